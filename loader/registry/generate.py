@@ -1,0 +1,50 @@
+#!/usr/bin/env python3
+"""Turns a registry into C. The build runs this; its output is never committed."""
+
+import argparse
+import sys
+from pathlib import Path
+
+import emit
+import model
+
+
+def texts(options: argparse.Namespace) -> list[str]:
+    """The text of each output file, in order."""
+    rows = model.read(options.registry)
+    if options.kind == "library":
+        name = options.registry.stem
+        return [
+            emit.library_header(name, rows),
+            emit.library_source(name, rows, options.title, options.missing_result),
+        ]
+    if options.kind == "dropin":
+        # A static link takes whole objects, so related calls share one and the rest stay out.
+        rows.sort(key=lambda row: row.symbol)
+        count = len(options.outputs)
+        cuts = [len(rows) * part // count for part in range(count + 1)]
+        return [emit.dropin_source(rows[cuts[part] : cuts[part + 1]]) for part in range(count)]
+    writers = {"table": emit.table_header, "driver": emit.driver_source, "trace": emit.trace_source}
+    return [writers[options.kind](rows)]
+
+
+def main() -> int:
+    """The command line."""
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("kind", choices=["table", "driver", "trace", "dropin", "library"])
+    parser.add_argument("registry", type=Path)
+    parser.add_argument("outputs", type=Path, nargs="+", help="library: NAME_table.h, then .c")
+    parser.add_argument("--title", help="library: its name in messages")
+    parser.add_argument("--missing-result", type=int, help="library: what a missing call returns")
+    options = parser.parse_args()
+    try:
+        for path, text in zip(options.outputs, texts(options)):
+            path.write_bytes(text.encode())
+    except (model.RegistryError, OSError) as error:
+        print(f"generate: {error}", file=sys.stderr)
+        return 2
+    return 0
+
+
+if __name__ == "__main__":
+    sys.exit(main())
