@@ -1,0 +1,59 @@
+#include "bind.h"
+
+#include "error.h"
+#include "settings.h"
+
+#include <string.h>
+
+_Static_assert(sizeof(void *) == 8 && sizeof(cudl_entry_fn) == 8, "CUDA is 64-bit only");
+
+cudl_entry_fn cudli_slot_get(const void *table, size_t slot)
+{
+    cudl_entry_fn entry;
+    memcpy(&entry, (const char *)table + sizeof(size_t) + slot * sizeof entry, sizeof entry);
+    return entry;
+}
+
+void cudli_slot_set(void *table, size_t slot, cudl_entry_fn entry)
+{
+    memcpy((char *)table + sizeof(size_t) + slot * sizeof entry, &entry, sizeof entry);
+}
+
+cudl_entry_fn cudli_entry_from_address(void *address)
+{
+    cudl_entry_fn entry;
+    memcpy(&entry, &address, sizeof entry);
+    return entry;
+}
+
+void *cudli_entry_to_address(cudl_entry_fn entry)
+{
+    void *address;
+    memcpy(&address, &entry, sizeof address);
+    return address;
+}
+
+void cudli_bind(const struct cudli_registry *registry, int version, cudl_resolver_fn resolve,
+                void *user, void *table, uint8_t *states)
+{
+    for (size_t slot = 0; slot < registry->count; slot++) {
+        const struct cudli_row *row = &registry->rows[slot];
+        if (version < row->since || (row->last_major && version / 1000 > row->last_major))
+            continue;
+        void *address = resolve(cudli_row_name(registry, slot), user);
+        if (!address)
+            continue;
+        cudli_slot_set(table, slot, cudli_entry_from_address(address));
+        if (states)
+            states[slot] = CUDL_SYMBOL_NATIVE;
+    }
+}
+
+const char *cudli_library_lacks(const char *title, const struct cudli_registry *registry,
+                                size_t slot)
+{
+    cudli_set_error("The loaded %s lacks %s, which came with version %d.%d.", title,
+                    cudli_row_name(registry, slot),
+                    CUDLI_VERSION_PARTS(registry->rows[slot].since));
+    return cudl_last_error();
+}

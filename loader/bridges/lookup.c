@@ -1,0 +1,95 @@
+/* cuGetProcAddress, answered from the table so that callers get bridges, the cap and the trace. */
+#include "bridges.h"
+
+#include "abi/constants.h"
+
+#include <string.h>
+
+struct match {
+    size_t slot;      /* CUDLI_SLOT_COUNT if none suits */
+    bool known;       /* some row has this base name */
+    int last_release; /* the newest that the registry knows */
+};
+
+/* The newest form of `base` that `version` knows. If asked for, its twin outranks it. */
+static struct match match_row(const char *base, int version, bool per_thread)
+{
+    const struct cudli_registry *registry = &cudli_driver_registry;
+    struct match match = {.slot = CUDLI_SLOT_COUNT};
+    size_t length = strlen(base);
+    int best = 0;
+    for (size_t slot = 0; slot < registry->count; slot++) {
+        const struct cudli_row *row = &registry->rows[slot];
+        if (row->since > match.last_release)
+            match.last_release = row->since;
+        if (row->base_length != length || memcmp(cudli_row_name(registry, slot), base, length) != 0)
+            continue;
+        match.known = true;
+        int rank = row->lookup * 2 + row->per_thread;
+        if (row->lookup <= version && (per_thread || !row->per_thread) && rank > best) {
+            best = rank;
+            match.slot = slot;
+        }
+    }
+    return match;
+}
+
+static cudl_status ask_driver(const char *base, void **address, int version, uint64_t flags,
+                              int *outcome)
+{
+    const cudl_table *native = &cudli_state.native;
+    cudl_status status = CUDL_ERROR_NOT_FOUND;
+    if (cudli_state.states[CUDLI_SLOT(GetProcAddress_v2)] == CUDL_SYMBOL_NATIVE)
+        status = native->GetProcAddress_v2(base, address, version, flags, outcome);
+    else if (cudli_state.states[CUDLI_SLOT(GetProcAddress)] == CUDL_SYMBOL_NATIVE)
+        status = native->GetProcAddress(base, address, version, flags);
+    if (*address)
+        *outcome = CUDL_GET_PROC_ADDRESS_SUCCESS;
+    /* From 13.1 a driver rejects a version above its own, where earlier ones find nothing. */
+    bool too_new = status == CUDL_ERROR_INVALID_VALUE && version > cudli_state.search.version;
+    return status == CUDL_ERROR_NOT_FOUND || too_new ? CUDL_SUCCESS : status;
+}
+
+static cudl_status look_up_v2(const char *base, void **address, int version, uint64_t flags,
+                              void *given_outcome)
+{
+    if (!base || !address || flags > CUDL_GET_PROC_ADDRESS_PER_THREAD_DEFAULT_STREAM)
+        return cudli_reject(CUDLI_SLOT(GetProcAddress), "a NULL pointer or unknown flags");
+    int unwanted;
+    int *outcome = given_outcome ? given_outcome : &unwanted;
+    *address = NULL;
+    *outcome = CUDL_GET_PROC_ADDRESS_SYMBOL_NOT_FOUND;
+
+    bool per_thread = flags == CUDL_GET_PROC_ADDRESS_PER_THREAD_DEFAULT_STREAM;
+    struct match match = match_row(base, version, per_thread);
+    if (!match.known || version > match.last_release)
+        return ask_driver(base, address, version, flags, outcome);
+    if (match.slot == CUDLI_SLOT_COUNT) {
+        *outcome = CUDL_GET_PROC_ADDRESS_VERSION_NOT_SUFFICIENT;
+    } else if (cudli_slot_available(match.slot)) {
+        *address = cudli_entry_to_address(cudl_table_entry(match.slot));
+        *outcome = CUDL_GET_PROC_ADDRESS_SUCCESS;
+    } else {
+        cudli_missing(match.slot); /* so that cudl_last_error() names the version needed */
+    }
+    return CUDL_SUCCESS;
+}
+
+static cudl_status look_up(const char *base, void **address, int version, uint64_t flags)
+{
+    CUDLI_RETURN_ON_ERROR(look_up_v2(base, address, version, flags, NULL));
+    return *address ? CUDL_SUCCESS : CUDL_ERROR_NOT_FOUND;
+}
+
+void cudli_bridge_lookup(struct cudli_state *state, cudl_table *table)
+{
+    if (state->version == 0)
+        return;
+    table->GetProcAddress = look_up;
+    table->GetProcAddress_v2 = look_up_v2;
+    if (state->states[CUDLI_SLOT(GetProcAddress)] == CUDL_SYMBOL_MISSING) {
+        state->states[CUDLI_SLOT(GetProcAddress)] = CUDL_SYMBOL_BRIDGED;
+        state->via[CUDLI_SLOT(GetProcAddress)] = CUDLI_VIA_CUDL;
+    }
+    FILLS(GetProcAddress_v2, GetProcAddress);
+}

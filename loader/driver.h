@@ -1,0 +1,74 @@
+/* The loaded driver, as the rest of cudl sees it. */
+#ifndef CUDLI_DRIVER_H
+#define CUDLI_DRIVER_H
+
+#include "bind.h"
+#include "error.h"
+
+#include <stdatomic.h>
+
+#define CUDLI_SLOT(member) ((offsetof(cudl_table, member) - sizeof(size_t)) / sizeof(cudl_entry_fn))
+
+enum {
+    CUDLI_SLOT_COUNT = (sizeof(cudl_table) - sizeof(size_t)) / sizeof(cudl_entry_fn)
+};
+
+#pragma GCC visibility push(hidden)
+
+extern const struct cudli_registry cudli_driver_registry;
+
+/* NULL until the load is over; then `cudli_direct`, or the table that traces it. */
+extern const cudl_table *_Atomic cudli_published;
+
+/* The table with no trace, for calls that are part of another. Valid once published. */
+extern cudl_table cudli_direct;
+
+/* Set in a child that was forked after cuInit. */
+extern atomic_bool cudli_in_forked_child;
+
+#pragma GCC visibility pop
+
+__attribute__((cold)) const cudl_table *cudli_load_by_default(void);
+
+static inline bool cudli_is_published(void)
+{
+    return atomic_load_explicit(&cudli_published, memory_order_acquire) != NULL;
+}
+
+/* The table, loaded on first use. Never NULL. */
+static inline const cudl_table *cudli_table(void)
+{
+    const cudl_table *table = atomic_load_explicit(&cudli_published, memory_order_acquire);
+    return table ? table : cudli_load_by_default();
+}
+
+/* Whether the call in `slot` is native or bridged. */
+bool cudli_slot_available(size_t slot);
+
+/* Fails as the call in `slot` does when it is missing, naming the version that it needs. */
+cudl_status cudli_missing(size_t slot);
+
+/* Points every slot at an entry that calls cudli_missing(). */
+void cudli_fill_missing(cudl_table *table);
+
+/* Fails with a message that says "fork". */
+__attribute__((cold)) cudl_status cudli_fail_forked(void);
+
+/* Call this before taking a lock: in a forked child, a thread that is gone may hold it. */
+static inline cudl_status cudli_check_not_forked(void)
+{
+    if (atomic_load_explicit(&cudli_in_forked_child, memory_order_relaxed))
+        return cudli_fail_forked();
+    return CUDL_SUCCESS;
+}
+
+/*
+ * Reports that the driver call in `slot` returned `status`, and gives `status` back. The format
+ * says what was tried ("cudl_x: cannot load %s"). The call's name and the code are added, and so
+ * is the reason if the call was missing or a bridge refused it.
+ */
+CUDLI_PRINTF(3)
+__attribute__((cold)) cudl_status
+    cudli_fail_call(cudl_status status, size_t slot, const char *format, ...);
+
+#endif

@@ -1,0 +1,192 @@
+/* Loads the driver once, and publishes its table. */
+#include "bridges/bridges.h"
+#include "platform/library.h"
+#include "platform/process.h"
+#include "settings.h"
+#include "sized.h"
+#include "state.h"
+#include "trace.h"
+
+#include <sched.h>
+#include <stdlib.h>
+#include <string.h>
+
+const cudl_table *_Atomic cudli_published;
+cudl_table cudli_direct;
+struct cudli_state cudli_state;
+
+struct draft {
+    struct cudli_state state;
+    cudl_table direct;
+};
+
+/* Lowers `cap` to CUDL_MAX_CUDA. */
+static cudl_status read_cap(int *cap)
+{
+    const char *text = cudli_setting("CUDL_MAX_CUDA");
+    if (!text)
+        return CUDL_SUCCESS;
+    int version = cudli_version_parse(text);
+    if (version < CUDLI_OLDEST_DRIVER)
+        return cudli_fail(CUDL_ERROR_BAD_SETTING,
+                          "CUDL_MAX_CUDA is \"%s\". Set it to a CUDA version from 11.0 on, such as "
+                          "11.4, or unset it.",
+                          text);
+    if (*cap == 0 || version < *cap)
+        *cap = version;
+    return CUDL_SUCCESS;
+}
+
+static void find_and_bind(struct cudli_state *state, const cudl_driver_options *options)
+{
+    struct cudli_search *search = &state->search;
+    int cap = options->max_version;
+    search->status = read_cap(&cap);
+    if (search->status == CUDL_SUCCESS)
+        cudli_search(search, options);
+    else
+        snprintf(search->failure, sizeof search->failure, "%s", cudl_last_error());
+    if (search->status != CUDL_SUCCESS)
+        return;
+    state->version = cap && cap < search->version ? cap : search->version;
+    state->simulated = search->resolve("cudl_sim_version", search->user) != NULL;
+    cudli_bind(&cudli_driver_registry, state->version, search->resolve, search->user,
+               &state->native, state->states);
+}
+
+static void complete(struct cudli_state *state, cudl_table *direct)
+{
+    *direct = state->native;
+    cudli_bridge_all(state, direct);
+    cudli_guard_all(state, direct);
+}
+
+/*
+ * Threads that race each make a draft, and the first to finish publishes it. A lock around the load
+ * would deadlock with the system loader's when a plugin's constructor uses cudl, and could be held
+ * across fork(). The claim is a process id, so that a child can take over its parent's.
+ */
+static bool claim(void)
+{
+    static atomic_long claimant;
+    long self = cudli_process_id();
+    if (atomic_exchange(&claimant, self) != self && !cudli_is_published())
+        return true;
+    while (!cudli_is_published())
+        sched_yield();
+    return false;
+}
+
+static void publish(bool traced)
+{
+    const cudl_table *table = traced ? cudli_traced_table() : &cudli_direct;
+    atomic_store_explicit(&cudli_published, table, memory_order_release);
+}
+
+/* With no memory for a draft there is no search either, but there must still be a table. */
+static void publish_out_of_memory(const char *root)
+{
+    cudli_state = (struct cudli_state){
+        .search = {.root = root, .status = CUDL_ERROR_OUT_OF_HOST_MEMORY},
+    };
+    snprintf(cudli_state.search.failure, sizeof cudli_state.search.failure,
+             "The host had too little memory to load the NVIDIA driver.");
+    cudli_fill_missing(&cudli_state.native);
+    complete(&cudli_state, &cudli_direct);
+    publish(false);
+}
+
+/* Whether it was this call that published. */
+static bool load(const char *root, const cudl_driver_options *options)
+{
+    struct draft *draft = calloc(1, sizeof *draft);
+    if (draft) {
+        draft->state.search.root = root;
+        cudli_fill_missing(&draft->state.native);
+        find_and_bind(&draft->state, options);
+        complete(&draft->state, &draft->direct);
+    }
+    bool first = claim();
+    if (first && draft) {
+        cudli_state = draft->state;
+        cudli_direct = draft->direct;
+        publish((options->flags & CUDL_DRIVER_TRACE) || cudli_trace_requested());
+    } else if (first) {
+        publish_out_of_memory(root);
+    }
+    free(draft);
+    return first;
+}
+
+const cudl_table *cudli_load_by_default(void)
+{
+    load("", &(cudl_driver_options){0});
+    return cudli_published;
+}
+
+static cudl_status check_options(const cudl_driver_options *options)
+{
+    if ((options->path != NULL) + (options->handle != NULL) + (options->resolver != NULL) > 1)
+        return cudli_fail(CUDL_ERROR_INVALID_VALUE,
+                          "cudl_driver_load: set only one of path, handle and resolver.");
+    if (options->path && !options->path[0])
+        return cudli_fail(CUDL_ERROR_INVALID_VALUE, "cudl_driver_load: path is empty.");
+    if (options->max_version != 0 && options->max_version < CUDLI_OLDEST_DRIVER)
+        return cudli_fail(CUDL_ERROR_INVALID_VALUE,
+                          "cudl_driver_load: max_version is %d. Give 11000 (CUDA 11.0) or more.",
+                          options->max_version);
+    if (options->flags & ~(unsigned)(CUDL_DRIVER_IGNORE_ENVIRONMENT | CUDL_DRIVER_TRACE))
+        return cudli_fail(CUDL_ERROR_INVALID_VALUE, "cudl_driver_load: unknown flags in %#x.",
+                          options->flags);
+    return CUDL_SUCCESS;
+}
+
+static bool asks_for_loaded_driver(const cudl_driver_options *options)
+{
+    if (cudli_setting("CUDL_DRIVER"))
+        return true;
+    if (options->path)
+        return cudli_search_found(&cudli_state.search, options->path);
+    if (!options->handle && !options->resolver)
+        return true;
+    const char *probe = "cuDriverGetVersion";
+    void *address = options->handle ? cudli_library_resolve(probe, options->handle)
+                                    : options->resolver(probe, options->resolver_user);
+    return address == cudli_entry_to_address((cudl_entry_fn)cudli_state.native.DriverGetVersion);
+}
+
+static cudl_status check_agreement(const cudl_driver_options *options)
+{
+    const char *wish = NULL;
+    if (!asks_for_loaded_driver(options))
+        wish = options->path ? options->path : "another driver";
+    else if (options->max_version && options->max_version < cudli_state.version)
+        wish = "a lower version";
+    else if (CUDL_WITH_TRACE && (options->flags & CUDL_DRIVER_TRACE) &&
+             cudli_published == &cudli_direct)
+        wish = "a trace";
+    if (!wish)
+        return CUDL_SUCCESS;
+    return cudli_fail(CUDL_ERROR_DRIVER_CONFLICT,
+                      "cudl_driver_load: it is too late to ask for %s, since %s is loaded as CUDA "
+                      "%d.%d. Make this call before any other.",
+                      wish, cudli_state.search.path, CUDLI_VERSION_PARTS(cudli_state.version));
+}
+
+cudl_status cudli_load_under(const char *root, const cudl_driver_options *given)
+{
+    cudl_driver_options options;
+    CUDLI_RETURN_ON_ERROR(cudli_sized_read(&options, sizeof options, given, "cudl_driver_options"));
+    CUDLI_RETURN_ON_ERROR(check_options(&options));
+    if (options.flags & CUDL_DRIVER_IGNORE_ENVIRONMENT)
+        cudl_environment_ignore();
+    bool first = !cudli_is_published() && load(root, &options);
+    if (cudli_state.search.status != CUDL_SUCCESS)
+        return cudli_fail(cudli_state.search.status, "%s", cudli_state.search.failure);
+    return first ? CUDL_SUCCESS : check_agreement(&options);
+}
+
+cudl_status cudl_driver_load(const cudl_driver_options *options)
+{
+    return cudli_load_under("", options);
+}

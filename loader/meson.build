@@ -1,0 +1,75 @@
+driver_dirs = ''
+foreach folder : get_option('driver_dirs')
+  assert(folder.startswith('/'), 'driver_dirs takes absolute folders, not ' + folder)
+  driver_dirs += '"@0@" "\\0" '.format(folder.replace('\\', '\\\\').replace('"', '\\"'))
+endforeach
+
+config = configuration_data()
+config.set_quoted('CUDL_VERSION', meson.project_version())
+config.set('CUDL_DRIVER_DIRS', driver_dirs + '""')
+config.set10('CUDL_WITH_TRACE', get_option('trace'))
+config.set('CUDL_PRINTF_STYLE', cc.get_id() == 'gcc' ? 'gnu_printf' : 'printf')
+configure_file(output: 'config.h', configuration: config)
+
+platform_dir = meson.current_source_dir() / 'platform' / 'posix'
+
+cudl_sources += files(
+  'bind.c', 'candidates.c', 'error.c', 'load.c', 'log.c', 'paths.c', 'queries.c', 'search.c',
+  'settings.c', 'sized.c', 'status_names.c', 'table.c',
+  'bridges/bridges.c', 'bridges/capture.c', 'bridges/contexts.c', 'bridges/edges.c',
+  'bridges/graph_nodes.c', 'bridges/graphs.c', 'bridges/guards.c', 'bridges/lookup.c',
+  'bridges/memory.c', 'bridges/stream_values.c', 'bridges/streams.c',
+  platform_dir / 'files.c', platform_dir / 'library.c', platform_dir / 'places.c',
+  platform_dir / 'process.c',
+)
+
+# The entries in here only pass on a number, so they are built for size, and once for both libraries.
+driver_rows = static_library('cudl-rows',
+  custom_target(
+    output: 'driver_rows.c',
+    command: [generate, 'driver', driver_registry, '@OUTPUT@'],
+    depend_files: generator_files,
+  ),
+  table_type_h,
+  include_directories: private_inc,
+  c_args: ['-Os', '-fno-asynchronous-unwind-tables', '-fno-unwind-tables'],
+  gnu_symbol_visibility: 'hidden',
+  pic: true,
+)
+cudl_parts = [driver_rows]
+
+if get_option('trace')
+  cudl_parts += static_library('cudl-trace',
+    'trace.c',
+    custom_target(
+      output: 'trace_wrappers.c',
+      command: [generate, 'trace', driver_registry, '@OUTPUT@'],
+      depend_files: generator_files,
+    ),
+    table_type_h,
+    include_directories: private_inc,
+    c_args: '-O1',
+    gnu_symbol_visibility: 'hidden',
+    pic: true,
+  )
+endif
+
+dropin_parts = []
+foreach part : range(48)
+  dropin_parts += 'dropin_@0@.c'.format(part)
+endforeach
+
+# Under LTO the linker could not tell which names the archive's members define.
+cudl_dropin = static_library('cudl-dropin',
+  custom_target('dropin_sources',
+    output: dropin_parts,
+    command: [generate, 'dropin', driver_registry, '@OUTPUT@'],
+    depend_files: generator_files,
+  ),
+  table_type_h,
+  include_directories: public_inc,
+  c_args: ['-O2', '-fno-lto'],
+  gnu_symbol_visibility: 'hidden',
+  pic: true,
+  install: true,
+)

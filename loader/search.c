@@ -1,0 +1,194 @@
+#include "search.h"
+
+#include "bind.h"
+#include "paths.h"
+#include "platform/library.h"
+#include "platform/places.h"
+#include "settings.h"
+
+#include <errno.h>
+#include <stdarg.h>
+#include <string.h>
+
+static bool is_bare_name(const char *path)
+{
+    return cudli_path_name(path) == path;
+}
+
+/* Asks a source of symbols for its CUDA version. If it gives one, it becomes the driver. */
+static bool accept(struct cudli_search *search, cudl_resolver_fn resolve, void *user,
+                   const char *name, cudl_outcome success)
+{
+    typedef cudl_status version_fn(int *version);
+    void *address = resolve("cuDriverGetVersion", user);
+    int version = 0;
+    cudl_status status = CUDL_ERROR_NOT_FOUND;
+    if (address)
+        status = ((version_fn *)cudli_entry_from_address(address))(&version);
+
+    char path[CUDLI_PATH_MAX];
+    if (!address || !cudli_library_path_of(address, path))
+        cudli_path_format(path, "%s", name);
+    if (status != CUDL_SUCCESS || version <= 0) {
+        bool stub = status == CUDL_ERROR_STUB_LIBRARY;
+        cudli_candidate_add(search, path, stub ? CUDL_OUTCOME_STUB : CUDL_OUTCOME_NOT_A_DRIVER, "");
+        return false;
+    }
+    cudli_candidate_add(search, path, success, "");
+    cudli_path_format(search->path, "%s", path);
+    search->adopted = success == CUDL_OUTCOME_ADOPTED;
+    search->version = version;
+    search->resolve = resolve;
+    search->user = user;
+    return true;
+}
+
+static bool accept_library(struct cudli_search *search, void *library, const char *path,
+                           cudl_outcome success)
+{
+    if (accept(search, cudli_library_resolve, library, path, success))
+        return true;
+    /* The toolkit's stub has the driver's soname; left open, it would answer every later dlopen. */
+    cudli_library_close(library);
+    return false;
+}
+
+static bool adopt(const char *path, void *search)
+{
+    void *library = cudli_candidate_seen(search, path) ? NULL : cudli_library_open_loaded(path);
+    return library && accept_library(search, library, path, CUDL_OUTCOME_ADOPTED);
+}
+
+/* What a look at the file shows; "loaded" means that it is worth handing to the system loader. */
+static cudl_outcome inspect(const char *path)
+{
+    struct cudli_file_info info;
+    int error = cudli_file_info(path, &info);
+    if (error && cudli_file_is_link(path))
+        return CUDL_OUTCOME_DANGLING_LINK;
+    if (error)
+        return error == EACCES ? CUDL_OUTCOME_LOADED : CUDL_OUTCOME_ABSENT;
+    if (info.kind != CUDLI_FILE_REGULAR)
+        return CUDL_OUTCOME_NOT_A_LIBRARY;
+    return info.size ? CUDL_OUTCOME_LOADED : CUDL_OUTCOME_EMPTY;
+}
+
+static bool try_path(const char *path, void *search)
+{
+    if (cudli_candidate_seen(search, path))
+        return false;
+    cudl_outcome outcome = is_bare_name(path) ? CUDL_OUTCOME_LOADED : inspect(path);
+    char reason[512] = "";
+    if (outcome == CUDL_OUTCOME_LOADED) {
+        void *library = cudli_library_open(path, reason, sizeof reason);
+        if (library)
+            return accept_library(search, library, path, CUDL_OUTCOME_LOADED);
+        outcome = cudli_library_refusal(path, reason);
+    }
+    cudli_candidate_add(search, path, outcome, outcome == CUDL_OUTCOME_UNLOADABLE ? reason : "");
+    return false;
+}
+
+CUDLI_PRINTF(3)
+static void fail(struct cudli_search *search, cudl_status status, const char *format, ...)
+{
+    size_t length = strlen(search->failure);
+    va_list arguments;
+    va_start(arguments, format);
+    vsnprintf(search->failure + length, sizeof search->failure - length, format, arguments);
+    va_end(arguments);
+    search->status = status;
+    search->version = 0;
+}
+
+static void fail_choice(struct cudli_search *search, const char *chooser, const char *choice)
+{
+    const char *detail = "the name is too long";
+    if (search->candidate_count > 0)
+        detail = cudli_candidate_at(search, search->candidate_count - 1).detail;
+    fail(search, CUDL_ERROR_NO_DRIVER,
+         "%s names %s as the NVIDIA driver, but it cannot be used: %s. Correct it, or leave it "
+         "out to let cudl search.",
+         chooser, choice, detail);
+}
+
+bool cudli_search_found(const struct cudli_search *search, const char *path)
+{
+    void *named = cudli_library_open_loaded(path);
+    if (!named)
+        return false;
+    const char *probe = "cuDriverGetVersion";
+    char found_in[CUDLI_PATH_MAX];
+    void *address = cudli_library_resolve(probe, named);
+    bool same =
+        address && cudli_library_path_of(address, found_in) && strcmp(found_in, search->path) == 0;
+    cudli_library_close(named);
+    return same;
+}
+
+/* By file name first: behind the soname, a stub that was loaded earlier would hide the driver. */
+static bool adopt_any(struct cudli_search *search)
+{
+    return cudli_library_each_loaded(cudli_driver_prefix, adopt, search) ||
+           adopt(cudli_driver_name, search);
+}
+
+static void use_path(struct cudli_search *search, const char *chooser, const char *path)
+{
+    if (!adopt_any(search)) {
+        /* Start the record afresh, so that it ends with this file even if it is a loaded stub. */
+        search->candidate_count = 0;
+        if (!try_path(path, search))
+            fail_choice(search, chooser, path);
+    } else if (!cudli_search_found(search, path)) {
+        if (search->candidate_count > 0)
+            search->candidates[search->candidate_count - 1].outcome = CUDL_OUTCOME_CONFLICT;
+        fail(search, CUDL_ERROR_DRIVER_CONFLICT,
+             "%s names %s as the NVIDIA driver, but this process has already loaded %s, and can "
+             "hold only one. Name that file, or leave it out.",
+             chooser, path, search->path);
+    }
+}
+
+static void use_resolver(struct cudli_search *search, cudl_resolver_fn resolve, void *user)
+{
+    if (!accept(search, resolve, user, "(the caller's)", CUDL_OUTCOME_ADOPTED))
+        fail_choice(search, "The program", "a handle or resolver");
+    else /* A reference of cudl's own keeps the driver loaded, whatever the caller does with theirs.
+          */
+        cudli_library_open_loaded(search->path);
+}
+
+static void use_any(struct cudli_search *search)
+{
+    if (adopt_any(search) || try_path(cudli_driver_name, search) ||
+        cudli_library_each_search_path(cudli_driver_name, try_path, search) ||
+        cudli_each_driver_place(search->root, try_path, search))
+        return;
+    fail(search, CUDL_ERROR_NO_DRIVER,
+         "No NVIDIA driver (%s) was found. Install it, or set CUDL_DRIVER to its path.",
+         cudli_driver_name);
+    for (size_t i = 0; i < search->candidate_count; i++) {
+        cudl_candidate candidate = cudli_candidate_at(search, i);
+        if (candidate.outcome != CUDL_OUTCOME_ABSENT)
+            fail(search, CUDL_ERROR_NO_DRIVER, " Passed over %s: %s.", candidate.path,
+                 candidate.detail);
+    }
+}
+
+void cudli_search(struct cudli_search *search, const cudl_driver_options *options)
+{
+    char path[CUDLI_PATH_MAX];
+    bool named = cudli_setting_path("CUDL_DRIVER", path);
+    search->chosen = named || options->path || options->handle || options->resolver;
+    if (named)
+        use_path(search, "CUDL_DRIVER", path);
+    else if (options->path)
+        use_path(search, "The program", options->path);
+    else if (options->handle)
+        use_resolver(search, cudli_library_resolve, options->handle);
+    else if (options->resolver)
+        use_resolver(search, options->resolver, options->resolver_user);
+    else
+        use_any(search);
+}

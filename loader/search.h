@@ -1,0 +1,50 @@
+/* Finding the one driver that this process should use. */
+#ifndef CUDLI_SEARCH_H
+#define CUDLI_SEARCH_H
+
+#include "error.h"
+#include "platform/files.h"
+
+#include <cudl/diagnosis.h>
+#include <cudl/loader.h>
+
+enum {
+    CUDLI_CANDIDATES_MAX = 128
+};
+
+/* Holds no pointer into itself, so that it can be copied. */
+struct cudli_search {
+    const char *root;
+    cudl_status status;
+    bool chosen; /* the caller or the environment named the driver */
+    bool adopted;
+    int version;
+    cudl_resolver_fn resolve;
+    void *user;
+    size_t candidate_count;
+    struct {
+        cudl_outcome outcome;
+        uint16_t path; /* offsets into `text` */
+        uint16_t reason;
+    } candidates[CUDLI_CANDIDATES_MAX];
+    char path[CUDLI_PATH_MAX];
+    char failure[CUDLI_MESSAGE_SIZE];
+    size_t text_length;
+    char text[12288];
+};
+
+/* Fills a zeroed `search`, whose `root` is set. A driver that it finds stays open for good. */
+void cudli_search(struct cudli_search *search, const cudl_driver_options *options);
+
+/* Notes what became of `path`. `reason` may be empty. */
+void cudli_candidate_add(struct cudli_search *search, const char *path, cudl_outcome outcome,
+                         const char *reason);
+
+bool cudli_candidate_seen(const struct cudli_search *search, const char *path);
+
+cudl_candidate cudli_candidate_at(const struct cudli_search *search, size_t index);
+
+/* Whether `path`, as CUDL_DRIVER or an option gives it, means the driver that was found. */
+bool cudli_search_found(const struct cudli_search *search, const char *path);
+
+#endif

@@ -1,0 +1,33 @@
+/* All that a load finds out. It is written once, before the table is published. */
+#ifndef CUDLI_STATE_H
+#define CUDLI_STATE_H
+
+#include "driver.h"
+#include "search.h"
+
+struct cudli_state {
+    struct cudli_search search;
+    int version; /* after the cap; 0 with no driver */
+    bool simulated;
+    uint8_t states[CUDLI_SLOT_COUNT]; /* a cudl_symbol_state each */
+    uint16_t via[CUDLI_SLOT_COUNT];   /* the native slot behind a bridged one */
+    cudl_table native;                /* the driver's own exports, with no bridge or guard */
+};
+
+/* In `via`, for a call that cudl serves by itself. */
+enum {
+    CUDLI_VIA_CUDL = UINT16_MAX
+};
+
+__attribute__((visibility("hidden"))) extern struct cudli_state cudli_state;
+
+/* cudl_driver_load(), with the system's well-known files sought under `root`. */
+cudl_status cudli_load_under(const char *root, const cudl_driver_options *options);
+
+/* The name of what serves a bridged slot, or NULL. */
+const char *cudli_slot_via(size_t slot);
+
+/* The slot of the export with this name, or CUDLI_SLOT_COUNT. */
+size_t cudli_slot_find(const char *symbol);
+
+#endif

@@ -1,0 +1,119 @@
+#include "trace.h"
+
+#include "platform/process.h"
+#include "state.h"
+
+#include <stdarg.h>
+#include <string.h>
+
+struct line {
+    size_t length;
+    char text[1024];
+};
+
+CUDLI_PRINTF(2) static void add(struct line *line, const char *format, ...)
+{
+    va_list arguments;
+    va_start(arguments, format);
+    vsnprintf(line->text + line->length, sizeof line->text - line->length, format, arguments);
+    va_end(arguments);
+    line->length += strlen(line->text + line->length);
+}
+
+static void add_string(struct line *line, const char *text)
+{
+    enum {
+        LONGEST = 200
+    };
+    if (!text) {
+        add(line, "NULL");
+        return;
+    }
+    add(line, "\"");
+    size_t i = 0;
+    for (; text[i] && i < LONGEST; i++) {
+        unsigned char byte = (unsigned char)text[i];
+        if (byte < ' ' || byte == '"' || byte == '\\')
+            add(line, "\\x%02x", byte);
+        else
+            add(line, "%c", byte);
+    }
+    add(line, "\"%s", text[i] ? "..." : "");
+}
+
+/* An output pointer, and after a success what the call left there. */
+static void add_output(struct line *line, char kind, const void *output, cudl_status status)
+{
+    add(line, "%#llx", (unsigned long long)(uintptr_t)output);
+    if (!output || status != CUDL_SUCCESS)
+        return;
+    if (kind == 'I') {
+        add(line, " -> %d", *(const int *)output);
+    } else if (kind == 'U') {
+        add(line, " -> %u", *(const unsigned *)output);
+    } else if (kind == 'Z') {
+        add(line, " -> %zu", *(const size_t *)output);
+    } else {
+        unsigned long long address;
+        memcpy(&address, output, sizeof address);
+        add(line, " -> %#llx", address);
+    }
+}
+
+static void add_argument(struct line *line, char kind, va_list *arguments, cudl_status status)
+{
+    switch (kind) {
+    case 'i':
+        add(line, "%d", va_arg(*arguments, int));
+        break;
+    case 'u':
+        add(line, "%llu", va_arg(*arguments, unsigned long long));
+        break;
+    case 'x':
+        add(line, "%#llx", va_arg(*arguments, unsigned long long));
+        break;
+    case 'f':
+        add(line, "%g", va_arg(*arguments, double));
+        break;
+    case 's':
+        add_string(line, va_arg(*arguments, const char *));
+        break;
+    case 'l':
+        add(line, "{%d, ", va_arg(*arguments, int));
+        add(line, "%d}", va_arg(*arguments, int));
+        break;
+    case '{':
+        (void)va_arg(*arguments, int);
+        add(line, "{...}");
+        break;
+    default:
+        add_output(line, kind, va_arg(*arguments, void *), status);
+    }
+}
+
+cudl_status cudli_trace_call(size_t slot, uint64_t start, cudl_status status, const char *kinds,
+                             ...)
+{
+    unsigned long long elapsed = cudli_clock_ns() - start;
+    struct line line = {0};
+    va_list arguments;
+    va_start(arguments, kinds);
+    for (const char *kind = kinds; *kind; kind++) {
+        add(&line, "%s", kind == kinds ? "" : ", ");
+        add_argument(&line, *kind, &arguments, status);
+    }
+    va_end(arguments);
+    const char *via = cudli_slot_via(slot);
+    cudli_log(CUDL_LOG_TRACE, "[thread %ld] %s(%s) = %s (%d) in %llu.%03llu us%s%s",
+              cudli_thread_id(), cudli_row_name(&cudli_driver_registry, slot), line.text,
+              cudl_status_name(status), status, elapsed / 1000, elapsed % 1000, via ? " via " : "",
+              via ? via : "");
+    return status;
+}
+
+const cudl_table *cudli_traced_table(void)
+{
+    static cudl_table traced;
+    cudli_fill_traced(&traced);
+    return &traced;
+}

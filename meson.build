@@ -1,0 +1,48 @@
+project('cudl', 'c',
+  version: '1.0.0',
+  license: 'MIT',
+  meson_version: '>=1.0',
+  default_options: ['c_std=c11', 'warning_level=2', 'buildtype=debugoptimized'],
+)
+
+cc = meson.get_compiler('c')
+python = find_program('python3')
+add_project_arguments('-D_GNU_SOURCE', language: 'c')
+add_project_arguments(cc.get_supported_arguments(
+  '-Wshadow', '-Wstrict-prototypes', '-Wmissing-prototypes', '-Wvla', '-Wformat-security',
+), language: 'c')
+
+system_deps = [dependency('threads'), dependency('dl')]
+public_inc = include_directories('include')
+private_inc = include_directories('include', 'loader', 'src')
+
+# Each area adds to these.
+cudl_sources = []
+cudl_generated_headers = []
+cli_sources = []
+cli_commands = []
+
+subdir('loader/registry')
+subdir('include/cudl')
+subdir('loader')
+subdir('loader/toolkit')
+subdir('src/driver')
+subdir('src/occupancy')
+subdir('src/compile')
+subdir('src/runtime')
+subdir('src/target')
+subdir('src')
+
+# CUDA version ('11.4') -> its simulated libcuda.so.1.
+sim_drivers = {}
+if get_option('simulator')
+  subdir('tools/sim')
+endif
+if get_option('tool')
+  subdir('tools/cli')
+endif
+
+cmocka = dependency('cmocka', required: get_option('tests'))
+if cmocka.found()
+  subdir('tests')
+endif

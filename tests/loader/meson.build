@@ -1,0 +1,1 @@
+c_tests += {'name': 'sized', 'sources': files('sized.c')}

@@ -1,0 +1,61 @@
+/* What every `cudl` command shares: its entry, its options and its way of failing. */
+#ifndef CLI_COMMAND_H
+#define CLI_COMMAND_H
+
+#include "error.h"
+
+#include <getopt.h>
+#include <stdio.h>
+
+enum {
+    CLI_FINE = 0,
+    CLI_NO = 1,    /* the answer is no, or the work failed */
+    CLI_USAGE = 2, /* wrong usage, or unreadable input */
+};
+
+struct cli_command {
+    const char *name;
+    const char *summary; /* one line, with no full stop */
+    const char *help;    /* usage, options and an example; the man page is made from it */
+    int (*run)(int argc, char **argv); /* argv[0] is the command's name; gives the exit status */
+};
+
+/*
+ * getopt_long(), which also answers -h and --help, and reports a wrong option. Both of those exit.
+ * `letters` is getopt's string, and may start with "+" to stop at the first operand.
+ */
+int cli_next_option(int argc, char **argv, const char *letters, const struct option *options);
+
+/* For a command whose one option is --json, and which takes no operand. */
+bool cli_wants_json(int argc, char **argv);
+
+/* Prints "cudl COMMAND: ..." to standard error, and gives back `exit_status`. */
+CUDLI_PRINTF(2) int cli_fail(int exit_status, const char *format, ...);
+
+/* Reads the whole number in an option. On failure it says why, and gives false. */
+bool cli_parse_number(const char *option, const char *text, uint64_t most, uint64_t *number);
+
+/* The same for a size in bytes, such as 16384, 16K, 16KiB or "1.5 GiB". */
+bool cli_parse_size(const char *option, const char *text, uint64_t most, uint64_t *bytes);
+
+/* The same for a CUDA version from 11.0 on. */
+bool cli_parse_version(const char *option, const char *text, int *version);
+
+/*
+ * Reads a text file, or standard input for "-", into a string that the caller frees. It is UTF-8
+ * with plain line ends and no byte-order mark. On failure it says why, and gives NULL.
+ */
+char *cli_read_text(const char *path);
+
+enum cli_style {
+    CLI_PLAIN,
+    CLI_BOLD,
+    CLI_GOOD,
+    CLI_WARN,
+    CLI_BAD
+};
+
+/* The escape that starts a style; empty unless standard output is a terminal that wants colour. */
+const char *cli_style(enum cli_style style);
+
+#endif
