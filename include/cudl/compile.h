@@ -1,0 +1,185 @@
+/** @file
+ * From CUDA C, NVVM IR or PTX to code that a driver can load.
+ *
+ * The compilers are NVIDIA's, found and loaded on first use. They need no GPU when `arch` is given.
+ * Every call here is thread-safe, and leaves the current context alone.
+ */
+#ifndef CUDL_COMPILE_H
+#define CUDL_COMPILE_H
+
+#include <cudl/status.h>
+
+CUDL_BEGIN_DECLS
+
+/** The most bytes that one source, header or link input may have: 256 MiB. */
+enum {
+    CUDL_COMPILE_INPUT_LIMIT = 268435456
+};
+
+/** A form of device code. */
+typedef enum cudl_code_kind {
+    CUDL_CODE_AUTO = 0,    /**< An input: tell by its content. The output: the best for the GPU. */
+    CUDL_CODE_CUDA = 1,    /**< CUDA C++ source. */
+    CUDL_CODE_NVVM_IR = 2, /**< NVVM IR, as text or bitcode. */
+    CUDL_CODE_PTX = 3,     /**< PTX text. */
+    CUDL_CODE_CUBIN = 4,   /**< Machine code for one architecture. */
+    CUDL_CODE_LTO_IR = 5,  /**< Input for link-time optimisation; no driver loads it. */
+    CUDL_CODE_FATBIN = 6,  /**< A bundle of the three above; an input of links only. */
+    CUDL_CODE_OBJECT = 7,  /**< A host object file with device code; an input of links only. */
+    CUDL_CODE_ARCHIVE = 8, /**< An archive, such as libcudadevrt.a; an input of links only. */
+} cudl_code_kind;
+
+/** Flags for cudl_compile_options. */
+enum {
+    CUDL_COMPILE_DEFAULT = 0,
+    CUDL_COMPILE_NO_CACHE = 1,          /**< Neither read nor write the disk cache. */
+    CUDL_COMPILE_USE_NVCC = 2,          /**< Run nvcc for CUDA C, even where NVRTC is installed. */
+    CUDL_COMPILE_USE_DRIVER_LINKER = 4, /**< Link in the driver, even where nvJitLink is. */
+    CUDL_COMPILE_RELOCATABLE = 8,       /**< Make an input for cudl_compile_link(). */
+    CUDL_COMPILE_FLUSH_TO_ZERO = 16,    /**< Treat subnormal floats as zero. */
+    CUDL_COMPILE_FAST_DIVISION = 32,    /**< Divide floats approximately. */
+    CUDL_COMPILE_FAST_SQRT = 64,        /**< Take the square roots of floats approximately. */
+    CUDL_COMPILE_NO_FMA = 128,          /**< Never fuse a multiplication with an addition. */
+    CUDL_COMPILE_LINE_INFO = 256,       /**< Keep line numbers, for profilers and sanitizers. */
+};
+
+/** How to compile or link. cudl keeps no pointer from it after the call. */
+typedef struct cudl_compile_options {
+    size_t size; /**< sizeof(cudl_compile_options). */
+    /** The source's file name, for messages. Quoted includes are first sought in its folder. */
+    const char *name;
+    /** Such as "sm_90" or "sm_90a", or "compute_80" for PTX. With it, no driver is consulted. */
+    const char *arch;
+    /** Without `arch`, the GPU to compile for. Default: the current context's, else the first. */
+    const cudl_device *device;
+    /** The driver that must load the result, such as 12020. Default: `device`'s, or any. */
+    int driver_version;
+    /** CUDL_CODE_CUBIN, _PTX or _LTO_IR. Default: a cubin for the exact GPU, or failing that PTX.
+     */
+    cudl_code_kind output;
+    uint64_t flags; /**< CUDL_COMPILE_* flags. */
+
+    const char *const *include_folders; /**< Searched in order, before the toolkit's headers. */
+    size_t include_folder_count;        /**< How many. */
+    const char *const *defines;         /**< Macros, each "NAME" or "NAME=VALUE". */
+    size_t define_count;                /**< How many. */
+    const char *const *header_names;    /**< Headers in memory, as #include spells them. */
+    const char *const *header_texts;    /**< The text of each. */
+    size_t header_count;                /**< How many. */
+    /** Kernels or variables, such as "scale<float>", to instantiate and to look up by that name. */
+    const char *const *expressions;
+    size_t expression_count; /**< How many. */
+    /** Passed as they are to the compiler of the source, or in a link to the linker. */
+    const char *const *arguments;
+    size_t argument_count; /**< How many. */
+
+    const char *toolkit;        /**< The root of the toolkit to use. Default: search. */
+    const char *libdevice_path; /**< For NVVM IR: a file or its folder. Default: the toolkit's. */
+    const void *libdevice;      /**< Or libdevice's bytes. */
+    size_t libdevice_size;      /**< How many. */
+
+    const char *cache_folder; /**< Default: CUDL_CACHE_DIR, else cudl in the user's cache folder. */
+    uint64_t cache_limit;     /**< In bytes. Default: CUDL_CACHE_LIMIT, else 1 GiB. */
+} cudl_compile_options;
+
+/** The outcome of a compile or a link: code, messages and names. It never changes. */
+typedef struct cudl_compilation cudl_compilation;
+
+/**
+ * Compile CUDA C, NVVM IR or PTX. For text, a `size` of 0 means that it ends with a NUL.
+ *
+ * The caller destroys `*compilation`. It is also set on CUDL_ERROR_COMPILE_FAILED and
+ * CUDL_ERROR_LINK_FAILED, to hold the whole log, and is NULL on any other failure.
+ * CUDL_ERROR_NO_TOOLKIT says what to install; CUDL_ERROR_VERSION_MISMATCH names both versions.
+ * With the default output, PTX that no installed tool can assemble comes back as it is.
+ */
+CUDL_API cudl_status cudl_compile(cudl_code_kind kind, const void *source, size_t size,
+                                  const cudl_compile_options *options,
+                                  cudl_compilation **compilation);
+
+/** The same for a file. Its extension (.cu, .ll, .bc, .ptx), or else its content, gives its kind.
+ */
+CUDL_API cudl_status cudl_compile_file(const char *path, const cudl_compile_options *options,
+                                       cudl_compilation **compilation);
+
+/** One input of a link. In an array, the first one's `size` is the distance to the next. */
+typedef struct cudl_compile_input {
+    size_t size;         /**< sizeof(cudl_compile_input). */
+    const void *code;    /**< PTX, LTO-IR, or a relocatable cubin, fatbin, object or archive. */
+    size_t code_size;    /**< In bytes. For PTX, 0 means that it ends with a NUL. */
+    const char *name;    /**< For messages. May be NULL. */
+    cudl_code_kind kind; /**< Default: tell by the content. */
+    int reserved;
+} cudl_compile_input;
+
+/**
+ * Link inputs into one cubin, or LTO-IR into PTX, with nvJitLink or else the driver's linker.
+ *
+ * Fails with CUDL_ERROR_LINK_FAILED if the result lacks a kernel of an input, or one whose lowered
+ * name is in `options->expressions`. Otherwise like cudl_compile().
+ */
+CUDL_API cudl_status cudl_compile_link(const cudl_compile_input *inputs, size_t count,
+                                       const cudl_compile_options *options,
+                                       cudl_compilation **compilation);
+
+/** What a compile or a link made. The pointers hold until the compilation is destroyed. */
+typedef struct cudl_compilation_info {
+    size_t size;          /**< Set to sizeof(cudl_compilation_info) before the call. */
+    const void *image;    /**< The code, followed by a NUL. NULL if it did not compile. */
+    size_t image_size;    /**< Not counting that NUL. */
+    const char *log;      /**< Every message, warnings too. Never NULL. */
+    const char *arch;     /**< What the code is for, such as "sm_90" or "compute_89". */
+    const char *compiler; /**< What made it, such as "NVRTC 12.4". */
+    cudl_code_kind kind;  /**< The image's form. */
+    bool cached;          /**< It came from the disk cache. */
+    bool reserved[3];
+} cudl_compilation_info;
+
+/** Describe a compilation. */
+CUDL_API cudl_status cudl_compilation_get_info(const cudl_compilation *compilation,
+                                               cudl_compilation_info *info);
+
+/** The whole log, which the compilation owns. Never NULL, and empty for a NULL compilation. */
+CUDL_API const char *cudl_compilation_log(const cudl_compilation *compilation);
+
+/**
+ * The name that the image knows one of the options' `expressions` by. The compilation owns it.
+ *
+ * Fails with CUDL_ERROR_NOT_FOUND for any other expression.
+ */
+CUDL_API cudl_status cudl_compilation_get_lowered_name(const cudl_compilation *compilation,
+                                                       const char *expression, const char **name);
+
+/** Free a compilation. NULL is fine. */
+CUDL_API cudl_status cudl_compilation_destroy(cudl_compilation *compilation);
+
+/** What a front end must know to write NVVM IR. The pointers are cudl's, and never change. */
+typedef struct cudl_nvvm_info {
+    size_t size;             /**< Set to sizeof(cudl_nvvm_info) before the call. */
+    const char *triple;      /**< The module's target triple. */
+    const char *data_layout; /**< Its data layout. */
+    const void *libdevice;   /**< libdevice's bitcode. */
+    size_t libdevice_size;   /**< In bytes. */
+    int ir_major;            /**< The version to state in !nvvmir.version. */
+    int ir_minor;            /**< Its second part. */
+    int debug_major;         /**< The version of the debug metadata. */
+    int debug_minor;         /**< Its second part. */
+} cudl_nvvm_info;
+
+/** Describe the libnvvm and the libdevice that cudl_compile() would use with these options. */
+CUDL_API cudl_status cudl_nvvm_get_info(const cudl_compile_options *options, cudl_nvvm_info *info);
+
+/** How PTX names a compute capability. */
+typedef struct cudl_ptx_target {
+    size_t size;      /**< Set to sizeof(cudl_ptx_target) before the call. */
+    char name[16];    /**< Such as "sm_90". */
+    int ptx_version;  /**< The lowest PTX ISA that has it, as major * 10 + minor. */
+    int cuda_version; /**< The first CUDA release that has it, such as 11080. */
+} cudl_ptx_target;
+
+/** Describe a capability. It needs no toolkit, and fails with CUDL_ERROR_NOT_FOUND if unknown. */
+CUDL_API cudl_status cudl_ptx_get_target(int major, int minor, cudl_ptx_target *target);
+
+CUDL_END_DECLS
+
+#endif
