@@ -14,13 +14,13 @@ configure_file(output: 'config.h', configuration: config)
 platform_dir = meson.current_source_dir() / 'platform' / 'posix'
 
 cudl_sources += files(
-  'bind.c', 'candidates.c', 'error.c', 'load.c', 'log.c', 'paths.c', 'queries.c', 'search.c',
-  'settings.c', 'sized.c', 'status_names.c', 'table.c',
+  'bind.c', 'candidates.c', 'diagnosis.c', 'error.c', 'load.c', 'log.c', 'paths.c', 'queries.c',
+  'search.c', 'settings.c', 'sized.c', 'status_names.c', 'table.c',
   'bridges/bridges.c', 'bridges/capture.c', 'bridges/contexts.c', 'bridges/edges.c',
   'bridges/graph_nodes.c', 'bridges/graphs.c', 'bridges/guards.c', 'bridges/lookup.c',
   'bridges/memory.c', 'bridges/stream_values.c', 'bridges/streams.c',
   platform_dir / 'files.c', platform_dir / 'library.c', platform_dir / 'places.c',
-  platform_dir / 'process.c',
+  platform_dir / 'process.c', platform_dir / 'evidence.c',
 )
 
 # The entries in here only pass on a number, so they are built for size, and once for both libraries.

@@ -1,5 +1,7 @@
-cli_sources += files('input.c', 'json.c', 'main.c', 'symbols.c')
-cli_commands = ['symbols'] + cli_commands
+cli_sources += files(
+  'audit.c', 'doctor.c', 'input.c', 'json.c', 'listing.c', 'main.c', 'symbols.c', 'trial.c',
+)
+cli_commands = ['doctor', 'symbols', 'audit'] + cli_commands
 
 configure_file(
   output: 'commands.h',

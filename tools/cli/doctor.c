@@ -1,0 +1,158 @@
+#include "command.h"
+#include "driver.h"
+#include "json.h"
+#include "settings.h"
+#include "trial.h"
+
+#include <cudl/diagnosis.h>
+
+#include <string.h>
+
+struct report {
+    cudl_driver_info driver; /* all zero with none */
+    cudl_diagnosis diagnosis;
+    int ordinal;
+    struct trial trial;
+};
+
+static const char *advice_for(cudl_status status)
+{
+    switch (status) {
+    case CUDL_ERROR_OUT_OF_MEMORY:
+    case CUDL_ERROR_DEVICE_UNAVAILABLE:
+        return "Other programs hold the GPU or its memory; `nvidia-smi` lists them.";
+    case CUDL_ERROR_JIT_COMPILER_NOT_FOUND:
+        return "Install libnvidia-ptxjitcompiler of the same release as the driver.";
+    case CUDL_ERROR_JIT_COMPILATION_DISABLED:
+        return "Unset CUDA_DISABLE_PTX_JIT.";
+    default:
+        return "See what `nvidia-smi` and `sudo dmesg` report. CUDL_TRACE=1 shows each call.";
+    }
+}
+
+static void find_fault(cudl_diagnosis *diagnosis, const char *name, const char *cause,
+                       const char *advice)
+{
+    diagnosis->name = name;
+    snprintf(diagnosis->cause, sizeof diagnosis->cause, "%s", cause);
+    snprintf(diagnosis->advice, sizeof diagnosis->advice, "%s", advice);
+}
+
+/* One busy or broken GPU does not condemn the machine, so this stops at the first that works. */
+static void try_devices(struct report *report)
+{
+    cudl_diagnosis *diagnosis = &report->diagnosis;
+    int count = 1;
+    cudli_table()->DeviceGetCount(&count);
+    for (int ordinal = 0; ordinal < count && !report->trial.right; ordinal++) {
+        report->ordinal = ordinal;
+        diagnosis->status = trial_run(ordinal, &report->trial);
+    }
+    if (diagnosis->status != CUDL_SUCCESS)
+        find_fault(diagnosis, "kernel_failed", cudl_last_error(), advice_for(diagnosis->status));
+    else if (report->driver.simulated)
+        find_fault(diagnosis, "simulated",
+                   "Every call worked, but the driver is simulated, so no GPU ran the kernel.",
+                   "Run this outside `cudl sim` to test the machine.");
+    else if (!report->trial.right)
+        find_fault(diagnosis, "wrong_result", "The test kernel ran, but its results were wrong.",
+                   "The GPU may be faulty: look for Xid errors in `sudo dmesg`.");
+}
+
+static bool is_ok(const struct report *report)
+{
+    return !report->diagnosis.cause[0];
+}
+
+static void write_json(const struct report *report)
+{
+    bool ok = is_ok(report);
+    json_object(NULL);
+    json_bool("ok", ok);
+    if (report->driver.path) {
+        json_object("driver");
+        json_string("path", report->driver.path);
+        json_integer("version", report->driver.version);
+        json_integer("uncapped_version", report->driver.uncapped_version);
+        json_bool("simulated", report->driver.simulated);
+        json_end();
+    } else {
+        json_string("driver", NULL);
+    }
+    json_list("candidates");
+    cudl_candidate candidate = {.size = sizeof candidate};
+    for (size_t i = 0; cudl_candidate_get(i, &candidate) == CUDL_SUCCESS; i++) {
+        json_object(NULL);
+        json_string("path", candidate.path);
+        json_string("outcome", candidate.name);
+        json_string("detail", candidate.detail);
+        json_end();
+    }
+    json_end();
+    json_string("device", report->trial.device_name[0] ? report->trial.device_name : NULL);
+    json_integer("status", report->diagnosis.status);
+    json_string("problem_name", ok ? NULL : report->diagnosis.name);
+    json_string("problem", ok ? NULL : report->diagnosis.cause);
+    json_string("advice", ok ? NULL : report->diagnosis.advice);
+    json_end();
+}
+
+static void write_text(const struct report *report)
+{
+    const cudl_driver_info *driver = &report->driver;
+    const char *plain = cli_style(CLI_PLAIN);
+    cudl_candidate candidate = {.size = sizeof candidate};
+    for (size_t i = 0; cudl_candidate_get(i, &candidate) == CUDL_SUCCESS; i++)
+        printf("%-9s%s: %s\n", i == 0 ? "Tried" : "", candidate.path, candidate.detail);
+    if (driver->path) {
+        printf("Driver   %s, %sCUDA %d.%d", driver->path, driver->simulated ? "simulated " : "",
+               CUDLI_VERSION_PARTS(driver->uncapped_version));
+        if (driver->version != driver->uncapped_version)
+            printf(", capped at %d.%d", CUDLI_VERSION_PARTS(driver->version));
+        putchar('\n');
+    }
+    if (report->trial.device_name[0])
+        printf("Device   %d: %s\n", report->ordinal, report->trial.device_name);
+    if (is_ok(report))
+        printf("%sOK%s       The GPU ran a kernel, and its results were right.\n",
+               cli_style(CLI_GOOD), plain);
+    else
+        printf("%sProblem%s  %s\n%sAdvice%s   %s\n", cli_style(CLI_BAD), plain,
+               report->diagnosis.cause, cli_style(CLI_BOLD), plain, report->diagnosis.advice);
+}
+
+static int run(int argc, char **argv)
+{
+    bool json = cli_wants_json(argc, argv);
+    struct report report = {
+        .driver.size = sizeof report.driver,
+        .diagnosis.size = sizeof report.diagnosis,
+    };
+    cudl_driver_get_info(&report.driver);
+    cudl_diagnose(&report.diagnosis);
+    if (report.diagnosis.problem == CUDL_PROBLEM_NONE)
+        try_devices(&report);
+    if (json)
+        write_json(&report);
+    else
+        write_text(&report);
+    return is_ok(&report) ? CLI_FINE : CLI_NO;
+}
+
+const struct cli_command cli_doctor = {
+    .name = "doctor",
+    .summary = "Check that CUDA works here, and say why if it does not",
+    .help =
+        "Usage: cudl doctor [--json]\n"
+        "\n"
+        "Finds the driver, starts it, runs a small kernel and checks the result. It lists each\n"
+        "file that it tried, and gives the cause and the cure of a failure. It changes nothing\n"
+        "on the system, and exits 0 only if a GPU ran the kernel.\n"
+        "\n"
+        "Options:\n"
+        "  --json  Print {ok, driver, candidates, device, status, problem_name, problem, advice}\n"
+        "\n"
+        "Example:\n"
+        "  cudl doctor --json\n",
+    .run = run,
+};
