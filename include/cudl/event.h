@@ -1,0 +1,43 @@
+/** @file
+ * Events: marks in a stream, to wait for and to time. Every call here is thread-safe.
+ */
+#ifndef CUDL_EVENT_H
+#define CUDL_EVENT_H
+
+#include <cudl/status.h>
+
+CUDL_BEGIN_DECLS
+
+/** What an event is for. Mirrors CUevent_flags. */
+typedef enum cudl_event_flags {
+    CUDL_EVENT_DEFAULT = 0,
+    CUDL_EVENT_BLOCKING_SYNC = 1,
+    CUDL_EVENT_DISABLE_TIMING = 2,
+    CUDL_EVENT_INTERPROCESS = 4,
+} cudl_event_flags;
+
+/**
+ * Create an event in the current context, with cudl_event_flags, for cudl_event_destroy().
+ *
+ * CUDL_EVENT_INTERPROCESS implies CUDL_EVENT_DISABLE_TIMING.
+ */
+CUDL_API cudl_status cudl_event_create(unsigned int flags, cudl_event *event);
+
+/** Destroy an event, even a pending one. */
+CUDL_API cudl_status cudl_event_destroy(cudl_event event);
+
+/** Make `event` stand for all work that `stream` has been given so far. */
+CUDL_API cudl_status cudl_event_record(cudl_event event, cudl_stream stream);
+
+/** Whether that work has run. Pending work is no error, and an event never recorded is done. */
+CUDL_API cudl_status cudl_event_query(cudl_event event, bool *done);
+
+/** Wait for that work. */
+CUDL_API cudl_status cudl_event_synchronize(cudl_event event);
+
+/** Get the time between two events, or CUDL_ERROR_NOT_READY if one is pending. */
+CUDL_API cudl_status cudl_event_get_elapsed(cudl_event start, cudl_event end, float *milliseconds);
+
+CUDL_END_DECLS
+
+#endif
