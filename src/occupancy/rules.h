@@ -1,0 +1,225 @@
+/*
+ * The rules that bound the blocks on an SM, one resource at a time. They are inline because an
+ * answer takes a few nanoseconds. Each expects inputs that cudli_occupancy_read() has passed.
+ */
+#ifndef CUDLI_OCCUPANCY_RULES_H
+#define CUDLI_OCCUPANCY_RULES_H
+
+#include <cudl/occupancy.h>
+
+#define CUDLI_RULE static inline __attribute__((always_inline))
+
+enum {
+    WARP_SIZE = 32,
+    KIB = 1024,
+    ANY_OPTIN = CUDL_NEEDS_OPTIN | CUDL_NEEDS_MAX_DYNAMIC_SHARED | CUDL_NEEDS_OVERSIZED,
+};
+
+CUDLI_RULE int least(int a, int b)
+{
+    return a < b ? a : b;
+}
+
+CUDLI_RULE int greatest(int a, int b)
+{
+    return a > b ? a : b;
+}
+
+/* `unit` is a power of two. */
+CUDLI_RULE int round_up(int value, int unit)
+{
+    return (value + unit - 1) & -unit;
+}
+
+/* How many times `cost` fits in `supply`. */
+CUDLI_RULE int fitting(int supply, int cost)
+{
+    return cost > 0 ? supply / cost : CUDL_UNBOUNDED;
+}
+
+CUDLI_RULE int warps_in(int block_size)
+{
+    return (int)(((unsigned)block_size + WARP_SIZE - 1) / WARP_SIZE);
+}
+
+CUDLI_RULE int largest_block(const cudl_architecture *sm, const cudl_kernel_needs *needs)
+{
+    return needs->max_block_size ? least(needs->max_block_size, sm->threads_per_block)
+                                 : sm->threads_per_block;
+}
+
+CUDLI_RULE int warp_registers(const cudl_architecture *sm, int registers)
+{
+    return round_up(registers * WARP_SIZE, sm->register_unit);
+}
+
+/* The warps that the register file holds. Each slice of it holds whole warps. */
+CUDLI_RULE int register_warps(const cudl_architecture *sm, int registers)
+{
+    if (registers == 0)
+        return CUDL_UNBOUNDED;
+    return sm->registers_per_sm / warp_registers(sm, registers) & -sm->warp_granularity;
+}
+
+CUDLI_RULE int block_registers(const cudl_architecture *sm, int registers, int warps)
+{
+    if (sm->flags & CUDL_ARCHITECTURE_BLOCK_REGISTERS)
+        return round_up(round_up(warps, sm->warp_granularity) * WARP_SIZE * registers,
+                        sm->register_unit);
+    return warp_registers(sm, registers) * warps;
+}
+
+/* A launch is checked as if its warps filled every slice. 6.0 has two, but refuses as 6.1 does. */
+CUDLI_RULE int checked_warps(const cudl_architecture *sm)
+{
+    return sm->major >= 3 ? 4 : sm->warp_granularity;
+}
+
+CUDLI_RULE bool registers_refused(const cudl_architecture *sm, int registers, int warps)
+{
+    return registers > sm->registers_per_thread ||
+           block_registers(sm, registers, round_up(warps, checked_warps(sm))) >
+               sm->registers_per_block;
+}
+
+/* The bounds that depend on the block size, and the caching mode that they were found in. */
+struct block_bounds {
+    int by_warps;
+    int by_registers;
+    int caching;
+};
+
+CUDLI_RULE struct block_bounds block_bounds(const cudl_architecture *sm,
+                                            const cudl_kernel_needs *needs, int block_size)
+{
+    int warps = least(warps_in(block_size), 2 * KIB);
+    int registers = needs->registers;
+    struct block_bounds bounds = {sm->warps_per_sm / warps, CUDL_UNBOUNDED, CUDL_PARTITIONED_OFF};
+    if (block_size > largest_block(sm, needs))
+        bounds.by_warps = 0;
+    if (registers_refused(sm, registers, warps))
+        bounds.by_registers = 0;
+    else if (sm->flags & CUDL_ARCHITECTURE_BLOCK_REGISTERS)
+        bounds.by_registers = fitting(sm->registers_per_sm, block_registers(sm, registers, warps));
+    else if (registers)
+        bounds.by_registers = register_warps(sm, registers) / warps;
+
+    if (needs->partitioned_caching && sm->flags & CUDL_ARCHITECTURE_PARTITIONED_CACHING &&
+        (bounds.by_registers != 1 || needs->partitioned_caching == CUDL_PARTITIONED_STRICT)) {
+        /* Twice what fits in half an SM is what fits in a whole one, less any odd block. */
+        bounds.caching = needs->partitioned_caching;
+        bounds.by_warps &= ~1;
+        if (registers)
+            bounds.by_registers &= ~1;
+    }
+    return bounds;
+}
+
+CUDLI_RULE bool is_oversized(const cudl_architecture *sm, const cudl_kernel_needs *needs)
+{
+    return needs->flags & CUDL_NEEDS_OVERSIZED && sm->shared_per_sm_oversized;
+}
+
+/* The most static and dynamic bytes for one block. The reservation does not count against it. */
+CUDLI_RULE int shared_limit(const cudl_architecture *sm, const cudl_kernel_needs *needs)
+{
+    if (is_oversized(sm, needs))
+        return sm->shared_per_block_oversized;
+    return needs->flags & ANY_OPTIN ? sm->shared_per_block_optin : sm->shared_per_block;
+}
+
+CUDLI_RULE bool shared_exceeds(const cudl_kernel_needs *needs, int limit)
+{
+    return needs->static_shared > (size_t)limit ||
+           needs->dynamic_shared > (size_t)limit - needs->static_shared;
+}
+
+CUDLI_RULE bool dynamic_exceeds_declared(const cudl_kernel_needs *needs)
+{
+    return needs->flags & CUDL_NEEDS_MAX_DYNAMIC_SHARED &&
+           needs->dynamic_shared > needs->max_dynamic_shared;
+}
+
+/* What a block is given, once shared_exceeds() has said no. */
+CUDLI_RULE int block_shared(const cudl_architecture *sm, const cudl_kernel_needs *needs)
+{
+    int used = (int)(needs->static_shared + needs->dynamic_shared);
+    return round_up(used + sm->shared_reserved, sm->shared_unit);
+}
+
+/* Before carve-outs, a preference picks a split, which is dropped if one block does not fit. */
+CUDLI_RULE int split_pool(const cudl_architecture *sm, int preference, int cost)
+{
+    if (preference != CUDL_FUNC_CACHE_PREFER_L1 && preference != CUDL_FUNC_CACHE_PREFER_EQUAL)
+        return sm->shared_per_sm;
+    int split = preference == CUDL_FUNC_CACHE_PREFER_L1 ? 0 : sm->carveout_count / 2;
+    int pool = sm->carveouts_kib[split] * KIB;
+    return pool < cost ? sm->shared_per_sm : least(pool, sm->shared_per_sm);
+}
+
+CUDLI_RULE int preferred_percent(const cudl_kernel_needs *needs)
+{
+    static const int percents[] = {
+        [CUDL_FUNC_CACHE_PREFER_NONE] = 100,
+        [CUDL_FUNC_CACHE_PREFER_SHARED] = 100,
+        [CUDL_FUNC_CACHE_PREFER_L1] = 0,
+        [CUDL_FUNC_CACHE_PREFER_EQUAL] = 50,
+    };
+    bool given = needs->flags & CUDL_NEEDS_CARVEOUT && needs->carveout >= 0;
+    return given ? needs->carveout : percents[needs->cache_preference];
+}
+
+/* The shared memory that the SM is set up with, for blocks that cost `cost` each. */
+CUDLI_RULE int shared_pool(const cudl_architecture *sm, const cudl_kernel_needs *needs, int cost)
+{
+    if (!(sm->flags & CUDL_ARCHITECTURE_CARVEOUT))
+        return split_pool(sm, needs->cache_preference, cost);
+    int largest = is_oversized(sm, needs) ? sm->shared_per_sm_oversized : sm->shared_per_sm;
+    int percent = preferred_percent(needs);
+    if (percent == 100)
+        return largest;
+    int wanted = greatest(largest * percent / 100, cost);
+    for (int i = 0; i < sm->carveout_count; i++)
+        if (sm->carveouts_kib[i] * KIB >= wanted)
+            return least(sm->carveouts_kib[i] * KIB, largest);
+    return largest;
+}
+
+CUDLI_RULE int shared_bound(const cudl_architecture *sm, const cudl_kernel_needs *needs)
+{
+    if (shared_exceeds(needs, shared_limit(sm, needs)) || dynamic_exceeds_declared(needs))
+        return 0;
+    int cost = block_shared(sm, needs);
+    return fitting(shared_pool(sm, needs, cost), cost);
+}
+
+CUDLI_RULE int barrier_bound(const cudl_architecture *sm, const cudl_kernel_needs *needs)
+{
+    bool limits = sm->flags & CUDL_ARCHITECTURE_BARRIERS_LIMIT;
+    return fitting(sm->barriers_per_sm, limits ? needs->barriers : 0);
+}
+
+CUDLI_RULE int virtual_bound(const cudl_architecture *sm, const cudl_kernel_needs *needs)
+{
+    int supply = sm->virtual_resources_per_sm;
+    return fitting(supply, supply ? needs->virtual_resources : 0);
+}
+
+/* The least of the bounds that do not depend on the block size. */
+CUDLI_RULE int fixed_bound(const cudl_architecture *sm, const cudl_kernel_needs *needs)
+{
+    return least(least(sm->blocks_per_sm, shared_bound(sm, needs)),
+                 least(barrier_bound(sm, needs), virtual_bound(sm, needs)));
+}
+
+CUDLI_RULE double percent_of(const cudl_architecture *sm, int warps)
+{
+    return 100.0 * warps / sm->warps_per_sm;
+}
+
+CUDLI_RULE int is_estimated(const cudl_architecture *sm)
+{
+    return (sm->flags & CUDL_ARCHITECTURE_ESTIMATED) != 0;
+}
+
+#endif

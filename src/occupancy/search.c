@@ -1,0 +1,111 @@
+/* The block size that keeps the most threads resident. */
+#include "inputs.h"
+#include "rules.h"
+#include "sized.h"
+
+static const char call[] = "cudl_occupancy_best_block_size";
+
+struct contest {
+    const cudl_architecture *sm;
+    const cudl_block_search *search;
+    cudl_kernel_needs needs;
+    int largest;
+    int block_size; /* the leader so far */
+    int blocks;
+};
+
+static bool sm_is_full(const struct contest *contest)
+{
+    return contest->blocks * contest->block_size == contest->sm->warps_per_sm * WARP_SIZE;
+}
+
+/* Only a better score takes the lead, so each list is walked from the end whose ties win. */
+static cudl_status enter(struct contest *contest, int block_size)
+{
+    const cudl_block_search *search = contest->search;
+    cudl_kernel_needs *needs = &contest->needs;
+    if (block_size > contest->largest || sm_is_full(contest))
+        return CUDL_SUCCESS;
+    if (search->dynamic_shared)
+        needs->dynamic_shared = search->dynamic_shared(search->user, block_size);
+    if (search->registers)
+        needs->registers = search->registers(search->user, block_size);
+    if (needs->registers < 0)
+        return cudli_fail(CUDL_ERROR_INVALID_VALUE,
+                          "%s: the registers function gave %d for %d threads. Give 0 or more.",
+                          call, needs->registers, block_size);
+    int blocks = cudli_occupancy_blocks(contest->sm, needs, block_size);
+    if (blocks * block_size > contest->blocks * contest->block_size) {
+        contest->block_size = block_size;
+        contest->blocks = blocks;
+    }
+    return CUDL_SUCCESS;
+}
+
+static cudl_status enter_given_sizes(struct contest *contest)
+{
+    for (size_t i = contest->search->size_count; i-- > 0;) {
+        int block_size = contest->search->sizes[i];
+        if (block_size < 1)
+            return cudli_fail(CUDL_ERROR_INVALID_VALUE, "%s: sizes[%zu] is %d. Give 1 or more.",
+                              call, i, block_size);
+        CUDLI_RETURN_ON_ERROR(enter(contest, block_size));
+    }
+    return CUDL_SUCCESS;
+}
+
+static cudl_status enter_ready_list(struct contest *contest)
+{
+    int list = contest->search->candidates;
+    bool powers = list == CUDL_CANDIDATES_POWERS_UP || list == CUDL_CANDIDATES_POWERS_DOWN;
+    bool small_first = list == CUDL_CANDIDATES_WARPS_DOWN || list == CUDL_CANDIDATES_POWERS_DOWN;
+    if (list == CUDL_CANDIDATES_DEFAULT && contest->largest % WARP_SIZE)
+        CUDLI_RETURN_ON_ERROR(enter(contest, contest->largest));
+    int most_warps = contest->largest / WARP_SIZE;
+    for (int i = 0; i < most_warps; i++) {
+        int warps = small_first ? i + 1 : most_warps - i;
+        if (!powers || (warps & (warps - 1)) == 0)
+            CUDLI_RETURN_ON_ERROR(enter(contest, warps * WARP_SIZE));
+    }
+    return CUDL_SUCCESS;
+}
+
+static cudl_status read_search(const cudl_block_search *given, cudl_block_search *search)
+{
+    CUDLI_RETURN_ON_ERROR(cudli_sized_read(search, sizeof *search, given, "cudl_block_search"));
+    if (search->candidates < 0 || search->candidates > CUDL_CANDIDATES_POWERS_DOWN)
+        return cudli_fail(CUDL_ERROR_INVALID_VALUE,
+                          "%s: candidates is %d. Give a CUDL_CANDIDATES_* value.", call,
+                          search->candidates);
+    if (search->max_block_size < 0)
+        return cudli_fail(CUDL_ERROR_INVALID_VALUE, "%s: max_block_size is %d. Give 0 or more.",
+                          call, search->max_block_size);
+    if (search->size_count && !search->sizes)
+        return cudli_fail(CUDL_ERROR_INVALID_VALUE, "%s: size_count is %zu, but sizes is NULL.",
+                          call, search->size_count);
+    return CUDL_SUCCESS;
+}
+
+cudl_status cudl_occupancy_best_block_size(const cudl_architecture *architecture,
+                                           const cudl_kernel_needs *needs,
+                                           const cudl_block_search *search,
+                                           cudl_block_choice *choice)
+{
+    struct cudli_occupancy_inputs in;
+    cudl_block_search how;
+    CUDLI_RETURN_ON_ERROR(cudli_sized_clear(choice, "cudl_block_choice"));
+    CUDLI_RETURN_ON_ERROR(cudli_occupancy_read(call, architecture, needs, 1, &in));
+    CUDLI_RETURN_ON_ERROR(read_search(search, &how));
+    struct contest contest = {&in.sm, &how, in.needs, largest_block(&in.sm, &in.needs), 0, 0};
+    if (how.max_block_size)
+        contest.largest = least(contest.largest, how.max_block_size);
+    CUDLI_RETURN_ON_ERROR(how.sizes ? enter_given_sizes(&contest) : enter_ready_list(&contest));
+    cudl_block_choice best = {
+        .block_size = contest.block_size,
+        .blocks = contest.blocks,
+        .min_grid_size = contest.blocks * in.sm.sm_count,
+        .estimated = is_estimated(&in.sm),
+    };
+    cudli_sized_write(choice, &best, sizeof best);
+    return CUDL_SUCCESS;
+}
