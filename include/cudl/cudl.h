@@ -4,6 +4,7 @@
 #ifndef CUDL_H
 #define CUDL_H
 
+#include <cudl/architecture.h>
 #include <cudl/array.h>
 #include <cudl/cache.h>
 #include <cudl/capture.h>
@@ -23,6 +24,7 @@
 #include <cudl/memory.h>
 #include <cudl/memory_pool.h>
 #include <cudl/module.h>
+#include <cudl/occupancy.h>
 #include <cudl/profiler.h>
 #include <cudl/status.h>
 #include <cudl/stream.h>
