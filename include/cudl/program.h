@@ -1,0 +1,77 @@
+/** @file
+ * A target's kernel table: programs, known by their content, and the kernels in them.
+ *
+ * What <cudl/target.h> says of threads, contexts and forks holds here too.
+ */
+#ifndef CUDL_PROGRAM_H
+#define CUDL_PROGRAM_H
+
+#include <cudl/compile.h>
+#include <cudl/target.h>
+
+CUDL_BEGIN_DECLS
+
+/** Device code, built and loaded on one target. */
+typedef struct cudl_program cudl_program;
+
+/** An entry point of a program. */
+typedef struct cudl_kernel cudl_kernel;
+
+/**
+ * Get a reference to the program for some CUDA C, NVVM IR, PTX, cubin or fatbin. For text, a `size`
+ * of 0 means that it ends with a NUL. `options` may be NULL; their `device` is ignored.
+ *
+ * While the table holds a program of the same code and options, that one is given, and no file is
+ * read. Threads that ask at once share one build. Binaries, and PTX without options, go straight to
+ * the driver and need no toolkit.
+ *
+ * The caller releases `*program`. If the code does not build, the call fails but still gives a
+ * program, which holds the log; asking again builds again. For bad arguments it gives NULL.
+ */
+CUDL_API cudl_status cudl_program_create(cudl_target *target, cudl_code_kind kind, const void *code,
+                                         size_t size, const cudl_compile_options *options,
+                                         cudl_program **program);
+
+/**
+ * Drop a reference, without waiting for launches. After the last one the module stays loaded until
+ * they are done, and a later program call, trim or synchronisation unloads it. NULL is fine.
+ */
+CUDL_API cudl_status cudl_program_release(cudl_program *program);
+
+/** How a build went. The pointers hold while the caller has a reference. */
+typedef struct cudl_program_info {
+    size_t size;        /**< Set to sizeof(cudl_program_info) before the call. */
+    const char *log;    /**< All messages of the compiler and the driver. Never NULL. */
+    cudl_module module; /**< For looking up variables. NULL if it did not build. */
+    cudl_status status; /**< What the build returned. */
+    bool built;         /**< Whether that is CUDL_SUCCESS. */
+    bool reserved[3];
+} cudl_program_info;
+
+/** Describe a program. */
+CUDL_API cudl_status cudl_program_get_info(const cudl_program *program, cudl_program_info *info);
+
+/**
+ * Find a kernel by its name, or by one of the options' `expressions`, or fail with
+ * CUDL_ERROR_NOT_FOUND. The program owns it, and it holds while the caller has a reference.
+ */
+CUDL_API cudl_status cudl_program_get_kernel(cudl_program *program, const char *name,
+                                             cudl_kernel **kernel);
+
+/** What is known of a kernel. */
+typedef struct cudl_kernel_info {
+    size_t size;            /**< Set to sizeof(cudl_kernel_info) before the call. */
+    const char *name;       /**< As it was asked for. The kernel owns it. */
+    cudl_function function; /**< For raw calls. Only a dispatch keeps its module loaded. */
+    int parameter_count;    /**< Or -1 before CUDA 12.4, whose drivers cannot tell. */
+    int max_block_size;     /**< The most threads that a block may have. */
+    int block_size;         /**< Those of best occupancy, with no dynamic shared memory. */
+    int resident_blocks;    /**< How many such blocks the device runs at once. */
+} cudl_kernel_info;
+
+/** Describe a kernel. */
+CUDL_API cudl_status cudl_kernel_get_info(const cudl_kernel *kernel, cudl_kernel_info *info);
+
+CUDL_END_DECLS
+
+#endif
