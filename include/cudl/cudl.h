@@ -26,6 +26,7 @@
 #include <cudl/module.h>
 #include <cudl/occupancy.h>
 #include <cudl/profiler.h>
+#include <cudl/runtime.h>
 #include <cudl/status.h>
 #include <cudl/stream.h>
 #include <cudl/table.h>
