@@ -2,9 +2,10 @@
  * A graph's nodes.
  *
  * Each cudl_graph_add_*() makes a node that runs after the `count` nodes of `after`. The graph owns
- * it, and `node` may be NULL. Parameters are copied, and copies and fills run in the context that
- * is current now. cudl_graph_node_set_*() changes a graph; cudl_graph_exec_set_*() changes later
- * launches of an executable graph, and takes a node of the graph that it was made from.
+ * it, and `node` may be NULL or lie in `after`, where a failure leaves it. Parameters are copied,
+ * and copies and fills run in the context that is current now. cudl_graph_node_set_*() changes a
+ * graph; cudl_graph_exec_set_*() changes later launches of an executable graph, and takes a node of
+ * the graph that it was made from.
  *
  * Threads and lists are as in <cudl/graph.h>.
  */
@@ -93,7 +94,7 @@ CUDL_API cudl_status cudl_graph_node_get_dependents(cudl_graph_node node, size_t
 /** Get a kernel node's launch. The node owns the arguments, until it is changed. */
 CUDL_API cudl_status cudl_graph_node_get_kernel(cudl_graph_node node, cudl_launch_config *config);
 
-/** Change a kernel node's launch, but not its flags or cluster. */
+/** Change a kernel node's launch. Its flags and cluster stay; give 0 or the same. */
 CUDL_API cudl_status cudl_graph_node_set_kernel(cudl_graph_node node,
                                                 const cudl_launch_config *config);
 

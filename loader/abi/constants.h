@@ -119,6 +119,19 @@ enum {
     CUDL_JIT_BINARY_LOADER_THREAD_COUNT = 35,
 };
 
+/* Mirrors CUjit_fallback. */
+enum {
+    CUDL_PREFER_PTX = 0,
+    CUDL_PREFER_BINARY = 1,
+};
+
+/* Mirrors CUjit_cacheMode. */
+enum {
+    CUDL_JIT_CACHE_OPTION_NONE = 0,
+    CUDL_JIT_CACHE_OPTION_CG = 1,
+    CUDL_JIT_CACHE_OPTION_CA = 2,
+};
+
 /* Mirrors CUlaunchAttributeID. */
 enum {
     CUDL_LAUNCH_ATTRIBUTE_IGNORE = 0,

@@ -1,0 +1,65 @@
+/*
+ * How a public call checks its arguments and calls the driver. Each macro here is an expression
+ * that yields a status. A parameter named `call` is the public function's name, for messages.
+ */
+#ifndef CUDLI_DRIVER_CALL_H
+#define CUDLI_DRIVER_CALL_H
+
+#include "abi/constants.h"
+#include "abi/structs.h"
+#include "driver.h"
+#include "sized.h"
+
+#include <string.h>
+
+#define CUDLI_COUNT_OF(array) (sizeof(array) / sizeof *(array))
+
+/* Calls a member of the table. The format finishes the sentence "CALL: cannot ". */
+#define CUDLI_CALL_AS(call, member, arguments, format, ...)                         \
+    __extension__({                                                                 \
+        cudl_status called = cudli_table()->member arguments;                       \
+        if (called != CUDL_SUCCESS) {                                               \
+            cudli_fail_call(called, CUDLI_SLOT(member), "%s: cannot " format, call, \
+                            ##__VA_ARGS__);                                         \
+            cudli_hint_at_context(called);                                          \
+        }                                                                           \
+        called;                                                                     \
+    })
+#define CUDLI_CALL(...) CUDLI_CALL_AS(__func__, __VA_ARGS__)
+
+/* Refuses an argument. The format is a whole sentence. */
+#define CUDLI_INVALID(call, format, ...) \
+    cudli_fail(CUDL_ERROR_INVALID_VALUE, "%s: " format, call, ##__VA_ARGS__)
+
+#define CUDLI_REQUIRE_AS(call, argument) \
+    ((argument) ? CUDL_SUCCESS : CUDLI_INVALID(call, "%s is NULL.", #argument))
+#define CUDLI_REQUIRE(argument) CUDLI_REQUIRE_AS(__func__, argument)
+
+/* Gives an output the value that it has after a failure. The optional form accepts NULL. */
+#define CUDLI_OUTPUT(output, value)                 \
+    ((output) ? (*(output) = (value), CUDL_SUCCESS) \
+              : CUDLI_INVALID(__func__, "%s is NULL.", #output))
+#define CUDLI_OPTIONAL_OUTPUT(output, value) ((output) ? (void)(*(output) = (value)) : (void)0)
+
+/* Puts `call` before the message of a helper that failed. */
+cudl_status cudli_blame(const char *call, cudl_status status);
+
+/* If the cause of `status` is that no context is current, adds to the message how to get one. */
+__attribute__((cold)) void cudli_hint_at_context(cudl_status status);
+
+/* Adds the reason to the message of a failure, if the current device lacks `feature`. */
+cudl_status cudli_hint_at_feature(cudl_status status, cudl_feature feature);
+
+/* Initialises the driver, unless that has worked before. */
+cudl_status cudli_start(const char *call);
+
+/* cudli_start(), and a check that the device exists. */
+cudl_status cudli_start_device(const char *call, cudl_device device);
+
+/* cudl_device_require_features() on behalf of `call`. */
+cudl_status cudli_require_features(const char *call, cudl_device device, uint64_t features);
+
+/* An attribute of a device that exists. It is 0 if the driver does not know it. */
+cudl_status cudli_device_read(const char *call, cudl_device device, int attribute, int *value);
+
+#endif

@@ -1,0 +1,21 @@
+/* Device code on its way to the driver, which is given no length and so trusts what it reads. */
+#ifndef CUDLI_DRIVER_IMAGE_H
+#define CUDLI_DRIVER_IMAGE_H
+
+#include "call.h"
+
+/* Bytes from malloc(), with a NUL after them. */
+struct cudli_image {
+    char *bytes;
+    size_t size;
+};
+
+cudl_status cudli_image_copy(const char *call, const void *code, size_t size,
+                             struct cudli_image *image);
+cudl_status cudli_image_read(const char *call, const char *path, struct cudli_image *image);
+
+/* Refuses a cubin or fatbin that is cut short. Anything else must be text, and is made plain PTX.
+ */
+cudl_status cudli_image_prepare(const char *call, const char *name, struct cudli_image *image);
+
+#endif
