@@ -1,0 +1,82 @@
+sim_sources = files(
+  'arrays.c', 'attributes.c', 'calls.c', 'capture.c', 'context_state.c', 'contexts.c', 'control.c',
+  'copies.c', 'copy_calls.c', 'cubin.c', 'devices.c', 'events.c', 'fills.c', 'functions.c',
+  'graphs.c', 'images.c', 'jit.c', 'launch.c', 'lookup.c', 'memory.c', 'modules.c', 'objects.c',
+  'occupancy.c', 'pools.c', 'ptx.c', 'ptx_tokens.c', 'queue.c', 'regions.c', 'settings.c',
+  'streams.c', 'values.c',
+)
+
+sim_generate = {
+  'command': [
+    python, '-B', files('generate.py'), driver_registry, '--outputs', '@OUTPUT@',
+    '--sources', sim_sources,
+  ],
+  'env': {'PYTHONPATH': meson.project_source_root() / 'loader' / 'registry'},
+  'depend_files': generator_files,
+}
+
+sim_releases = []
+export_lists = []
+foreach major, minors : {'11': 9, '12': 10, '13': 6}
+  foreach minor : range(minors)
+    sim_releases += '@0@.@1@'.format(major, minor)
+    export_lists += sim_releases[-1] + '.map'
+  endforeach
+endforeach
+
+sim_generated = custom_target('sim_generated',
+  output: ['sim_calls.h', 'sim_rows.c', 'sim_entries.c'] + export_lists,
+  kwargs: sim_generate,
+)
+
+part_kwargs = {
+  'include_directories': private_inc,
+  'gnu_symbol_visibility': 'hidden',
+  'pic': true,
+}
+sim_entries = static_library('sim-entries', sim_generated[0], sim_generated[1], sim_generated[2],
+  c_args: ['-O1', '-g0'],
+  kwargs: part_kwargs,
+)
+
+# It has its own copy of the few parts of cudl that it needs, so that it loads beside any libcudl.
+borrowed = occupancy_offline_sources + files(
+  '../../loader/error.c', '../../loader/log.c', '../../loader/paths.c', '../../loader/settings.c',
+  '../../loader/sized.c', '../../loader/status_names.c',
+  platform_dir / 'files.c', platform_dir / 'library.c', platform_dir / 'pages.c',
+  platform_dir / 'process.c',
+)
+sim_core = static_library('sim-core',
+  sim_sources, 'failures.c', borrowed, sim_generated[0], table_type_h,
+  c_args: ['-ffunction-sections', '-g1'],
+  kwargs: part_kwargs,
+)
+
+sim_install_dir = get_option('libdir') / 'cudl' / 'sim'
+copy = find_program('cp')
+place = 3
+foreach release : sim_releases
+  numbers = release.split('.')
+  driver = shared_module('sim-' + release, 'release.c', sim_generated[0],
+    c_args: '-DSIM_RELEASE=@0@'.format(numbers[0].to_int() * 1000 + numbers[1].to_int() * 10),
+    link_whole: [sim_core, sim_entries],
+    link_args: [
+      '-Wl,-soname,libcuda.so.1', '-Wl,-Bsymbolic', '-Wl,--gc-sections',
+      '-Wl,--version-script=' + sim_generated[place].full_path(),
+    ],
+    link_depends: sim_generated[place],
+    dependencies: system_deps,
+    kwargs: {'include_directories': private_inc, 'gnu_symbol_visibility': 'hidden'},
+  )
+  # Meson builds a file in the folder that asks for it, hence a folder for each release. It puts the
+  # libraries that a test depends on in the test's search path, hence a copy.
+  place_driver = {
+    'input': driver,
+    'output': 'libcuda.so.1',
+    'command': [copy, '-f', '@INPUT@', '@OUTPUT@'],
+    'install': true,
+    'install_dir': sim_install_dir / release,
+  }
+  subdir('drivers' / release)
+  place += 1
+endforeach

@@ -1,0 +1,1 @@
+sim_drivers += {release: custom_target(kwargs: place_driver)}
