@@ -11,13 +11,14 @@ struct match {
     int last_release; /* the newest that the registry knows */
 };
 
-/* The newest form of `base` that `version` knows. If asked for, its twin outranks it. */
+/* The newest form of `base` that `version` knows. A call that has twins never answers for them. */
 static struct match match_row(const char *base, int version, bool per_thread)
 {
     const struct cudli_registry *registry = &cudli_driver_registry;
-    struct match match = {.slot = CUDLI_SLOT_COUNT};
+    struct match match = {0};
     size_t length = strlen(base);
-    int best = 0;
+    size_t newest[2] = {CUDLI_SLOT_COUNT, CUDLI_SLOT_COUNT}; /* of the plain forms; of the twins */
+    bool has_twins = false;
     for (size_t slot = 0; slot < registry->count; slot++) {
         const struct cudli_row *row = &registry->rows[slot];
         if (row->since > match.last_release)
@@ -25,12 +26,13 @@ static struct match match_row(const char *base, int version, bool per_thread)
         if (row->base_length != length || memcmp(cudli_row_name(registry, slot), base, length) != 0)
             continue;
         match.known = true;
-        int rank = row->lookup * 2 + row->per_thread;
-        if (row->lookup <= version && (per_thread || !row->per_thread) && rank > best) {
-            best = rank;
-            match.slot = slot;
-        }
+        has_twins |= row->per_thread;
+        size_t *best = &newest[row->per_thread];
+        if (row->lookup <= version &&
+            (*best == CUDLI_SLOT_COUNT || row->lookup > registry->rows[*best].lookup))
+            *best = slot;
     }
+    match.slot = newest[per_thread && has_twins];
     return match;
 }
 

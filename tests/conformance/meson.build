@@ -1,0 +1,8 @@
+script_tests += [
+  {'script': 'signatures.py', 'timeout': 600},
+  {'script': 'layouts.py', 'timeout': 600},
+  {
+    'script': 'drivers.py',
+    'depends': executable('lookup', 'lookup.c', dependencies: cudl_internal_dep),
+  },
+]
