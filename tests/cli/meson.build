@@ -1,0 +1,1 @@
+script_tests += [{'script': 'usage.py'}, {'script': 'reports.py'}, {'script': 'audit.py'}]

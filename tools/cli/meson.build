@@ -1,7 +1,8 @@
 cli_sources += files(
-  'audit.c', 'doctor.c', 'input.c', 'json.c', 'listing.c', 'main.c', 'symbols.c', 'trial.c',
+  'audit.c', 'devices.c', 'doctor.c', 'input.c', 'json.c', 'listing.c', 'main.c', 'symbols.c',
+  'trial.c',
 )
-cli_commands = ['doctor', 'symbols', 'audit'] + cli_commands
+cli_commands = ['doctor', 'devices', 'symbols', 'audit'] + cli_commands
 
 configure_file(
   output: 'commands.h',

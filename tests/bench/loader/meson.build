@@ -1,0 +1,18 @@
+loops = {
+  'lcuda': {'link_with': sim_drivers['12.4']}, # only for its soname, which the real driver answers to
+  'dropin': {'dependencies': cudl_dropin_dep},
+  'table': {'dependencies': cudl_dep, 'c_args': '-DTHROUGH_TABLE'},
+}
+ffnvcodec = dependency('ffnvcodec', required: false)
+if ffnvcodec.found()
+  loops += {'ffnvcodec': {'dependencies': [ffnvcodec, system_deps], 'c_args': '-DTHROUGH_FFNVCODEC'}}
+endif
+foreach way, options : loops
+  shared_module('loop_' + way, 'loop.c', name_prefix: '', kwargs: options)
+endforeach
+
+executable('bench_call', 'call.c', dependencies: bench_dep)
+executable('bench_load', 'load.c',
+  dependencies: [bench_dep, ffnvcodec],
+  c_args: ffnvcodec.found() ? '-DHAVE_FFNVCODEC' : [],
+)
