@@ -44,5 +44,6 @@ endif
 
 cmocka = dependency('cmocka', required: get_option('tests'))
 if cmocka.found()
+  subdir('docs/examples')
   subdir('tests')
 endif

@@ -26,7 +26,6 @@ foreach name : ['plugin_static_a', 'plugin_static_b']
 endforeach
 
 examples = meson.project_source_root() / 'docs' / 'examples'
-table_example = executable('example_table', examples / 'table.c', dependencies: cudl_dep)
 plugin_examples = [
   executable('example_plugin_host', examples / 'plugin_host.c', dependencies: [cudl_dep, system_deps]),
   shared_module('example_plugin', examples / 'plugin.c', table_type_h,
