@@ -15,11 +15,6 @@ const cudl_table *_Atomic cudli_published;
 cudl_table cudli_direct;
 struct cudli_state cudli_state;
 
-struct draft {
-    struct cudli_state state;
-    cudl_table direct;
-};
-
 /* Lowers `cap` to CUDL_MAX_CUDA. */
 static cudl_status read_cap(int *cap)
 {
@@ -54,13 +49,6 @@ static void find_and_bind(struct cudli_state *state, const cudl_driver_options *
                &state->native, state->states);
 }
 
-static void complete(struct cudli_state *state, cudl_table *direct)
-{
-    *direct = state->native;
-    cudli_bridge_all(state, direct);
-    cudli_guard_all(state, direct);
-}
-
 /*
  * Threads that race each make a draft, and the first to finish publishes it. A lock around the load
  * would deadlock with the system loader's when a plugin's constructor uses cudl, and could be held
@@ -77,42 +65,52 @@ static bool claim(void)
     return false;
 }
 
-static void publish(bool traced)
+/* Most of a state is room for text, and copying that too would touch pages for nothing. */
+static void keep(const struct cudli_state *draft)
 {
-    const cudl_table *table = traced ? cudli_traced_table() : &cudli_direct;
-    atomic_store_explicit(&cudli_published, table, memory_order_release);
+    const struct cudli_search *found = &draft->search;
+    struct cudli_search *kept = &cudli_state.search;
+    memcpy(&cudli_state, draft, offsetof(struct cudli_state, search.text) + found->text_length);
+    memcpy(kept->path, found->path, strlen(found->path) + 1);
+    if (found->status != CUDL_SUCCESS)
+        memcpy(kept->failure, found->failure, sizeof kept->failure);
 }
 
 /* With no memory for a draft there is no search either, but there must still be a table. */
-static void publish_out_of_memory(const char *root)
+static void keep_out_of_memory(const char *root)
 {
-    cudli_state = (struct cudli_state){
-        .search = {.root = root, .status = CUDL_ERROR_OUT_OF_HOST_MEMORY},
-    };
-    snprintf(cudli_state.search.failure, sizeof cudli_state.search.failure,
-             "The host had too little memory to load the NVIDIA driver.");
+    struct cudli_search *kept = &cudli_state.search;
+    kept->root = root;
+    kept->status = CUDL_ERROR_OUT_OF_HOST_MEMORY;
+    snprintf(kept->failure, sizeof kept->failure, "The host had no memory to load the driver.");
     cudli_fill_missing(&cudli_state.native);
-    complete(&cudli_state, &cudli_direct);
-    publish(false);
+}
+
+static void publish(bool traced)
+{
+    cudli_direct = cudli_state.native;
+    cudli_bridge_all(&cudli_state, &cudli_direct);
+    cudli_guard_all(&cudli_state, &cudli_direct);
+    const cudl_table *table = traced ? cudli_traced_table() : &cudli_direct;
+    atomic_store_explicit(&cudli_published, table, memory_order_release);
 }
 
 /* Whether it was this call that published. */
 static bool load(const char *root, const cudl_driver_options *options)
 {
-    struct draft *draft = calloc(1, sizeof *draft);
+    struct cudli_state *draft = calloc(1, sizeof *draft);
     if (draft) {
-        draft->state.search.root = root;
-        cudli_fill_missing(&draft->state.native);
-        find_and_bind(&draft->state, options);
-        complete(&draft->state, &draft->direct);
+        draft->search.root = root;
+        cudli_fill_missing(&draft->native);
+        find_and_bind(draft, options);
     }
     bool first = claim();
-    if (first && draft) {
-        cudli_state = draft->state;
-        cudli_direct = draft->direct;
+    if (first) {
+        if (draft)
+            keep(draft);
+        else
+            keep_out_of_memory(root);
         publish((options->flags & CUDL_DRIVER_TRACE) || cudli_trace_requested());
-    } else if (first) {
-        publish_out_of_memory(root);
     }
     free(draft);
     return first;

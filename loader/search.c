@@ -9,6 +9,7 @@
 #include <errno.h>
 #include <stdarg.h>
 #include <string.h>
+#include <strings.h>
 
 static bool is_bare_name(const char *path)
 {
@@ -34,6 +35,9 @@ static bool accept(struct cudli_search *search, cudl_resolver_fn resolve, void *
         cudli_candidate_add(search, path, stub ? CUDL_OUTCOME_STUB : CUDL_OUTCOME_NOT_A_DRIVER, "");
         return false;
     }
+    /* The system loader answers a bare name with a file of another name only if it had it open. */
+    if (is_bare_name(name) && strcasecmp(cudli_path_name(path), name) != 0)
+        success = CUDL_OUTCOME_ADOPTED;
     cudli_candidate_add(search, path, success, "");
     cudli_path_format(search->path, "%s", path);
     search->adopted = success == CUDL_OUTCOME_ADOPTED;
@@ -126,16 +130,15 @@ bool cudli_search_found(const struct cudli_search *search, const char *path)
     return same;
 }
 
-/* By file name first: behind the soname, a stub that was loaded earlier would hide the driver. */
-static bool adopt_any(struct cudli_search *search)
+/* By file name, since behind the soname a stub that was loaded earlier would hide the driver. */
+static bool adopt_by_file_name(struct cudli_search *search)
 {
-    return cudli_library_each_loaded(cudli_driver_prefix, adopt, search) ||
-           adopt(cudli_driver_name, search);
+    return cudli_library_each_loaded(cudli_driver_prefix, adopt, search);
 }
 
 static void use_path(struct cudli_search *search, const char *chooser, const char *path)
 {
-    if (!adopt_any(search)) {
+    if (!adopt_by_file_name(search) && !adopt(cudli_driver_name, search)) {
         /* Start the record afresh, so that it ends with this file even if it is a loaded stub. */
         search->candidate_count = 0;
         if (!try_path(path, search))
@@ -161,7 +164,7 @@ static void use_resolver(struct cudli_search *search, cudl_resolver_fn resolve, 
 
 static void use_any(struct cudli_search *search)
 {
-    if (adopt_any(search) || try_path(cudli_driver_name, search) ||
+    if (adopt_by_file_name(search) || try_path(cudli_driver_name, search) ||
         cudli_library_each_search_path(cudli_driver_name, try_path, search) ||
         cudli_each_driver_place(search->root, try_path, search))
         return;

@@ -27,10 +27,10 @@ struct cudli_search {
         uint16_t path; /* offsets into `text` */
         uint16_t reason;
     } candidates[CUDLI_CANDIDATES_MAX];
+    size_t text_length;
+    char text[12288]; /* from here on, only what is in use is copied */
     char path[CUDLI_PATH_MAX];
     char failure[CUDLI_MESSAGE_SIZE];
-    size_t text_length;
-    char text[12288];
 };
 
 /* Fills a zeroed `search`, whose `root` is set. A driver that it finds stays open for good. */

@@ -6,12 +6,12 @@
 #include "search.h"
 
 struct cudli_state {
-    struct cudli_search search;
     int version; /* after the cap; 0 with no driver */
     bool simulated;
     uint8_t states[CUDLI_SLOT_COUNT]; /* a cudl_symbol_state each */
     uint16_t via[CUDLI_SLOT_COUNT];   /* the native slot behind a bridged one */
     cudl_table native;                /* the driver's own exports, with no bridge or guard */
+    struct cudli_search search;
 };
 
 /* In `via`, for a call that cudl serves by itself. */

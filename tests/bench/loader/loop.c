@@ -9,7 +9,12 @@ int cuDeviceGetCount(int *count);
 
 void loop(long count);
 
-__attribute__((aligned(64))) void loop(long count)
+/* Where a loop falls in a cache line moves its time by more than a loader does. */
+#ifndef __clang__
+#pragma GCC optimize("align-loops=64")
+#endif
+
+void loop(long count)
 {
     int devices;
 #if defined(THROUGH_TABLE)
