@@ -169,7 +169,11 @@ TEST(stream_values_work_exactly_when_the_attributes_say_so)
     assert_int_equal(attribute(CUDL_DEVICE_ATTRIBUTE_CAN_USE_64_BIT_STREAM_MEM_OPS), on);
     assert_int_equal(attribute(CUDL_DEVICE_ATTRIBUTE_CAN_USE_64_BIT_STREAM_MEM_OPS_V1), on);
     cudl_status expected = on ? CUDL_SUCCESS : CUDL_ERROR_NOT_SUPPORTED;
-    struct cudli_memory_op write = {CUDL_STREAM_MEM_OP_WRITE_VALUE_32, cells + 16, 15, 0, {0}};
+    struct cudli_memory_op write = {CUDL_STREAM_MEM_OP_WRITE_VALUE_32,
+                                    cells + 16,
+                                    15,
+                                    CUDL_STREAM_WRITE_VALUE_NO_MEMORY_BARRIER,
+                                    {0}};
     assert_status(cu->StreamWriteValue32(stream, cells, 11, 0), expected);
     assert_status(cu->StreamWriteValue32_v2(stream, cells + 4, 12, 0), expected);
     assert_status(cu->StreamWriteValue64(stream, cells + 8, 14ULL << 32 | 13, 0), expected);
@@ -330,7 +334,10 @@ TEST(kernel_nodes_are_added_read_changed_and_updated)
     assert_ok(cu->GraphAddEmptyNode(&extra, graph, &node, 1));
     assert_status(cu->GraphExecUpdate_v2(exec, graph, &result),
                   CUDL_ERROR_GRAPH_EXEC_UPDATE_FAILURE);
-    assert_int_equal(result.result, CUDL_GRAPH_EXEC_UPDATE_ERROR_TOPOLOGY_CHANGED);
+    /* Driver 580's first version gives the vaguer reason. */
+    assert_true(result.result == CUDL_GRAPH_EXEC_UPDATE_ERROR_TOPOLOGY_CHANGED ||
+                (result.result == CUDL_GRAPH_EXEC_UPDATE_ERROR_NOT_SUPPORTED &&
+                 !NATIVE(GraphExecUpdate_v2)));
     assert_ok(cu->GraphExecDestroy(exec));
 }
 
