@@ -1,5 +1,6 @@
 /* Loads the driver once, and publishes its table. */
 #include "bridges/bridges.h"
+#include "platform/exports.h"
 #include "platform/library.h"
 #include "platform/process.h"
 #include "settings.h"
@@ -45,8 +46,12 @@ static void find_and_bind(struct cudli_state *state, const cudl_driver_options *
         return;
     state->version = cap && cap < search->version ? cap : search->version;
     state->simulated = search->resolve("cudl_sim_version", search->user) != NULL;
-    cudli_bind(&cudli_driver_registry, state->version, search->resolve, search->user,
-               &state->native, state->states);
+    bool is_library = search->resolve == cudli_library_resolve;
+    struct cudli_exports exports =
+        is_library ? cudli_exports_of(search->user) : (struct cudli_exports){0};
+    cudli_bind(&cudli_driver_registry, state->version,
+               is_library ? cudli_exports_resolve : search->resolve,
+               is_library ? &exports : search->user, &state->native, state->states);
 }
 
 /*

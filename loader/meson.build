@@ -20,7 +20,7 @@ cudl_sources += files(
   'bridges/graph_nodes.c', 'bridges/graphs.c', 'bridges/guards.c', 'bridges/lookup.c',
   'bridges/memory.c', 'bridges/stream_values.c', 'bridges/streams.c',
   platform_dir / 'files.c', platform_dir / 'library.c', platform_dir / 'places.c',
-  platform_dir / 'process.c', platform_dir / 'evidence.c',
+  platform_dir / 'process.c', platform_dir / 'evidence.c', platform_dir / 'exports.c',
 )
 
 # The entries in here only pass on a number, so they are built for size, and once for both libraries.

@@ -1,4 +1,5 @@
-/* Compares cudl's cuGetProcAddress with the loaded driver's, for every name, version and flag. */
+/* Compares each slot with dlsym(), and cudl's cuGetProcAddress with the loaded driver's. */
+#include "platform/library.h"
 #include "state.h"
 
 #include <stdio.h>
@@ -35,9 +36,11 @@ int main(void)
         const struct cudli_row *row = &cudli_driver_registry.rows[slot];
         if (cudli_state.states[slot] == CUDL_SYMBOL_MISSING || row->since > cudli_state.version)
             continue;
+        const char *name = cudli_row_name(&cudli_driver_registry, slot);
+        void *exported = cudli_library_resolve(name, cudli_state.search.user);
+        wrong += exported && slot_at(exported) != slot;
         char base[128];
-        snprintf(base, sizeof base, "%.*s", row->base_length,
-                 cudli_row_name(&cudli_driver_registry, slot));
+        snprintf(base, sizeof base, "%.*s", row->base_length, name);
         for (uint64_t flags = 0; flags <= 2; flags++, compared += 2)
             wrong += !agrees(base, row->lookup, flags) + !agrees(base, row->lookup - 1, flags);
     }

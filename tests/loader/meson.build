@@ -17,7 +17,8 @@ plugins = [
   shared_module('plugin_linked', 'plugin.c',
     name_prefix: '',
     c_args: '-DPLUGIN_LINKS_DRIVER',
-    link_with: sim_drivers['12.4'],
+    link_args: sim_drivers['12.4'].full_path(),
+    link_depends: sim_drivers['12.4'],
     dependencies: system_deps,
   ),
 ]
@@ -51,6 +52,7 @@ c_tests += [
     'sources': files('plugins.c'),
     'drivers': ['12.4'],
     'c_args': get_option('b_sanitize') == 'thread' ? '-DSERIALISE_ROUNDS' : [],
+    'env': {'LD_LIBRARY_PATH': import('fs').parent(sim_drivers['12.4'].full_path())},
     'depends': plugins,
     'gpu': true,
   },

@@ -2,9 +2,10 @@
 
 import os
 import shutil
+from pathlib import Path
 
 import harness
-from machine import DRIVER, OTHER, STUB, Machine
+from machine import DRIVER, HERE, OTHER, STUB, Machine
 
 NAME = "libcuda.so.1"
 PLACES = [
@@ -130,6 +131,14 @@ class Search(Machine):
     def test_a_driver_newer_than_cudl_works(self):
         found = self.probe(CUDL_DRIVER=DRIVER, FAKE_VERSION=27030)
         self.assertEqual((found["version"], found["problem"]), ("27030", "none"))
+
+    def test_a_tool_that_replaces_dlsym_is_heard(self):
+        linked = harness.run("readelf", "-dV", HERE / "probe").stdout
+        if "GLIBC_2.2.5" not in linked or "san.so" in linked:
+            self.skipTest("the hook needs x86-64 glibc and no sanitizer")
+        hook, source = HERE / "dlsym_hook.so", Path(__file__).with_name("dlsym_hook.c")
+        harness.run("cc", "-D_GNU_SOURCE", "-shared", "-fPIC", source, "-o", hook, check=True)
+        self.assertEqual(self.probe(CUDL_DRIVER=DRIVER, LD_PRELOAD=hook)["problem"], "no_gpu")
 
     def test_settings_are_read_as_people_write_them(self):
         driver = shutil.copy(DRIVER, self.root / "mon pilote é.so")

@@ -1,5 +1,6 @@
 loops = {
-  'lcuda': {'link_with': sim_drivers['12.4']}, # only for its soname, which the real driver answers to
+  # The simulator lends only its soname, which the real driver answers to.
+  'lcuda': {'link_args': sim_drivers['12.4'].full_path(), 'link_depends': sim_drivers['12.4']},
   'dropin': {'dependencies': cudl_dropin_dep},
   'table': {'dependencies': cudl_dep, 'c_args': '-DTHROUGH_TABLE'},
 }

@@ -1,0 +1,20 @@
+/* Resolving hundreds of one library's names, faster than the system's own call can. */
+#ifndef CUDLI_PLATFORM_EXPORTS_H
+#define CUDLI_PLATFORM_EXPORTS_H
+
+#include <stdint.h>
+
+struct cudli_exports {
+    void *library;
+    uintptr_t base;
+    const void *symbols;
+    const char *names;
+    const uint32_t *hash; /* NULL if every name must go to the system */
+};
+
+struct cudli_exports cudli_exports_of(void *library);
+
+/* Gives what cudli_library_resolve() would. It is a cudl_resolver_fn. */
+void *cudli_exports_resolve(const char *symbol, void *exports);
+
+#endif
