@@ -26,6 +26,7 @@ foreach version, driver : sim_drivers
   every_driver += driver
 endforeach
 
+# Tests print TAP for tools/run_tests.py. Meson goes by exit status: it fails cmocka's skips.
 gpu_tests = []
 foreach area : [
   'loader', 'bridges', 'sim', 'cli', 'driver', 'occupancy', 'toolkit', 'runtime', 'compile',
@@ -48,7 +49,6 @@ foreach area : [
       driver = version == '' ? {} : {'CUDL_DRIVER': sim_drivers[version].full_path()}
       test((entry['name'] + ' ' + version).strip(), program,
         suite: area,
-        protocol: 'tap',
         env: test_env + {'CMOCKA_MESSAGE_OUTPUT': 'TAP'} + driver + entry.get('env', {}),
         depends: [every_driver, entry.get('depends', [])],
         timeout: entry.get('timeout', 120),
@@ -60,7 +60,6 @@ foreach area : [
     test(import('fs').stem(entry['script']), python,
       args: ['-B', meson.current_source_dir() / area / entry['script'], entry.get('args', [])],
       suite: area,
-      protocol: 'tap',
       env: test_env + entry.get('env', {}),
       depends: [cudl_tool, every_driver, entry.get('depends', [])],
       timeout: entry.get('timeout', 120),
