@@ -1,7 +1,5 @@
-/* The name and meaning of every result code, with or without a driver. */
+/* The name and meaning of every result code that cudl knows. */
 #include "status_names.h"
-
-#include "driver.h"
 
 #include <string.h>
 
@@ -145,20 +143,4 @@ const char *cudli_status_description(cudl_status status)
 {
     const char *name = cudli_status_name(status);
     return name ? name + strlen(name) + 1 : NULL;
-}
-
-const char *cudl_status_name(cudl_status status)
-{
-    const char *name = cudli_status_name(status);
-    if (!name && cudli_is_published())
-        cudli_direct.GetErrorName(status, &name);
-    return name ? name : "unknown";
-}
-
-const char *cudl_status_description(cudl_status status)
-{
-    const char *description = cudli_status_description(status);
-    if (!description && cudli_is_published())
-        cudli_direct.GetErrorString(status, &description);
-    return description ? description : "unknown";
 }

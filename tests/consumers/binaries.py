@@ -61,7 +61,8 @@ class Binaries(unittest.TestCase):
         used = harness.run("ninja", "-C", harness.BUILD, "-t", "deps", check=True).stdout
         product = re.findall(r"^(?:src|loader|tools)/.*(?:\n +.*)+", used, re.MULTILINE)
         self.assertGreater(len(product), 100)
-        self.assertNotRegex("\n".join(product), r"/(cuda\w*|nvrtc|nvvm|nvJitLink)\.h\n")
+        theirs = r"\S*/(?:cuda(?!rt_table)\w*|nvrtc|nvvm|nvJitLink)\.h\b"
+        self.assertEqual(re.findall(theirs, "\n".join(product)), [])
 
 
 if __name__ == "__main__":
