@@ -38,9 +38,12 @@ typedef struct cudl_architecture {
     int major;           /**< The compute capability: 8 for 8.6. */
     int minor;           /**< 6 for 8.6. */
     int suffix;          /**< 'a' or 'f' if parsed from a name such as sm_90a, else 0. */
-    unsigned flags;      /**< CUDL_ARCHITECTURE_* bits. */
-    int sm_count;        /**< SMs on the device or card; 0 if only the capability is known. */
-    int cores_per_sm;    /**< FP32 cores. */
+
+    int sm_count;       /**< SMs on the device or card; 0 if only the capability is known. */
+    int cores_per_sm;   /**< FP32 cores. */
+    int resident_grids; /**< Kernels that the device can run at once. */
+
+    unsigned flags; /**< CUDL_ARCHITECTURE_* bits. */
 
     int warps_per_sm;      /**< Warp slots. A warp has 32 threads. */
     int blocks_per_sm;     /**< The cap on resident blocks. */
@@ -62,7 +65,6 @@ typedef struct cudl_architecture {
 
     int barriers_per_sm;          /**< 0 where unknown. */
     int virtual_resources_per_sm; /**< 0 where there are none. */
-    int resident_grids;           /**< Kernels that the device can run at once. */
     int portable_cluster_size;    /**< The largest cluster that needs no opt-in; 0 with none. */
 
     int carveout_count;        /**< How many of `carveouts_kib` are used. */

@@ -211,8 +211,8 @@ typedef struct cudl_cluster_occupancy {
  * Count the active clusters of `cluster_size` blocks, where `blocks_per_sm` blocks fit on an SM.
  *
  * A cluster runs inside one group of SMs, and `groups` holds the size of each. No attribute reports
- * them, so with NULL cudl assumes some: from `sm_count`, or else from the architecture's best-known
- * card. Fails with CUDL_ERROR_NOT_SUPPORTED on an architecture with no clusters.
+ * them, so with NULL cudl assumes some: from `sm_count`, or else from the best-known card up to
+ * that capability. Fails with CUDL_ERROR_NOT_SUPPORTED on an architecture with no clusters.
  */
 CUDL_API cudl_status cudl_occupancy_clusters(const cudl_architecture *architecture,
                                              int blocks_per_sm, int cluster_size, const int *groups,

@@ -3,6 +3,7 @@
  * cells are inferred and which are disputed.
  */
 #include "error.h"
+#include "prepared.h"
 #include "sized.h"
 
 #include <cudl/architecture.h>
@@ -11,7 +12,6 @@
 #include <string.h>
 
 enum {
-    KIB = 1024,
     PART_LIMIT = 100, /* above any major or minor number */
     VOLTA_FLAGS = CUDL_ARCHITECTURE_CARVEOUT,
     HOPPER_FLAGS = VOLTA_FLAGS | CUDL_ARCHITECTURE_BARRIERS_LIMIT,
@@ -207,6 +207,15 @@ static bool is_first_sighting(int major, int minor)
     return !(atomic_fetch_or(&seen[rank(major, minor) / 32], bit) & bit);
 }
 
+/* No thread waits: until the lookups are published, the others take the slower path. */
+static void prepare_once(const struct row *row, const cudl_architecture *expanded)
+{
+    static struct cudli_prepared lookups[ROW_COUNT];
+    static atomic_bool claimed[ROW_COUNT];
+    if (!atomic_exchange(&claimed[row - rows], true))
+        cudli_occupancy_prepare(expanded, &lookups[row - rows]);
+}
+
 cudl_status cudl_architecture_get(int major, int minor, cudl_architecture *architecture)
 {
     CUDLI_RETURN_ON_ERROR(cudli_sized_clear(architecture, "cudl_architecture"));
@@ -219,6 +228,7 @@ cudl_status cudl_architecture_get(int major, int minor, cudl_architecture *archi
     while (rank(row->major, row->minor) > rank(major, minor))
         row--;
     cudl_architecture own = expand(row);
+    prepare_once(row, &own);
     if (row->major != major || row->minor != minor) {
         own.major = major;
         own.minor = minor;

@@ -1,13 +1,20 @@
 /* The occupancy of one launch, and its explanation. */
 #include "inputs.h"
-#include "rules.h"
+#include "prepared.h"
 #include "sized.h"
+
+enum {
+    BOUND_ROOM = sizeof((cudl_occupancy *)NULL)->bounds / sizeof(int)
+};
 
 int cudli_occupancy_blocks(const cudl_architecture *sm, const cudl_kernel_needs *needs,
                            int block_size)
 {
     struct block_bounds bounds = block_bounds(sm, needs, block_size);
-    return least(least(bounds.by_warps, bounds.by_registers), fixed_bound(sm, needs));
+    int by_size = least(bounds.by_warps, bounds.by_registers);
+    int by_counts =
+        least(sm->blocks_per_sm, least(barrier_bound(sm, needs), virtual_bound(sm, needs)));
+    return least(least(by_size, by_counts), shared_use(sm, needs).bound);
 }
 
 static int shared_obstacle(const cudl_architecture *sm, const cudl_kernel_needs *needs)
@@ -44,56 +51,119 @@ static int find_obstacle(const cudl_architecture *sm, const cudl_kernel_needs *n
                                             : CUDL_OBSTACLE_VIRTUAL_RESOURCES;
 }
 
-static cudl_occupancy explain(const cudl_architecture *sm, const cudl_kernel_needs *needs,
-                              int block_size)
+static __attribute__((noinline)) cudl_status explain_refusal(const cudl_architecture *sm,
+                                                             const cudl_kernel_needs *needs,
+                                                             int block_size, cudl_occupancy *found)
 {
-    struct block_bounds by_size = block_bounds(sm, needs, block_size);
-    cudl_occupancy found = {
-        .blocks = CUDL_UNBOUNDED,
-        .bounds = {by_size.by_warps, by_size.by_registers, shared_bound(sm, needs),
-                   sm->blocks_per_sm, barrier_bound(sm, needs), virtual_bound(sm, needs),
-                   CUDL_UNBOUNDED, CUDL_UNBOUNDED},
-        .estimated = is_estimated(sm),
-        .partitioned_caching = by_size.caching,
-    };
-    for (int i = 0; i <= CUDL_BOUND_VIRTUAL_RESOURCES; i++)
-        found.blocks = least(found.blocks, found.bounds[i]);
-    for (int i = 0; i <= CUDL_BOUND_VIRTUAL_RESOURCES; i++)
-        found.limiters |= (unsigned)(found.bounds[i] == found.blocks) << i;
-    if (found.blocks == 0) {
-        found.obstacle = find_obstacle(sm, needs, block_size, &found);
-        return found;
+    found->obstacle = find_obstacle(sm, needs, block_size, found);
+    found->block_registers = found->block_shared = found->shared_pool = 0;
+    return CUDL_SUCCESS;
+}
+
+CUDLI_RULE void note_shared(struct shared_use shared, cudl_occupancy *found)
+{
+    found->bounds[CUDL_BOUND_SHARED_MEMORY] = shared.bound;
+    found->block_shared = shared.cost;
+    found->shared_pool = shared.pool;
+}
+
+CUDLI_RULE void note_block(struct block_bounds by_size, cudl_occupancy *found)
+{
+    found->bounds[CUDL_BOUND_WARPS] = by_size.by_warps;
+    found->bounds[CUDL_BOUND_REGISTERS] = by_size.by_registers;
+    found->block_registers = by_size.registers;
+    found->partitioned_caching = by_size.caching;
+}
+
+/* Takes the least of the first `count` bounds. The rest are none. */
+CUDLI_RULE void combine(int count, int block_size, cudl_occupancy *found)
+{
+    int blocks = found->bounds[0];
+    unsigned limiters = 0;
+#pragma GCC unroll 8
+    for (int i = 1; i < BOUND_ROOM; i++) {
+        if (i < count)
+            blocks = least(blocks, found->bounds[i]);
+        else
+            found->bounds[i] = CUDL_UNBOUNDED;
     }
-    found.warps = found.blocks * warps_in(block_size);
-    found.threads = found.blocks * block_size;
+#pragma GCC unroll 8
+    for (int i = count - 1; i >= 0; i--)
+        limiters += limiters + (found->bounds[i] == blocks);
+    found->limiters = limiters;
+    found->blocks = blocks;
+    found->warps = blocks * warps_in(block_size);
+    found->threads = blocks * block_size;
+    found->obstacle = CUDL_OBSTACLE_NONE;
+}
+
+static __attribute__((noinline)) cudl_status calculate_any(const cudl_architecture *architecture,
+                                                           const cudl_kernel_needs *needs,
+                                                           int block_size,
+                                                           cudl_occupancy *occupancy)
+{
+    struct cudli_occupancy_inputs in;
+    cudl_occupancy found;
+    CUDLI_RETURN_ON_ERROR(cudli_sized_clear(occupancy, "cudl_occupancy"));
+    CUDLI_RETURN_ON_ERROR(
+        cudli_occupancy_read("cudl_occupancy_calculate", architecture, needs, block_size, &in));
+    const cudl_architecture *sm = &in.sm;
+    note_shared(shared_use(sm, &in.needs), &found);
+    note_block(block_bounds(sm, &in.needs, block_size), &found);
+    found.bounds[CUDL_BOUND_BLOCKS] = sm->blocks_per_sm;
+    found.bounds[CUDL_BOUND_BARRIERS] = barrier_bound(sm, &in.needs);
+    found.bounds[CUDL_BOUND_VIRTUAL_RESOURCES] = virtual_bound(sm, &in.needs);
+    combine(CUDL_BOUND_VIRTUAL_RESOURCES + 1, block_size, &found);
     found.percent = percent_of(sm, found.warps);
-    found.block_registers = block_registers(sm, needs->registers, warps_in(block_size));
-    found.block_shared = block_shared(sm, needs);
-    found.shared_pool = shared_pool(sm, needs, found.block_shared);
-    return found;
+    found.estimated = is_estimated(sm);
+    if (found.blocks == 0)
+        explain_refusal(sm, &in.needs, block_size, &found);
+    cudli_sized_write(occupancy, &found, sizeof found);
+    return CUDL_SUCCESS;
 }
 
 cudl_status cudl_occupancy_calculate(const cudl_architecture *architecture,
                                      const cudl_kernel_needs *needs, int block_size,
                                      cudl_occupancy *occupancy)
 {
+    const struct cudli_prepared *prepared = find_prepared(architecture, needs);
+    if (!prepared || !is_ordinary_block(needs, block_size) || !occupancy ||
+        occupancy->size != sizeof *occupancy)
+        return calculate_any(architecture, needs, block_size, occupancy);
+    note_shared(quick_shared_use(prepared, architecture, needs), occupancy);
+    note_block(quick_block_bounds(prepared, needs, block_size), occupancy);
+    occupancy->bounds[CUDL_BOUND_BLOCKS] = architecture->blocks_per_sm;
+    occupancy->bounds[CUDL_BOUND_BARRIERS] = prepared->by_barriers[needs->barriers];
+    combine(CUDL_BOUND_BARRIERS + 1, block_size, occupancy);
+    occupancy->percent = prepared->percent_by_warps[occupancy->warps];
+    occupancy->estimated = 0;
+    return occupancy->blocks ? CUDL_SUCCESS
+                             : explain_refusal(architecture, needs, block_size, occupancy);
+}
+
+static __attribute__((noinline)) cudl_status count_any(const cudl_architecture *architecture,
+                                                       const cudl_kernel_needs *needs,
+                                                       int block_size, int *blocks)
+{
+    static const char call[] = "cudl_occupancy_blocks";
     struct cudli_occupancy_inputs in;
-    CUDLI_RETURN_ON_ERROR(cudli_sized_clear(occupancy, "cudl_occupancy"));
-    CUDLI_RETURN_ON_ERROR(cudli_occupancy_read(__func__, architecture, needs, block_size, &in));
-    cudl_occupancy found = explain(&in.sm, &in.needs, block_size);
-    cudli_sized_write(occupancy, &found, sizeof found);
+    if (!blocks)
+        return cudli_occupancy_no_output(call);
+    *blocks = 0;
+    CUDLI_RETURN_ON_ERROR(cudli_occupancy_read(call, architecture, needs, block_size, &in));
+    *blocks = cudli_occupancy_blocks(&in.sm, &in.needs, block_size);
     return CUDL_SUCCESS;
 }
 
 cudl_status cudl_occupancy_blocks(const cudl_architecture *architecture,
                                   const cudl_kernel_needs *needs, int block_size, int *blocks)
 {
-    struct cudli_occupancy_inputs in;
-    if (!blocks)
-        return cudli_occupancy_no_output(__func__);
-    *blocks = 0;
-    CUDLI_RETURN_ON_ERROR(cudli_occupancy_read(__func__, architecture, needs, block_size, &in));
-    *blocks = cudli_occupancy_blocks(&in.sm, &in.needs, block_size);
+    const struct cudli_prepared *prepared = find_prepared(architecture, needs);
+    if (!prepared || !is_ordinary_block(needs, block_size) || !blocks)
+        return count_any(architecture, needs, block_size, blocks);
+    struct block_bounds bounds = quick_block_bounds(prepared, needs, block_size);
+    *blocks = least(least(bounds.by_warps, bounds.by_registers),
+                    quick_fixed_bound(prepared, architecture, needs));
     return CUDL_SUCCESS;
 }
 

@@ -8,7 +8,6 @@ static const char call[] = "cudl_occupancy_clusters";
 enum {
     CLUSTER_BLOCKS_PER_SM = 8, /* a cluster launch puts no more on an SM */
     LARGEST_CLUSTER = 16,
-    MOST_SMS = 1 << 16,
 };
 
 /* Fitted to the driver's answers on an H100 SXM, and to published ones for a B200. */
@@ -42,35 +41,29 @@ static cudl_status add_given_groups(struct tally *tally, const int *groups, size
         return cudli_fail(CUDL_ERROR_INVALID_VALUE,
                           "%s: the list of groups is empty. Give some, or both NULL and 0.", call);
     for (size_t i = 0; i < count; i++) {
-        if (groups[i] < 1 || groups[i] > MOST_SMS - tally->sm_count)
+        if (groups[i] < 1 || groups[i] > CUDLI_MOST_SMS - tally->sm_count)
             return cudli_fail(
                 CUDL_ERROR_INVALID_VALUE,
                 "%s: group %zu has %d SMs. Give 1 or more each, and at most %d in all.", call, i,
-                groups[i], MOST_SMS);
+                groups[i], CUDLI_MOST_SMS);
         add_group(tally, groups[i]);
     }
     return CUDL_SUCCESS;
 }
 
-static cudl_status add_assumed_groups(struct tally *tally, const cudl_architecture *sm)
+static void add_assumed_groups(struct tally *tally, const cudl_architecture *sm)
 {
     int sms =
         sm->sm_count ? sm->sm_count : cudli_architecture_typical_sm_count(sm->major, sm->minor);
-    if (sms == 0)
-        return cudli_fail(
-            CUDL_ERROR_INVALID_VALUE,
-            "%s: cudl knows the size of no %d.%d card. Give the groups or the SM count.", call,
-            sm->major, sm->minor);
     for (size_t i = 0; i < sizeof layouts / sizeof *layouts; i++) {
         if (layouts[i].major == sm->major && layouts[i].sm_count == sms) {
             for (const int *group = layouts[i].groups; *group; group++)
                 add_group(tally, *group);
-            return CUDL_SUCCESS;
+            return;
         }
     }
     for (; sms > 0; sms -= LARGEST_CLUSTER)
         add_group(tally, least(sms, LARGEST_CLUSTER));
-    return CUDL_SUCCESS;
 }
 
 cudl_status cudl_occupancy_clusters(const cudl_architecture *architecture, int blocks_per_sm,
@@ -91,8 +84,10 @@ cudl_status cudl_occupancy_clusters(const cudl_architecture *architecture, int b
                           in.sm.major, in.sm.minor);
     struct tally tally = {blocks_per_sm, cluster_size, 0, 0};
     bool assumed = !groups && group_count == 0;
-    CUDLI_RETURN_ON_ERROR(assumed ? add_assumed_groups(&tally, &in.sm)
-                                  : add_given_groups(&tally, groups, group_count));
+    if (assumed)
+        add_assumed_groups(&tally, &in.sm);
+    else
+        CUDLI_RETURN_ON_ERROR(add_given_groups(&tally, groups, group_count));
     cudl_cluster_occupancy found = {
         .clusters = tally.clusters,
         .sm_count = tally.sm_count,

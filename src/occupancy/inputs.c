@@ -31,7 +31,7 @@ static const struct range limits[] = {
     LIMIT(warps_per_sm, 1, MOST_COUNT),
     LIMIT(blocks_per_sm, 1, MOST_COUNT),
     LIMIT(threads_per_block, 1, MOST_COUNT),
-    LIMIT(sm_count, 0, 1 << 16),
+    LIMIT(sm_count, 0, CUDLI_MOST_SMS),
     LIMIT(registers_per_sm, 1, MOST_AMOUNT),
     LIMIT(registers_per_block, 1, MOST_AMOUNT),
     LIMIT(registers_per_thread, 1, MOST_COUNT),

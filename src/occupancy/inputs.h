@@ -6,6 +6,10 @@
 
 #include <cudl/occupancy.h>
 
+enum {
+    CUDLI_MOST_SMS = 1 << 16
+};
+
 /* Checked copies, at this cudl's sizes. */
 struct cudli_occupancy_inputs {
     cudl_architecture sm;
@@ -21,7 +25,7 @@ cudl_status cudli_occupancy_read(const char *call, const cudl_architecture *arch
 int cudli_occupancy_blocks(const cudl_architecture *sm, const cudl_kernel_needs *needs,
                            int block_size);
 
-/* The SMs of the best-known card of a capability, or 0. */
+/* The SMs of the best-known card of a capability, or of the nearest earlier one. */
 int cudli_architecture_typical_sm_count(int major, int minor);
 
 static inline cudl_status cudli_occupancy_no_output(const char *call)

@@ -7,7 +7,9 @@ occupancy_offline_sources = files(
   'inputs.c',
   'inverses.c',
   'names.c',
+  'prepared.c',
   'search.c',
 )
 
 cudl_sources += occupancy_offline_sources + files('live.c')
+

@@ -176,8 +176,11 @@ cudl_status cudl_architecture_parse(const char *text, cudl_architecture *archite
 
 int cudli_architecture_typical_sm_count(int major, int minor)
 {
+    const struct card *found = cards;
     for (const struct card *card = cards; card < cards + CARD_COUNT; card++)
-        if (card->capability / 10 == major && card->capability % 10 == minor)
-            return card->sm_count;
-    return 0;
+        if (card->sm_count && card->capability > found->capability &&
+            (card->capability / 10 < major ||
+             (card->capability / 10 == major && card->capability % 10 <= minor)))
+            found = card;
+    return found->sm_count;
 }

@@ -1,6 +1,6 @@
 /*
- * The rules that bound the blocks on an SM, one resource at a time. They are inline because an
- * answer takes a few nanoseconds. Each expects inputs that cudli_occupancy_read() has passed.
+ * The rules that bound the blocks on an SM, one resource at a time. Each expects inputs that
+ * cudli_occupancy_read() has passed.
  */
 #ifndef CUDLI_OCCUPANCY_RULES_H
 #define CUDLI_OCCUPANCY_RULES_H
@@ -87,14 +87,17 @@ struct block_bounds {
     int by_warps;
     int by_registers;
     int caching;
+    int registers; /* allocated to one block */
 };
 
 CUDLI_RULE struct block_bounds block_bounds(const cudl_architecture *sm,
                                             const cudl_kernel_needs *needs, int block_size)
 {
+    /* Any larger block is refused all the same, and would overflow. */
     int warps = least(warps_in(block_size), 2 * KIB);
     int registers = needs->registers;
-    struct block_bounds bounds = {sm->warps_per_sm / warps, CUDL_UNBOUNDED, CUDL_PARTITIONED_OFF};
+    struct block_bounds bounds = {fitting(sm->warps_per_sm, warps), CUDL_UNBOUNDED,
+                                  CUDL_PARTITIONED_OFF, 0};
     if (block_size > largest_block(sm, needs))
         bounds.by_warps = 0;
     if (registers_refused(sm, registers, warps))
@@ -102,7 +105,9 @@ CUDLI_RULE struct block_bounds block_bounds(const cudl_architecture *sm,
     else if (sm->flags & CUDL_ARCHITECTURE_BLOCK_REGISTERS)
         bounds.by_registers = fitting(sm->registers_per_sm, block_registers(sm, registers, warps));
     else if (registers)
-        bounds.by_registers = register_warps(sm, registers) / warps;
+        bounds.by_registers = fitting(register_warps(sm, registers), warps);
+    if (bounds.by_registers)
+        bounds.registers = block_registers(sm, registers, warps);
 
     if (needs->partitioned_caching && sm->flags & CUDL_ARCHITECTURE_PARTITIONED_CACHING &&
         (bounds.by_registers != 1 || needs->partitioned_caching == CUDL_PARTITIONED_STRICT)) {
@@ -185,12 +190,19 @@ CUDLI_RULE int shared_pool(const cudl_architecture *sm, const cudl_kernel_needs 
     return largest;
 }
 
-CUDLI_RULE int shared_bound(const cudl_architecture *sm, const cudl_kernel_needs *needs)
+struct shared_use {
+    int cost;
+    int pool;
+    int bound;
+};
+
+CUDLI_RULE struct shared_use shared_use(const cudl_architecture *sm, const cudl_kernel_needs *needs)
 {
     if (shared_exceeds(needs, shared_limit(sm, needs)) || dynamic_exceeds_declared(needs))
-        return 0;
+        return (struct shared_use){0};
     int cost = block_shared(sm, needs);
-    return fitting(shared_pool(sm, needs, cost), cost);
+    int pool = shared_pool(sm, needs, cost);
+    return (struct shared_use){cost, pool, fitting(pool, cost)};
 }
 
 CUDLI_RULE int barrier_bound(const cudl_architecture *sm, const cudl_kernel_needs *needs)
@@ -203,13 +215,6 @@ CUDLI_RULE int virtual_bound(const cudl_architecture *sm, const cudl_kernel_need
 {
     int supply = sm->virtual_resources_per_sm;
     return fitting(supply, supply ? needs->virtual_resources : 0);
-}
-
-/* The least of the bounds that do not depend on the block size. */
-CUDLI_RULE int fixed_bound(const cudl_architecture *sm, const cudl_kernel_needs *needs)
-{
-    return least(least(sm->blocks_per_sm, shared_bound(sm, needs)),
-                 least(barrier_bound(sm, needs), virtual_bound(sm, needs)));
 }
 
 CUDLI_RULE double percent_of(const cudl_architecture *sm, int warps)

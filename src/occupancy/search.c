@@ -1,6 +1,6 @@
 /* The block size that keeps the most threads resident. */
 #include "inputs.h"
-#include "rules.h"
+#include "prepared.h"
 #include "sized.h"
 
 static const char call[] = "cudl_occupancy_best_block_size";
@@ -86,10 +86,10 @@ static cudl_status read_search(const cudl_block_search *given, cudl_block_search
     return CUDL_SUCCESS;
 }
 
-cudl_status cudl_occupancy_best_block_size(const cudl_architecture *architecture,
-                                           const cudl_kernel_needs *needs,
-                                           const cudl_block_search *search,
-                                           cudl_block_choice *choice)
+static __attribute__((noinline)) cudl_status search_any(const cudl_architecture *architecture,
+                                                        const cudl_kernel_needs *needs,
+                                                        const cudl_block_search *search,
+                                                        cudl_block_choice *choice)
 {
     struct cudli_occupancy_inputs in;
     cudl_block_search how;
@@ -107,5 +107,39 @@ cudl_status cudl_occupancy_best_block_size(const cudl_architecture *architecture
         .estimated = is_estimated(&in.sm),
     };
     cudli_sized_write(choice, &best, sizeof best);
+    return CUDL_SUCCESS;
+}
+
+/* The default search. It stops once no smaller block can keep more threads. */
+static void search_quickly(const struct cudli_prepared *prepared, const cudl_architecture *sm,
+                           const cudl_kernel_needs *needs, cudl_block_choice *choice)
+{
+    int most_blocks = quick_fixed_bound(prepared, sm, needs);
+    int best_size = 0;
+    int best_threads = 0;
+    for (int size = largest_block(sm, needs);
+         best_threads < least(sm->warps_per_sm * WARP_SIZE, most_blocks * size);
+         size = (size - 1) & -WARP_SIZE) {
+        struct block_bounds bounds = quick_block_bounds(prepared, needs, size);
+        int threads = least(most_blocks, least(bounds.by_warps, bounds.by_registers)) * size;
+        best_size = threads > best_threads ? size : best_size;
+        best_threads = greatest(threads, best_threads);
+    }
+    choice->block_size = best_size;
+    choice->blocks = best_size ? best_threads / best_size : 0;
+    choice->min_grid_size = choice->blocks * sm->sm_count;
+    choice->estimated = 0;
+}
+
+cudl_status cudl_occupancy_best_block_size(const cudl_architecture *architecture,
+                                           const cudl_kernel_needs *needs,
+                                           const cudl_block_search *search,
+                                           cudl_block_choice *choice)
+{
+    const struct cudli_prepared *prepared = find_prepared(architecture, needs);
+    if (!prepared || search || !choice || choice->size != sizeof *choice ||
+        (unsigned)architecture->sm_count > CUDLI_MOST_SMS)
+        return search_any(architecture, needs, search, choice);
+    search_quickly(prepared, architecture, needs, choice);
     return CUDL_SUCCESS;
 }

@@ -1,0 +1,56 @@
+#include "prepared.h"
+
+const struct cudli_prepared *_Atomic cudli_prepared[PREPARED_SLOTS];
+
+static bool suits_the_lookups(const cudl_architecture *sm)
+{
+    return !(sm->flags & CUDL_ARCHITECTURE_BLOCK_REGISTERS) &&
+           sm->register_unit == REGISTER_STEP * WARP_SIZE &&
+           sm->registers_per_thread <= REGISTER_STEP * REGISTER_STEPS &&
+           sm->threads_per_block == MOST_WARPS * WARP_SIZE && sm->warps_per_sm <= 2 * MOST_WARPS &&
+           sm->shared_per_sm <= POOL_STEP * POOL_STEPS;
+}
+
+static void prepare_warps(const cudl_architecture *sm, struct cudli_prepared *prepared)
+{
+    for (int steps = 0; steps <= REGISTER_STEPS; steps++) {
+        cudl_kernel_needs needs = {.registers =
+                                       least(steps * REGISTER_STEP, sm->registers_per_thread)};
+        for (int i = 0; i < MOST_WARPS; i++) {
+            struct block_bounds bounds = block_bounds(sm, &needs, (i + 1) * WARP_SIZE);
+            prepared->by_warps[i] = bounds.by_warps;
+            prepared->by_registers[steps][i] = (int16_t)(steps ? bounds.by_registers : -1);
+        }
+    }
+    for (int warps = 0; warps <= sm->warps_per_sm; warps++)
+        prepared->percent_by_warps[warps] = percent_of(sm, warps);
+}
+
+static void prepare_shared(const cudl_architecture *sm, struct cudli_prepared *prepared)
+{
+    prepared->shared_padding = sm->shared_reserved + sm->shared_unit - 1;
+    prepared->shared_mask = -sm->shared_unit;
+    for (unsigned flags = 0; flags <= ORDINARY_FLAGS; flags++)
+        prepared->shared_limit[flags] = shared_limit(sm, &(cudl_kernel_needs){.flags = flags});
+    for (int i = 0; i < PREFERENCES; i++)
+        prepared->preferred_pool[i] =
+            shared_pool(sm, &(cudl_kernel_needs){.cache_preference = i}, 0);
+    cudl_kernel_needs needs = {.flags = CUDL_NEEDS_CARVEOUT};
+    for (; needs.carveout < PERCENTS; needs.carveout++)
+        prepared->preferred_pool[PREFERENCES + needs.carveout] = shared_pool(sm, &needs, 0);
+    needs.carveout = 0;
+    for (int i = 0; i < POOL_STEPS; i++)
+        prepared->grown_pool[i] = shared_pool(sm, &needs, (i + 1) * POOL_STEP);
+}
+
+void cudli_occupancy_prepare(const cudl_architecture *sm, struct cudli_prepared *prepared)
+{
+    if (!suits_the_lookups(sm))
+        return;
+    memcpy(prepared->limits, (const char *)sm + FIRST_LIMIT, LIMIT_BYTES);
+    prepare_warps(sm, prepared);
+    prepare_shared(sm, prepared);
+    for (int i = 0; i <= MOST_BARRIERS; i++)
+        prepared->by_barriers[i] = barrier_bound(sm, &(cudl_kernel_needs){.barriers = i});
+    atomic_store_explicit(&cudli_prepared[prepared_slot(sm)], prepared, memory_order_release);
+}
