@@ -13,3 +13,17 @@ occupancy_offline_sources = files(
 
 cudl_sources += occupancy_offline_sources + files('live.c')
 
+occupancy_cli_dir = meson.project_source_root() / 'tools/cli/occupancy'
+occupancy_log_reader = files(occupancy_cli_dir / 'build_log.c')
+cli_sources += occupancy_log_reader + files(
+  occupancy_cli_dir / 'charts.c',
+  occupancy_cli_dir / 'curves.c',
+  occupancy_cli_dir / 'fields.c',
+  occupancy_cli_dir / 'occupancy.c',
+  occupancy_cli_dir / 'phrases.c',
+  occupancy_cli_dir / 'plot.c',
+  occupancy_cli_dir / 'report.c',
+  occupancy_cli_dir / 'request.c',
+  occupancy_cli_dir / 'text.c',
+)
+cli_commands += 'occupancy'
