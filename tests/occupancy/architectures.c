@@ -1,0 +1,126 @@
+#include "cases.h"
+
+#include <pthread.h>
+#include <stdatomic.h>
+#include <string.h>
+
+TEST(names_are_read_as_people_and_tools_write_them)
+{
+    static const struct {
+        const char *text;
+        int capability;
+        int suffix;
+        int sm_count;
+    } names[] = {
+        {"9.0", 90, 0, 0},
+        {"90", 90, 0, 0},
+        {"9", 90, 0, 0},
+        {"sm_90", 90, 0, 0},
+        {"SM90", 90, 0, 0},
+        {"Sm_90A", 90, 'a', 0},
+        {"COMPUTE_100f", 100, 'f', 0},
+        {" 12.1\r\n", 121, 0, 0},
+        {"\xef\xbb\xbf"
+         "8.6+PTX",
+         86, 0, 0},
+        {"120a-real", 120, 'a', 0},
+        {"sm_10", 10, 0, 0},
+        {"h100", 90, 0, 132},
+        {"NVIDIA H100 80GB HBM3", 90, 0, 132},
+        {"H100-PCIe", 90, 0, 114},
+        {"NVIDIA A100-SXM4-40GB", 80, 0, 108},
+        {"A10", 86, 0, 72},
+        {"a10g", 86, 0, 80},
+        {"Tesla T4", 75, 0, 40},
+        {"L40S", 89, 0, 142},
+        {"GeForce RTX 4090", 89, 0, 128},
+        {"rtx4090", 89, 0, 128},
+        {"4090", 89, 0, 128},
+        {"RTX 4070 Ti SUPER", 89, 0, 0},
+        {"RTX 2080 Ti", 75, 0, 68},
+        {"Jetson Orin Nano", 87, 0, 0},
+        {"Jetson Nano", 53, 0, 1},
+    };
+    for (size_t i = 0; i < sizeof names / sizeof *names; i++) {
+        cudl_architecture sm = named(names[i].text);
+        if (sm.major * 10 + sm.minor != names[i].capability || sm.suffix != names[i].suffix ||
+            sm.sm_count != names[i].sm_count)
+            fail_msg("%s: %d.%d, suffix %d, %d SMs", names[i].text, sm.major, sm.minor, sm.suffix,
+                     sm.sm_count);
+    }
+}
+
+TEST(other_text_is_refused_and_quoted)
+{
+    static const char *const texts[] = {
+        "",     "sm_",    "sm_9", "-9.0",        "0.5",   "9.",    "9.0.1",
+        "9.10", "sm_90x", "9000", "99999999999", "H1000", "A1000", "H100 and more"};
+    cudl_architecture sm = named("H100");
+    for (size_t i = 0; i < sizeof texts / sizeof *texts; i++) {
+        assert_status(cudl_architecture_parse(texts[i], &sm), CUDL_ERROR_INVALID_VALUE);
+        assert_contains(cudl_last_error(), texts[i]);
+        assert_int_equal(sm.major, 0);
+    }
+    assert_status(cudl_architecture_parse(NULL, &sm), CUDL_ERROR_INVALID_VALUE);
+    assert_status(cudl_architecture_get(0, 9, &sm), CUDL_ERROR_INVALID_VALUE);
+    assert_status(cudl_architecture_get(9, -1, &sm), CUDL_ERROR_INVALID_VALUE);
+    assert_status(cudl_architecture_get(100, 0, &sm), CUDL_ERROR_INVALID_VALUE);
+    assert_status(cudl_architecture_at(cudl_architecture_count(), &sm), CUDL_ERROR_NOT_FOUND);
+}
+
+TEST(an_unknown_capability_is_estimated_from_the_nearest_earlier_row)
+{
+    assert_string_equal(named("9.5").name, "Hopper");
+    assert_int_equal(named("9.5").minor, 5);
+    assert_int_equal(named("4.0").registers_per_sm, named("3.7").registers_per_sm);
+    assert_int_equal(occupancy_on("14.0", NEEDS(.registers = 16), 32).blocks, 24);
+    assert_true(occupancy_on("14.0", NEEDS(.registers = 16), 32).estimated);
+    assert_false(occupancy_on("12.1", NEEDS(.registers = 16), 32).estimated);
+}
+
+static void count_warning(cudl_log_level level, const char *message, void *count)
+{
+    if (level == CUDL_LOG_WARNING && strstr(message, "capability 2"))
+        atomic_fetch_add((atomic_int *)count, 1);
+}
+
+/* Also races to prepare a row and to use it. */
+static void *ask_for_everything(void *wrong)
+{
+    cudl_architecture sm = {.size = sizeof sm};
+    for (int i = 0; i < 100; i++) {
+        int blocks = 0;
+        bool fine =
+            cudl_architecture_get(20 + i % 5, 0, &sm) == CUDL_SUCCESS &&
+            cudl_architecture_get(6, 1, &sm) == CUDL_SUCCESS &&
+            cudl_occupancy_blocks(&sm, NEEDS(.registers = 64), 256, &blocks) == CUDL_SUCCESS;
+        atomic_fetch_add((atomic_int *)wrong, !fine || blocks != 4);
+    }
+    return NULL;
+}
+
+TEST(each_unknown_capability_is_logged_once_from_any_thread)
+{
+    atomic_int warnings = 0;
+    atomic_int wrong = 0;
+    pthread_t threads[8];
+    cudl_log_set_callback(count_warning, &warnings);
+    for (size_t i = 0; i < 8; i++)
+        assert_int_equal(pthread_create(&threads[i], NULL, ask_for_everything, &wrong), 0);
+    for (size_t i = 0; i < 8; i++)
+        pthread_join(threads[i], NULL);
+    cudl_log_set_callback(NULL, NULL);
+    assert_int_equal(warnings, 5);
+    assert_int_equal(wrong, 0);
+}
+
+int main(void)
+{
+    const struct CMUnitTest tests[] = {
+        cmocka_unit_test(names_are_read_as_people_and_tools_write_them),
+        cmocka_unit_test(other_text_is_refused_and_quoted),
+        cmocka_unit_test(an_unknown_capability_is_estimated_from_the_nearest_earlier_row),
+        cmocka_unit_test(each_unknown_capability_is_logged_once_from_any_thread),
+    };
+    return cmocka_run_group_tests(tests, NULL, NULL);
+}

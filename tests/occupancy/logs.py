@@ -1,0 +1,135 @@
+"""`cudl occupancy` on build logs."""
+
+import json
+import unittest
+
+import harness
+
+DATA = harness.SOURCE / "tests" / "data" / "occupancy"
+TILE = "_Z4tileILi5000EEvPf"
+NVCC = (DATA / "nvcc-13.0.log").read_text()
+DUMP = (DATA / "cuobjdump-13.5.log").read_text()
+
+
+def occupancy(log, *arguments):
+    no_driver = {"CUDL_DRIVER": "/nonexistent/libcuda.so.1"}
+    return harness.cudl("occupancy", "--block", "64", *arguments, input=log, env=no_driver)
+
+
+def reports(log, *arguments):
+    found = json.loads(occupancy(log, "--json", *arguments).stdout)
+    return found if isinstance(found, list) else [found]
+
+
+def figures(log, *arguments):
+    keys = ("kernel", "arch", "registers", "static_smem")
+    return [tuple(each[key] for key in keys) for each in reports(log, *arguments)]
+
+
+def entry(name):
+    return f"ptxas info    : Compiling entry function '{name}' for 'sm_80'\n"
+
+
+def usage(name, registers):
+    return f"ptxas info : Function properties for {name}\nptxas info : Used {registers} registers\n"
+
+
+class Logs(unittest.TestCase):
+    def test_each_kernel_and_architecture_is_reported(self):
+        found = figures(NVCC)
+        self.assertEqual(len(found), 12)
+        self.assertEqual(
+            found[:3],
+            [(TILE, "8.0", 32, 20000), (TILE, "9.0", 34, 20000), (TILE, "12.0", 39, 20000)],
+        )
+        self.assertEqual(
+            [each["blocks_per_sm"] for each in reports(NVCC, "--kernel", "stages")], [32, 8, 3]
+        )
+        self.assertEqual(figures("", DATA / "nvcc-13.0.log"), found)
+
+    def test_cuobjdump_agrees_with_ptxas_though_it_counts_the_reservation(self):
+        self.assertEqual(figures(DUMP), figures(NVCC))
+        self.assertEqual(figures(NVCC + DUMP + NVCC), figures(NVCC))
+
+    def test_older_tools_are_read(self):
+        old = (DATA / "ptxas-11.8.log").read_text()
+        self.assertEqual(figures(old), figures(NVCC, "--arch", "8.0"))
+        self.assertIn("spills 60 bytes", occupancy(old).stdout)
+        self.assertEqual(len(figures((DATA / "ptxas-12.9.log").read_text())), 4)
+
+    def test_a_lone_cubin_needs_an_architecture(self):
+        log = (DATA / "cuobjdump-12.1.log").read_text()
+        self.assertEqual(figures(log, "--arch", "8.0"), figures(NVCC, "--arch", "8.0"))
+        self.assertIn("Give --arch", occupancy(log).stderr)
+
+    def test_the_linkers_figures_replace_the_compilers(self):
+        found = figures((DATA / "nvlink-13.0.log").read_text())
+        self.assertEqual(len(found), 8)
+        self.assertEqual(found[1], (TILE, "9.0", 38, 20000))
+
+    def test_device_functions_are_not_kernels(self):
+        helper = (
+            " Function helper:\n  REG:0 STACK:0 SHARED:0 LOCAL:0 TEXTURE:0 SURFACE:0 SAMPLER:0\n"
+        )
+        self.assertEqual(figures(DUMP + helper), figures(DUMP))
+
+    def test_an_architecture_takes_the_code_that_runs_on_it(self):
+        self.assertEqual(
+            figures(NVCC, "--arch", "L4", "--kernel", "tile"), [(TILE, "8.9", 32, 20000)]
+        )
+        done = occupancy(NVCC, "--arch", "7.5")
+        self.assertEqual(done.returncode, 1)
+        self.assertIn("no code that runs on 7.5", done.stderr)
+
+    def test_options_override_the_log(self):
+        self.assertEqual(
+            figures(NVCC, "-", "--arch", "9.0", "--kernel", "tile", "--regs", "99"),
+            [(TILE, "9.0", 99, 20000)],
+        )
+
+    def test_other_output_and_other_ways_of_saving_change_nothing(self):
+        noise = "[3/9] Building k.o\nk.c: In function main:\nk.cu(3): warning: Used 5 times\n"
+        for log in (NVCC, DUMP):
+            expected = figures(log)
+            for changed in [
+                "\ufeff" + log.replace("\n", "\r\n"),
+                log.encode("utf-16"),
+                log.replace("\n", "\n" + noise),
+                log.replace("\n", " \033[0m\n2026-01-02T03:04:05Z 12>\033[1m").replace(" ", "\t"),
+                log.rstrip(),
+            ]:
+                self.assertEqual(figures(changed), expected)
+
+    def test_interleaved_compilers_are_followed_and_flagged(self):
+        log = (
+            entry("a") + entry("b") + usage("a", 10) + usage("b", 20) + entry("c") + usage("c", 30)
+        )
+        self.assertEqual(
+            [(each["registers"], len(each["notes"])) for each in reports(log)],
+            [(10, 1), (20, 1), (30, 0)],
+        )
+
+    def test_a_kernel_with_no_figures_is_mentioned(self):
+        done = occupancy(entry("a") + entry("b") + usage("b", 20))
+        self.assertIn("20 registers", done.stdout)
+        self.assertIn("no figures for 1 kernel", done.stderr)
+
+    def test_lines_kept_by_grep_are_enough(self):
+        log = "".join(line for line in NVCC.splitlines(keepends=True) if "Used" in line)
+        self.assertEqual(len(figures(log, "--arch", "9.0")), 12)
+
+    def test_an_unusable_log_gives_2_and_the_cause(self):
+        for log, arguments, cause in [
+            ("make: nothing to do\n", [], "describes no kernel"),
+            ("", ["-"], "describes no kernel"),
+            ("", [DATA / "absent.log"], "absent.log"),
+            (NVCC, ["--kernel", "absent"], "--kernel"),
+            (entry("a") + usage("a", 2**31), [], "line 3"),
+            (entry("a") + usage("a", -4), [], "line 3"),
+        ]:
+            done = occupancy(log, *arguments)
+            self.assertEqual(done.returncode, 2)
+            self.assertIn(cause, done.stderr)
+
+
+harness.main()
