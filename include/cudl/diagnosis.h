@@ -30,7 +30,7 @@ typedef struct cudl_candidate {
     const char *name;     /**< The outcome as a fixed word, such as "dangling_link". */
     const char *detail;   /**< The outcome as a phrase, or the system loader's message. */
     cudl_outcome outcome; /**< The outcome. */
-    int reserved;
+    int reserved;         /**< Zero. */
 } cudl_candidate;
 
 /** How many places the loader looked in, loading the driver if need be. Thread-safe. */

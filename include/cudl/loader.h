@@ -55,7 +55,7 @@ typedef struct cudl_driver_info {
     int uncapped_version; /**< The version that the driver itself reports. */
     bool adopted;         /**< The process had loaded it before cudl looked. */
     bool simulated;       /**< It is cudl's simulator, and runs no device code. */
-    bool reserved[6];
+    bool reserved[6];     /**< Zero. */
 } cudl_driver_info;
 
 /** Describe the driver. With none it fails like cudl_driver_load(), and zeroes `info`. */
