@@ -7,6 +7,13 @@
 
 #include "config.h"
 
+/* To MinGW's gcc, plain "printf" would mean Microsoft's older one. */
+#ifdef __clang__
+#define CUDL_PRINTF_STYLE printf
+#else
+#define CUDL_PRINTF_STYLE gnu_printf
+#endif
+
 #define CUDLI_PRINTF(place) __attribute__((format(CUDL_PRINTF_STYLE, place, (place) + 1)))
 
 /* Returns from the calling function if `call` fails. */

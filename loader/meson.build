@@ -8,7 +8,6 @@ config = configuration_data()
 config.set_quoted('CUDL_VERSION', meson.project_version())
 config.set('CUDL_DRIVER_DIRS', driver_dirs + '""')
 config.set10('CUDL_WITH_TRACE', get_option('trace'))
-config.set('CUDL_PRINTF_STYLE', cc.get_id() == 'gcc' ? 'gnu_printf' : 'printf')
 configure_file(output: 'config.h', configuration: config)
 
 platform_dir = meson.current_source_dir() / 'platform' / 'posix'

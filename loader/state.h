@@ -22,7 +22,7 @@ enum {
 __attribute__((visibility("hidden"))) extern struct cudli_state cudli_state;
 
 /* cudl_driver_load(), with the system's well-known files sought under `root`. */
-cudl_status cudli_load_under(const char *root, const cudl_driver_options *options);
+cudl_status cudli_load_under(const char *root, const cudl_driver_options *given);
 
 /* The name of what serves a bridged slot, or NULL. */
 const char *cudli_slot_via(size_t slot);

@@ -14,7 +14,7 @@ struct cudli_exports {
 
 struct cudli_exports cudli_exports_of(void *library);
 
-/* Gives what cudli_library_resolve() would. It is a cudl_resolver_fn. */
-void *cudli_exports_resolve(const char *symbol, void *exports);
+/* A cudl_resolver_fn that gives what cudli_library_resolve() would. `user` is the exports. */
+void *cudli_exports_resolve(const char *symbol, void *user);
 
 #endif
