@@ -7,9 +7,9 @@ enum {
 };
 
 static const struct known {
-    uint8_t architecture;
+    uint16_t architecture;
     uint16_t since;
-    uint8_t last_major;
+    uint16_t last_major;
 } known[] = {
     {20, 3000, 8},       {21, 3020, 8},       {30, 4020, 10},      {32, 6000, 10},
     {35, 5000, 11},      {37, 6050, 11},      {50, 6000, 12},      {52, 6050, 12},

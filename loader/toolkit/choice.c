@@ -34,15 +34,6 @@ static const char *const outcome_names[] = {
     [CUDL_TOOLKIT_DUPLICATE] = "duplicate",
 };
 
-int cudli_set_newest_version(const cudl_toolkit *set, const cudl_toolkit_options *options)
-{
-    int newest = set->version;
-    for (enum cudli_part part = 0; part < CUDLI_PART_COUNT; part++)
-        if (options->required & CUDLI_COMPILERS & 1U << part && set->versions[part] > newest)
-            newest = set->versions[part];
-    return newest;
-}
-
 static bool knows_gpu(const cudl_toolkit *set, int architecture)
 {
     return !architecture || cudli_toolkit_target(set->version, architecture) == architecture;
@@ -68,7 +59,7 @@ static cudl_toolkit_outcome judge(const cudl_toolkit *set, const cudl_toolkit_op
 
     /* A cubin loads on every driver of its major version, but PTX on no older driver at all. */
     int driver = options->driver_version;
-    int version = cudli_set_newest_version(set, options);
+    int version = cudli_set_newest_version(set, options->required);
     bool needs_ptx = !exact || options->flags & CUDL_TOOLKIT_NEED_PTX;
     if (driver && (needs_ptx ? version > driver : version / 1000 > driver / 1000))
         return CUDL_TOOLKIT_TOO_NEW_FOR_DRIVER;

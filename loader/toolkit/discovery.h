@@ -83,6 +83,9 @@ bool cudli_install_each_set(const struct cudli_install *install,
 /* A set with no parts, or NULL. */
 cudl_toolkit *cudli_set_create(const char *origin, const char *root);
 
+/* The version that the driver and the linker must cope with: of the newest required compiler. */
+int cudli_set_newest_version(const cudl_toolkit *set, unsigned required);
+
 /* ---- origins.c ---- */
 
 struct cudli_origin_walk {
@@ -109,9 +112,6 @@ cudl_status cudli_toolkit_find_under(const char *system, const char *caller,
                                      const cudl_toolkit_options *options, cudl_toolkit **toolkit);
 cudl_status cudli_toolkit_survey_under(const char *system, const cudl_toolkit_options *options,
                                        cudl_toolkit_candidate_fn visit, void *user);
-
-/* The version that the driver has to cope with: that of the newest part in use. */
-int cudli_set_newest_version(const cudl_toolkit *set, const cudl_toolkit_options *options);
 
 /* ---- failure.c ---- */
 

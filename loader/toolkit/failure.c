@@ -21,8 +21,8 @@ CUDLI_PRINTF(2) static void say(struct text text, const char *format, ...)
     va_end(arguments);
 }
 
-/* Lists `parts`, each with the reason why `set`, unless it is NULL, left it out. */
-static void say_parts(struct text text, unsigned parts, const cudl_toolkit *set)
+/* Lists `parts`, each with the reason why `set` (of `version`, or NULL) left it out. */
+static void say_parts(struct text text, unsigned parts, const cudl_toolkit *set, int version)
 {
     for (enum cudli_part part = 0; part < CUDLI_PART_COUNT; part++) {
         if (!(parts & 1U << part))
@@ -31,7 +31,7 @@ static void say_parts(struct text text, unsigned parts, const cudl_toolkit *set)
         bool builtins = set && part == CUDLI_NVRTC && set->lacks_builtins;
         say(text, "%s", cudli_part_title(builtins ? CUDLI_BUILTINS : part));
         if (set && !builtins && set->versions[part])
-            say(text, " for CUDA %d.%d (the one there is %d.%d)", CUDLI_VERSION_PARTS(set->version),
+            say(text, " for CUDA %d.%d (the one there is %d.%d)", CUDLI_VERSION_PARTS(version),
                 CUDLI_VERSION_PARTS(set->versions[part]));
         if (parts)
             say(text, parts & (parts - 1) ? ", " : " and ");
@@ -45,7 +45,7 @@ void cudli_verdict_describe(const struct cudli_toolkit_verdict *verdict,
     const cudl_toolkit *set = verdict->set;
     int architecture = options->architecture;
     int target = cudli_toolkit_target(set->version, architecture);
-    int version = cudli_set_newest_version(set, options);
+    int version = cudli_set_newest_version(set, options->required);
     int driver = options->driver_version;
     detail[0] = '\0';
     switch (verdict->outcome) {
@@ -65,7 +65,7 @@ void cudli_verdict_describe(const struct cudli_toolkit_verdict *verdict,
     case CUDL_TOOLKIT_INCOMPLETE:
         say(text, "lacks ");
         say_parts(text, options->required ? options->required & ~set->parts : CUDL_TOOLKIT_NVRTC,
-                  set);
+                  set, version);
         break;
     case CUDL_TOOLKIT_TOO_NEW_FOR_DRIVER:
         say(text, "is CUDA %d.%d, %s too new for a CUDA %d.%d driver", CUDLI_VERSION_PARTS(version),
@@ -210,7 +210,7 @@ cudl_status cudli_fail_no_toolkit(const char *caller, const struct cudli_toolkit
         say_verdict(text, mismatch, options);
     } else {
         say(text, "found no CUDA toolkit%s", options->required ? " with " : "");
-        say_parts(text, options->required, NULL);
+        say_parts(text, options->required, NULL, 0);
         say(text, ".");
     }
     say_way_out(text, options, mismatch && mismatch->outcome == CUDL_TOOLKIT_TOO_NEW_FOR_DRIVER);

@@ -2,6 +2,7 @@
 #include "toolkit/discovery.h"
 
 #include "paths.h"
+#include "settings.h"
 
 #include <stdlib.h>
 
@@ -90,17 +91,24 @@ static bool locate(const struct draft *draft, enum cudli_part part, char path[CU
     return false;
 }
 
-/* Gives their version, which is NVRTC's. A link spares the listing of a folder that may be huge. */
+static bool has_builtins(const char *folder, int version, char path[CUDLI_PATH_MAX])
+{
+    return cudli_path_format(path, "%s/%s%d.%d", folder, cudli_builtins_prefix,
+                             CUDLI_VERSION_PARTS(version)) &&
+           exists(path, CUDLI_FILE_REGULAR);
+}
+
+/* Gives their version, which is NVRTC's. Ten guesses cost less than listing the folder does. */
 static int builtins_beside(const char *nvrtc, int linked, int major, char path[CUDLI_PATH_MAX])
 {
     char folder[CUDLI_PATH_MAX];
     cudli_path_format(folder, "%.*s", (int)folder_length(nvrtc), nvrtc);
-    int version = linked;
-    if (linked && !cudli_path_format(path, "%s/%s%d.%d", folder, cudli_builtins_prefix,
-                                     linked / 1000, linked % 1000 / 10))
-        return 0;
-    if (!linked)
-        version = cudli_version_of_entry(folder, cudli_builtins_prefix, major, path);
+    if (linked)
+        return has_builtins(folder, linked, path) ? linked : 0;
+    for (int minor = 9; minor >= 0; minor--)
+        if (has_builtins(folder, major * 1000 + minor * 10, path))
+            return major * 1000 + minor * 10;
+    int version = cudli_version_of_entry(folder, cudli_builtins_prefix, major, path);
     return version && exists(path, CUDLI_FILE_REGULAR) ? version : 0;
 }
 
@@ -183,18 +191,26 @@ static int set_version(const struct draft *draft)
     return draft->major && version / 1000 != draft->major ? draft->major * 1000 : version;
 }
 
-static void leave_out_mismatches(cudl_toolkit *set)
+int cudli_set_newest_version(const cudl_toolkit *set, unsigned required)
+{
+    int newest = set->version;
+    for (enum cudli_part part = 0; part < CUDLI_PART_COUNT; part++)
+        if (required & set->parts & CUDLI_COMPILERS & 1U << part && set->versions[part] > newest)
+            newest = set->versions[part];
+    return newest;
+}
+
+static void leave_out_mismatches(cudl_toolkit *set, unsigned required)
 {
     for (enum cudli_part part = 0; part < CUDLI_PART_COUNT; part++) {
-        if (!has(set, part))
-            continue;
-        if (!set->versions[part])
+        if (has(set, part) && !set->versions[part])
             set->versions[part] = set->version;
-        /* nvJitLink reads the output of compilers up to its own version. */
-        bool too_old = part == CUDLI_NVJITLINK && set->versions[part] < set->version;
-        if (too_old || set->versions[part] / 1000 != set->version / 1000)
+        if (set->versions[part] / 1000 != set->version / 1000)
             leave_out(set, part);
     }
+    /* nvJitLink reads the output of compilers up to its own version. */
+    if (set->versions[CUDLI_NVJITLINK] < cudli_set_newest_version(set, required))
+        leave_out(set, CUDLI_NVJITLINK);
 }
 
 static void list_includes(const struct draft *draft)
@@ -241,7 +257,7 @@ static bool fill(const struct draft *draft)
     if (!gather(draft, draft->wanted & ~libraries) || (!libraries && !set->parts))
         return false;
     set->version = set_version(draft);
-    leave_out_mismatches(set);
+    leave_out_mismatches(set, draft->required);
     name_folders(draft);
     return true;
 }

@@ -90,7 +90,7 @@ int cudli_version_of_wheel(const char *site_packages, enum cudli_part part, int 
 static int labelled_version(const char *folder, const char *name, const char *label)
 {
     enum {
-        HEAD_SIZE = 32768
+        HEAD_SIZE = 24576 /* cuda.h has it at 13 to 15 kB */
     };
     char path[CUDLI_PATH_MAX];
     struct cudli_file_info info;
@@ -100,12 +100,11 @@ static int labelled_version(const char *folder, const char *name, const char *la
     FILE *file = cudli_file_open(path, "r");
     if (!file)
         return 0;
-    char *head = malloc(HEAD_SIZE + 1);
-    const char *text = NULL;
-    if (head) {
-        head[fread(head, 1, HEAD_SIZE, file)] = '\0';
-        text = strstr(head, label);
-    }
+    char head[HEAD_SIZE];
+    setvbuf(file, NULL, _IONBF, 0);
+    head[fread(head, 1, sizeof head - 1, file)] = '\0';
+    fclose(file);
+    const char *text = strstr(head, label);
     int version = 0;
     if (text) {
         text += strlen(label);
@@ -115,8 +114,6 @@ static int labelled_version(const char *folder, const char *name, const char *la
         if (!version && (length == 4 || length == 5))
             version = (int)strtol(text, NULL, 10);
     }
-    free(head);
-    fclose(file);
     return version;
 }
 

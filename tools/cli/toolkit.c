@@ -105,6 +105,13 @@ static void suit_this_machine(cudl_toolkit_options *options)
         options->architecture = major * 10 + minor;
 }
 
+/* The last error, less the name of the library's call. */
+static const char *problem(void)
+{
+    const char *colon = strstr(cudl_last_error(), ": ");
+    return colon ? colon + 2 : cudl_last_error();
+}
+
 static void json_number_or_null(const char *key, int number)
 {
     if (number)
@@ -163,7 +170,7 @@ static cudl_status write_json(const cudl_toolkit_options *options, const cudl_to
         json_toolkit(toolkit);
     else
         json_string("toolkit", NULL);
-    json_string("problem", toolkit ? NULL : cudl_last_error());
+    json_string("problem", toolkit ? NULL : problem());
     json_list("candidates");
     cudl_status status = cudl_toolkit_survey(options, json_candidate, NULL);
     json_end();
@@ -240,11 +247,11 @@ static int run(int argc, char **argv)
     cudl_toolkit *toolkit;
     cudl_status found = cudl_toolkit_find(&request.options, &toolkit);
     if (found == CUDL_ERROR_INVALID_VALUE)
-        return cli_fail(CLI_USAGE, "%s", cudl_last_error());
+        return cli_fail(CLI_USAGE, "%s", problem());
     cudl_status written = (request.json ? write_json : write_text)(&request.options, toolkit);
     cudl_toolkit_destroy(toolkit);
     if (written != CUDL_SUCCESS || (found != CUDL_SUCCESS && !request.json))
-        return cli_fail(CLI_NO, "%s", cudl_last_error());
+        return cli_fail(CLI_NO, "%s", problem());
     return found == CUDL_SUCCESS ? CLI_FINE : CLI_NO;
 }
 

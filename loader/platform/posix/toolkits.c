@@ -10,18 +10,20 @@
 #define TARGET_INCLUDES "targets/x86_64-linux/include\0"
 #endif
 
-#define LIBRARIES "lib64\0lib\0" MULTIARCH
+static const char libraries[] = "lib64\0lib\0" MULTIARCH;
+static const char nvvm_libraries[] = "nvvm/lib64\0lib64\0lib\0" MULTIARCH;
+static const char includes[] = "include\0" TARGET_INCLUDES;
 
 /* NVIDIA's packages, Arch's, conda's (with headers under targets/) and Debian's (in /usr). */
 const struct cudli_toolkit_layout cudli_installed_layout = {
     .folders =
         {
-            [CUDLI_NVRTC] = LIBRARIES,
-            [CUDLI_NVVM] = "nvvm/lib64\0" LIBRARIES,
+            [CUDLI_NVRTC] = libraries,
+            [CUDLI_NVVM] = nvvm_libraries,
             [CUDLI_NVCC] = "bin\0",
-            [CUDLI_NVJITLINK] = LIBRARIES,
-            [CUDLI_RUNTIME] = LIBRARIES,
-            [CUDLI_HEADERS] = "include\0" TARGET_INCLUDES,
+            [CUDLI_NVJITLINK] = libraries,
+            [CUDLI_RUNTIME] = libraries,
+            [CUDLI_HEADERS] = includes,
             [CUDLI_LIBDEVICE] = "nvvm/libdevice\0lib/nvidia-cuda-toolkit/libdevice\0lib\0",
         },
     .extra_includes = "",
