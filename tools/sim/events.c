@@ -20,7 +20,7 @@ static void release(void *object)
     sim_frontier_clear(&event->frontier);
 }
 
-cudl_status sim_cuEventCreate(cudl_event *handle, unsigned flags)
+cudl_status sim_event_new(cudl_event *handle, unsigned flags, const struct cudli_shared *theirs)
 {
     struct sim_context *context;
     CUDLI_RETURN_ON_ERROR(sim_current(&context));
@@ -31,8 +31,18 @@ cudl_status sim_cuEventCreate(cudl_event *handle, unsigned flags)
     if (!event)
         return CUDL_ERROR_OUT_OF_MEMORY;
     event->flags = flags;
-    *handle = event->object.handle;
-    return CUDL_SUCCESS;
+    cudl_status status =
+        flags & CUDL_EVENT_INTERPROCESS ? sim_signal_new(theirs, &event->signal) : CUDL_SUCCESS;
+    if (status == CUDL_SUCCESS)
+        *handle = event->object.handle;
+    else
+        sim_object_delete(event);
+    return status;
+}
+
+cudl_status sim_cuEventCreate(cudl_event *handle, unsigned flags)
+{
+    return sim_event_new(handle, flags, NULL);
 }
 
 cudl_status sim_cuEventDestroy_v2(cudl_event handle)

@@ -1,4 +1,4 @@
-/* Reads requests for failures. */
+/* Finds exports by name, and reads requests for them to fail. */
 #include "rows.h"
 
 #include "status_names.h"
@@ -9,6 +9,10 @@
 #include <stdlib.h>
 #include <string.h>
 #include <strings.h>
+
+const struct sim_row sim_rows[SIM_ROW_COUNT] = {
+#include "sim_rows.h"
+};
 
 bool sim_row_matches(const struct sim_row *row, const char *symbol)
 {

@@ -67,12 +67,12 @@ def header(rows: list[model.Row], modelled: set[str]) -> list[str]:
 
 
 def row_table(rows: list[model.Row]) -> list[str]:
-    """The facts of each row."""
-    lines = ['#include "rows.h"', "const struct sim_row sim_rows[SIM_ROW_COUNT] = {"]
+    """The facts of each row, as initialisers."""
+    lines = []
     for row in rows:
         facts = [len(row.base), since(row), row.lookup, row.per_thread, row.base in BEFORE_INIT]
         lines.append(f'{{"{row.symbol}", {", ".join(str(int(fact)) for fact in facts)}}},')
-    return [*lines, "};"]
+    return lines
 
 
 def entries(rows: list[model.Row], modelled: set[str]) -> list[str]:
@@ -117,7 +117,7 @@ def main() -> int:
         return 2
     parts = {
         "sim_calls.h": header(rows, modelled),
-        "sim_rows.c": row_table(rows),
+        "sim_rows.h": row_table(rows),
         "sim_entries.c": entries(rows, modelled),
     }
     for path in options.outputs:

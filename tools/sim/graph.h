@@ -42,17 +42,16 @@ cudl_status sim_node_add(cudl_graph graph, const cudl_graph_node *after,
 cudl_status sim_work_clone(const struct sim_work *work, struct sim_work *clone);
 void sim_work_clear(struct sim_work *work);
 
-/* nodes.c. Each reads one kind of the driver's parameters into work. */
-cudl_status sim_work_from_kernel(const struct cudli_kernel_node *params, bool has_tail,
-                                 struct sim_work *work);
-cudl_status sim_work_from_copy(const struct cudli_copy3d *params, struct sim_work *work);
-cudl_status sim_work_from_fill(const struct cudli_fill_node *params, struct sim_work *work);
-cudl_status sim_work_from_host(const struct cudli_host_node *params, struct sim_work *work);
-cudl_status sim_work_from_child(cudl_graph graph, struct sim_work *work);
-cudl_status sim_work_from_event(int type, cudl_event event, struct sim_work *work);
-cudl_status sim_work_from_params(const struct cudli_node *params, struct sim_work *work);
-/* Gives a node other work of its type, which it takes even if it fails. NULL is a bad handle. */
-cudl_status sim_node_replace(struct sim_node *node, struct sim_work *work);
+/* In place of a node's type: a kernel, described by the first version of its parameters. */
+enum {
+    SIM_FIRST_KERNEL_NODE = -1
+};
+
+/* nodes.c. `params` is the driver's struct for that type of node, or points to its one handle. */
+/* A NULL `node` is a bad handle. */
+cudl_status sim_node_set(struct sim_node *node, int type, const void *params);
+/* Finds those in the struct that describes any node. */
+cudl_status sim_node_unwrap(const struct cudli_node *params, const void **inner);
 
 /* capture.c. A check that fails also invalidates the capture that it fails for. */
 /* For a call that a capture in this thread or a global one elsewhere rules out. */

@@ -72,6 +72,16 @@ struct sim_pool {
     uint64_t used_high;
 };
 
+/* It lasts while the program holds a handle to it or has it mapped. */
+struct sim_physical {
+    struct sim_object object;
+    struct cudli_allocation_properties properties;
+    size_t bytes;
+    struct cudli_shared shared;
+    size_t handles;
+    size_t mappings;
+};
+
 /* regions.c */
 /* Memory that holds junk, as fresh memory may. */
 char *sim_store_new(size_t bytes);
@@ -98,6 +108,9 @@ cudl_status sim_region_free(cudl_device_ptr address);
 
 /* arrays.c. The size of an element, or 0 for a format that is not valid. */
 size_t sim_element_size(int format, unsigned channels);
+
+/* virtual.c */
+struct sim_physical *sim_physical_find(unsigned long long handle);
 
 /* pools.c */
 /* Only a device can hold pooled or physical memory here. */

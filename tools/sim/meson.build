@@ -1,9 +1,10 @@
 sim_sources = files(
-  'arrays.c', 'attributes.c', 'calls.c', 'capture.c', 'context_state.c', 'contexts.c', 'control.c',
-  'copies.c', 'copy_calls.c', 'cubin.c', 'devices.c', 'events.c', 'fills.c', 'functions.c',
-  'graphs.c', 'images.c', 'jit.c', 'launch.c', 'lookup.c', 'memory.c', 'modules.c', 'objects.c',
-  'occupancy.c', 'pools.c', 'ptx.c', 'ptx_tokens.c', 'queue.c', 'regions.c', 'settings.c',
-  'streams.c', 'values.c',
+  'arrays.c', 'attributes.c', 'batches.c', 'calls.c', 'capture.c', 'context_state.c', 'contexts.c',
+  'control.c', 'copies.c', 'copy_calls.c', 'cubin.c', 'devices.c', 'events.c', 'execs.c', 'fills.c',
+  'functions.c', 'graphs.c', 'green.c', 'images.c', 'ipc.c', 'jit.c', 'launch.c', 'linker.c',
+  'lookup.c', 'managed.c', 'memory.c', 'modules.c', 'multicast.c', 'nodes.c', 'objects.c',
+  'occupancy.c', 'pointers.c', 'pools.c', 'ptx.c', 'ptx_tokens.c', 'queue.c', 'regions.c',
+  'settings.c', 'streams.c', 'textures.c', 'values.c', 'virtual.c',
 )
 
 sim_generate = {
@@ -25,7 +26,7 @@ foreach major, minors : {'11': 9, '12': 10, '13': 6}
 endforeach
 
 sim_generated = custom_target('sim_generated',
-  output: ['sim_calls.h', 'sim_rows.c', 'sim_entries.c'] + export_lists,
+  output: ['sim_calls.h', 'sim_rows.h', 'sim_entries.c'] + export_lists,
   kwargs: sim_generate,
 )
 
@@ -34,7 +35,7 @@ part_kwargs = {
   'gnu_symbol_visibility': 'hidden',
   'pic': true,
 }
-sim_entries = static_library('sim-entries', sim_generated[0], sim_generated[1], sim_generated[2],
+sim_entries = static_library('sim-entries', sim_generated[0], sim_generated[2],
   c_args: ['-O1', '-g0'],
   kwargs: part_kwargs,
 )
@@ -47,7 +48,7 @@ borrowed = occupancy_offline_sources + files(
   platform_dir / 'process.c',
 )
 sim_core = static_library('sim-core',
-  sim_sources, 'failures.c', borrowed, sim_generated[0], table_type_h,
+  sim_sources, 'failures.c', borrowed, sim_generated[0], sim_generated[1], table_type_h,
   c_args: ['-ffunction-sections', '-g1'],
   kwargs: part_kwargs,
 )
@@ -80,3 +81,20 @@ foreach release : sim_releases
   subdir('drivers' / release)
   place += 1
 endforeach
+
+# The way from the tool's folder to the drivers', so that an installed tree can be moved.
+installed = get_option('prefix') / sim_install_dir
+if not get_option('bindir').startswith('/') and not sim_install_dir.startswith('/')
+  installed = sim_install_dir
+  foreach part : get_option('bindir').split('/')
+    installed = part in ['', '.'] ? installed : '..' / installed
+  endforeach
+endif
+sim_config = configuration_data()
+sim_config.set_quoted('SIM_INSTALLED', installed)
+sim_config.set_quoted('SIM_RELEASES', ' '.join(sim_releases))
+configure_file(output: 'sim_config.h', configuration: sim_config)
+
+cli_sources += files('../cli/sim.c', 'failures.c', platform_dir / 'handover.c')
+cli_sources += [sim_generated[0], sim_generated[1]]
+cli_commands += 'sim'

@@ -38,7 +38,7 @@ struct sim_kernel_work {
     cudl_dim3 block;
     cudl_dim3 cluster;
     unsigned shared_bytes;
-    bool cooperative;
+    int cooperative;
     size_t argument_count; /* `data` holds this many pointers, then the values they point to */
 };
 
@@ -123,7 +123,11 @@ cudl_status sim_stream_new(struct sim_context *context, unsigned flags, int prio
 /* Queues the work or captures it. It takes the work's data even if it fails. */
 cudl_status sim_submit(struct sim_stream *stream, struct sim_work *work);
 
+/* ipc.c. A new signal or, given `theirs`, that of another process. */
+cudl_status sim_signal_new(const struct cudli_shared *theirs, struct sim_signal **signal);
+
 /* events.c */
+cudl_status sim_event_new(cudl_event *handle, unsigned flags, const struct cudli_shared *theirs);
 cudl_status sim_event_record(struct sim_event *event, struct sim_stream *stream);
 cudl_status sim_event_wait(struct sim_event *event, struct sim_stream *stream);
 void sim_event_complete(const struct sim_event_work *work, uint64_t operation);

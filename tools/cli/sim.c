@@ -1,0 +1,174 @@
+#include "../sim/rows.h"
+#include "command.h"
+#include "paths.h"
+#include "platform/handover.h"
+#include "platform/places.h"
+#include "settings.h"
+#include "sim_config.h"
+
+#include <cudl/architecture.h>
+
+#include <string.h>
+
+/* What the options ask for, as the simulator's variables hold it. An empty text sets nothing. */
+struct request {
+    int version;
+    int gpu_count;
+    size_t failure_count;
+    char gpus[SIM_MAX_DEVICES * 64];
+    char devices[24];
+    char memory[24];
+    char failures[SIM_MAX_FAILURES * 100];
+};
+
+static void append(char *list, size_t size, const char *item)
+{
+    size_t used = strlen(list);
+    snprintf(list + used, size - used, "%s%s", used ? "," : "", item);
+}
+
+static bool read_gpus(const char *list, struct request *request)
+{
+    char name[63] = "";
+    sim_list_next(&list, name, sizeof name);
+    do {
+        cudl_architecture architecture = {.size = sizeof architecture};
+        if (cudl_architecture_parse(name, &architecture) != CUDL_SUCCESS)
+            return !cli_fail(CLI_USAGE, "--gpu: %s", cudl_last_error());
+        if (++request->gpu_count > SIM_MAX_DEVICES)
+            return !cli_fail(CLI_USAGE, "--gpu takes at most %d GPUs", SIM_MAX_DEVICES);
+        append(request->gpus, sizeof request->gpus, name);
+    } while (sim_list_next(&list, name, sizeof name));
+    return true;
+}
+
+static bool read_failure(const char *text, struct request *request)
+{
+    struct sim_failure failure;
+    const char *wrong = sim_failure_parse(text, &failure);
+    if (wrong)
+        return !cli_fail(CLI_USAGE, "cannot use --fail \"%s\": %s", text, wrong);
+    if (++request->failure_count > SIM_MAX_FAILURES)
+        return !cli_fail(CLI_USAGE, "--fail can be given at most %d times", SIM_MAX_FAILURES);
+    char nth[24] = "";
+    char item[128];
+    if (failure.countdown)
+        snprintf(nth, sizeof nth, ":%llu", (unsigned long long)failure.countdown);
+    snprintf(item, sizeof item, "%s%s=%d", *failure.symbol ? failure.symbol : "any", nth,
+             failure.code);
+    append(request->failures, sizeof request->failures, item);
+    return true;
+}
+
+static bool read_option(int option, struct request *request)
+{
+    uint64_t number = 0;
+    bool valid;
+    switch (option) {
+    case 'c':
+        return cli_parse_version("--cuda", optarg, &request->version);
+    case 'g':
+        return read_gpus(optarg, request);
+    case 'd':
+        valid = cli_parse_number("--devices", optarg, SIM_MAX_DEVICES, &number);
+        snprintf(request->devices, sizeof request->devices, "%llu", (unsigned long long)number);
+        return valid;
+    case 'm':
+        valid = cli_parse_size("--memory", optarg, SIM_MAX_MEMORY, &number);
+        snprintf(request->memory, sizeof request->memory, "%llu", (unsigned long long)number);
+        return valid;
+    default:
+        return read_failure(optarg, request);
+    }
+}
+
+/* The drivers lie in one place beside the built tool, and in another beside the installed one. */
+static int find_driver(int version, char folder[CUDLI_PATH_MAX], char driver[CUDLI_PATH_MAX])
+{
+    static const char *const places[] = {"../sim/drivers", SIM_INSTALLED};
+    char release[32];
+    char own[CUDLI_PATH_MAX];
+    char place[CUDLI_PATH_MAX];
+    snprintf(release, sizeof release, " %d.%d ", CUDLI_VERSION_PARTS(version));
+    if (!strstr(" " SIM_RELEASES " ", release))
+        return cli_fail(CLI_USAGE, "there is no simulated CUDA%sdriver; choose from %s", release,
+                        SIM_RELEASES);
+    int error = cudli_handover_own_folder(own);
+    if (error)
+        return cli_fail(CLI_NO, "cannot find its own file: %s", strerror(error));
+    for (size_t i = 0; i < sizeof places / sizeof *places; i++) {
+        struct cudli_file_info info;
+        if (cudli_path_format(place, "%s/%s/%d.%d", places[i][0] == '/' ? "" : own, places[i],
+                              CUDLI_VERSION_PARTS(version)) &&
+            cudli_file_real_path(place, folder) == 0 &&
+            cudli_path_format(driver, "%s/%s", folder, cudli_driver_name) &&
+            cudli_file_info(driver, &info) == 0)
+            return CLI_FINE;
+    }
+    return cli_fail(CLI_NO, "the simulated driver is not in %s; install all of cudl", place);
+}
+
+static int hand_over(const struct request *request, char **command)
+{
+    char folder[CUDLI_PATH_MAX];
+    char driver[CUDLI_PATH_MAX];
+    int found = find_driver(request->version, folder, driver);
+    if (found != CLI_FINE)
+        return found;
+    const char *variables[][2] = {
+        {"CUDL_DRIVER", driver},
+        {"CUDL_SIM_GPU", request->gpus},
+        {"CUDL_SIM_DEVICES", request->devices},
+        {"CUDL_SIM_MEMORY", request->memory},
+        {"CUDL_SIM_FAIL", request->failures},
+    };
+    int error = cudli_handover_prefer_libraries(folder);
+    for (size_t i = 0; !error && i < sizeof variables / sizeof *variables; i++)
+        error = *variables[i][1] ? cudli_handover_set(variables[i][0], variables[i][1]) : 0;
+    if (error)
+        return cli_fail(CLI_NO, "cannot put %s on the library path: %s", folder, strerror(error));
+    return cli_fail(CLI_USAGE, "cannot run %s: %s", command[0],
+                    strerror(cudli_handover_run(command)));
+}
+
+static int run(int argc, char **argv)
+{
+    static const struct option options[] = {
+        {"cuda", required_argument, NULL, 'c'},    {"gpu", required_argument, NULL, 'g'},
+        {"devices", required_argument, NULL, 'd'}, {"memory", required_argument, NULL, 'm'},
+        {"fail", required_argument, NULL, 'f'},    {0},
+    };
+    static struct request request;
+    request.version = cudli_version_parse(strrchr(SIM_RELEASES, ' '));
+    for (int option; (option = cli_next_option(argc, argv, "+", options)) != -1;)
+        if (!read_option(option, &request))
+            return CLI_USAGE;
+    if (optind == argc)
+        return cli_fail(CLI_USAGE, "needs a command to run; see `cudl sim --help`");
+    return hand_over(&request, argv + optind);
+}
+
+const struct cli_command cli_sim = {
+    .name = "sim",
+    .summary = "Run a program on a simulated driver, with no GPU",
+    .help =
+        "Usage: cudl sim [OPTION]... -- COMMAND...\n"
+        "\n"
+        "Runs a driver-cudl_status sim_cuprogram, built with cudl or with -lcuda, on a simulated "
+        "driver, and\n"
+        "exits as the program does. Calls are checked and memory keeps its contents, but\n"
+        "kernels compute nothing. Programs on libcudart do not work.\n"
+        "\n"
+        "Options:\n"
+        "  --cuda VERSION            The driver's release, from 11.0 on; by default the newest\n"
+        "  --gpu GPU                 Such as sm_86, or a list with one for each device; sm_90\n"
+        "  --devices N               How many GPUs there are, from 0 to 64; 1 by default\n"
+        "  --memory SIZE             The memory of each, such as 512M; 8G by default\n"
+        "  --fail SYMBOL[:NTH]=CODE  Make every call of SYMBOL, or its NTH alone, return CODE,\n"
+        "                            which is a number or a name. SYMBOL may be \"any\".\n"
+        "                            Give it once for each failure\n"
+        "\n"
+        "Example:\n"
+        "  cudl sim --cuda 11.4 --gpu sm_86 --fail cuMemAlloc:3=OUT_OF_MEMORY -- ./app\n",
+    .run = run,
+};
