@@ -115,8 +115,8 @@ CUDL_API cudl_status cudl_runtime_device_set_current(const cudl_runtime *runtime
                                                      cudl_device device);
 
 /** List the devices to try, in order, when a thread has set none. A count of 0 means all. */
-CUDL_API cudl_status cudl_runtime_device_set_order(const cudl_runtime *runtime, size_t count,
-                                                   const cudl_device *devices);
+CUDL_API cudl_status cudl_runtime_device_set_order(const cudl_runtime *runtime,
+                                                   const cudl_device *devices, size_t count);
 
 /** Get the current device's cudl_context_flags. */
 CUDL_API cudl_status cudl_runtime_device_get_flags(const cudl_runtime *runtime,

@@ -28,13 +28,13 @@ typedef enum cudl_toolkit_part {
 } cudl_toolkit_part;
 
 /** Flags for cudl_toolkit_options. */
-enum {
+typedef enum cudl_toolkit_flags {
     CUDL_TOOLKIT_DEFAULT = 0,
     /** The driver must load the toolkit's PTX, which rules out a newer minor version too. */
     CUDL_TOOLKIT_NEED_PTX = 1,
     /** The toolkit must know the architecture itself. PTX for an older one will not do. */
     CUDL_TOOLKIT_NEED_CUBIN = 2,
-};
+} cudl_toolkit_flags;
 
 /** What to look for. */
 typedef struct cudl_toolkit_options {
@@ -44,7 +44,7 @@ typedef struct cudl_toolkit_options {
     int architecture;      /**< The GPU to suit, such as 90 for sm_90. Default: any. */
     unsigned int required; /**< The parts that it must have. Default: any, at best NVRTC. */
     unsigned int skipped;  /**< Parts that need not be looked for, which saves time. */
-    unsigned int flags;    /**< CUDL_TOOLKIT_NEED_* flags. */
+    unsigned int flags;    /**< cudl_toolkit_flags. */
     int reserved;          /**< Zero. */
 } cudl_toolkit_options;
 
@@ -77,10 +77,11 @@ typedef struct cudl_toolkit_info {
 CUDL_API cudl_status cudl_toolkit_get_info(const cudl_toolkit *toolkit, cudl_toolkit_info *info);
 
 /** The path of one part, or NULL if it was not found. The string is the toolkit's. */
-CUDL_API const char *cudl_toolkit_part_path(const cudl_toolkit *toolkit, cudl_toolkit_part part);
+CUDL_API const char *cudl_toolkit_get_part_path(const cudl_toolkit *toolkit,
+                                                cudl_toolkit_part part);
 
 /** The CUDA version of one part, or 0 if unknown. Wheels can differ in their minor version. */
-CUDL_API int cudl_toolkit_part_version(const cudl_toolkit *toolkit, cudl_toolkit_part part);
+CUDL_API int cudl_toolkit_get_part_version(const cudl_toolkit *toolkit, cudl_toolkit_part part);
 
 /** What became of a place. Later releases may add values. */
 typedef enum cudl_toolkit_outcome {
@@ -105,8 +106,8 @@ typedef struct cudl_toolkit_candidate {
     int version;                  /**< Its CUDA version, or 0 if unknown. */
 } cudl_toolkit_candidate;
 
-/** Receives the candidates of cudl_toolkit_survey(). */
-typedef void (*cudl_toolkit_candidate_fn)(const cudl_toolkit_candidate *candidate, void *user);
+/** Receives the candidates of cudl_toolkit_survey(). Returns true to stop. */
+typedef bool (*cudl_toolkit_candidate_fn)(const cudl_toolkit_candidate *candidate, void *user);
 
 /**
  * Pass every candidate of a search with these options to `visit`, in the order of the search.

@@ -220,7 +220,8 @@ cudl_status cudli_toolkit_survey_under(const char *system, const cudl_toolkit_op
             .outcome = each->outcome,
             .version = each->set->version,
         };
-        visit(&candidate, user);
+        if (visit(&candidate, user))
+            break;
     }
     forget(&search);
     return status;

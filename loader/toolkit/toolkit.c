@@ -65,13 +65,13 @@ static int place_of(const cudl_toolkit *toolkit, cudl_toolkit_part part)
     return -1;
 }
 
-const char *cudl_toolkit_part_path(const cudl_toolkit *toolkit, cudl_toolkit_part part)
+const char *cudl_toolkit_get_part_path(const cudl_toolkit *toolkit, cudl_toolkit_part part)
 {
     int place = place_of(toolkit, part);
     return place < 0 ? NULL : toolkit->paths[place];
 }
 
-int cudl_toolkit_part_version(const cudl_toolkit *toolkit, cudl_toolkit_part part)
+int cudl_toolkit_get_part_version(const cudl_toolkit *toolkit, cudl_toolkit_part part)
 {
     int place = place_of(toolkit, part);
     return place < 0 ? 0 : toolkit->versions[place];

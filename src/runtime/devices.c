@@ -42,8 +42,8 @@ cudl_status cudl_runtime_device_set_current(const cudl_runtime *runtime, cudl_de
     return about_device(CUDLI_RUNTIME_CALL(runtime, SetDevice, (device)), device);
 }
 
-cudl_status cudl_runtime_device_set_order(const cudl_runtime *runtime, size_t count,
-                                          const cudl_device *devices)
+cudl_status cudl_runtime_device_set_order(const cudl_runtime *runtime, const cudl_device *devices,
+                                          size_t count)
 {
     if (count > INT_MAX)
         return cudli_fail(CUDL_ERROR_INVALID_VALUE, "%s: %zu devices are too many.", __func__,

@@ -94,7 +94,8 @@ static cudl_status open_from_toolkit(const char *root, int driver_version, cudl_
     };
     cudl_toolkit *toolkit;
     CUDLI_RETURN_ON_ERROR(cudli_toolkit_find(caller, &wanted, &toolkit));
-    cudl_status status = open_file(cudl_toolkit_part_path(toolkit, CUDL_TOOLKIT_RUNTIME), runtime);
+    cudl_status status =
+        open_file(cudl_toolkit_get_part_path(toolkit, CUDL_TOOLKIT_RUNTIME), runtime);
     cudl_toolkit_destroy(toolkit);
     return status;
 }

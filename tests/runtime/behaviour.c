@@ -104,7 +104,7 @@ TEST(null_arguments_are_refused_and_outputs_are_defined)
     assert_int_equal(number, -1);
     assert_contains(cudl_last_error(), "cudl_runtime_device_get_current: `runtime` is NULL.");
     assert_refused(cudl_runtime_device_get_properties(runtime, 0, NULL));
-    assert_refused(cudl_runtime_device_set_order(runtime, 1, NULL));
+    assert_refused(cudl_runtime_device_set_order(runtime, NULL, 1));
     assert_refused(cudl_runtime_device_synchronize(NULL));
     assert_refused(cudl_runtime_memory_allocate(runtime, 1, NULL));
     assert_refused(cudl_runtime_memory_allocate(NULL, 1, &memory));

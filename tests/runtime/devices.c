@@ -91,10 +91,10 @@ TEST(the_current_device_follows_the_order_and_the_setting)
     int count;
     cudl_device device;
     assert_ok(cudl_runtime_device_count(runtime, &count));
-    assert_ok(cudl_runtime_device_set_order(runtime, 1, &(cudl_device){count - 1}));
+    assert_ok(cudl_runtime_device_set_order(runtime, &(cudl_device){count - 1}, 1));
     assert_on_mock(mock->device == 1);
-    assert_status(cudl_runtime_device_set_order(runtime, 1, &count), CUDL_ERROR_INVALID_DEVICE);
-    assert_ok(cudl_runtime_device_set_order(runtime, 0, NULL));
+    assert_status(cudl_runtime_device_set_order(runtime, &count, 1), CUDL_ERROR_INVALID_DEVICE);
+    assert_ok(cudl_runtime_device_set_order(runtime, NULL, 0));
     for (cudl_device each = count - 1; each >= 0; each--) {
         assert_ok(cudl_runtime_device_set_current(runtime, each));
         assert_ok(cudl_runtime_device_get_current(runtime, &device));

@@ -47,14 +47,28 @@ TEST(null_arguments_give_errors_or_nothing)
     assert_status(cudl_toolkit_survey(NULL, NULL, NULL), CUDL_ERROR_INVALID_VALUE);
     assert_status(cudl_toolkit_get_info(NULL, &info), CUDL_ERROR_INVALID_VALUE);
     assert_int_equal(info.version, 0);
-    assert_null(cudl_toolkit_part_path(NULL, CUDL_TOOLKIT_NVRTC));
-    assert_int_equal(cudl_toolkit_part_version(NULL, CUDL_TOOLKIT_NVRTC), 0);
+    assert_null(cudl_toolkit_get_part_path(NULL, CUDL_TOOLKIT_NVRTC));
+    assert_int_equal(cudl_toolkit_get_part_version(NULL, CUDL_TOOLKIT_NVRTC), 0);
     cudl_toolkit_destroy(NULL);
 }
 
-static void count_candidate(const cudl_toolkit_candidate *candidate, void *count)
+static bool count_candidate(const cudl_toolkit_candidate *candidate, void *count)
 {
     *(int *)count += strcmp(candidate->origin, "usual folder") != 0;
+    return false;
+}
+
+static bool stop_at_second(const cudl_toolkit_candidate *candidate, void *count)
+{
+    (void)candidate;
+    return ++*(int *)count == 2;
+}
+
+TEST(a_survey_stops_when_its_callback_says_so)
+{
+    int count = 0;
+    assert_ok(cudl_toolkit_survey(NULL, stop_at_second, &count));
+    assert_int_equal(count, 2);
 }
 
 TEST(an_ignored_environment_names_no_candidate)
@@ -76,6 +90,7 @@ int main(void)
         cmocka_unit_test(a_compiler_targets_the_gpu_or_the_highest_architecture_below),
         cmocka_unit_test(bad_options_are_refused_with_the_reason),
         cmocka_unit_test(null_arguments_give_errors_or_nothing),
+        cmocka_unit_test(a_survey_stops_when_its_callback_says_so),
         cmocka_unit_test(an_ignored_environment_names_no_candidate),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);

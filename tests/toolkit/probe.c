@@ -26,11 +26,12 @@ void *__wrap_calloc(size_t count, size_t size)
 }
 /* NOLINTEND(bugprone-reserved-identifier,cert-dcl37-c,cert-dcl51-cpp) */
 
-static void print_candidate(const cudl_toolkit_candidate *candidate, void *user)
+static bool print_candidate(const cudl_toolkit_candidate *candidate, void *user)
 {
     (void)user;
     printf("candidate\t%s\t%s\t%d\t%s\t%s\n", candidate->root, candidate->origin,
            candidate->version, candidate->name, candidate->detail);
+    return false;
 }
 
 static void find(const char *system, const cudl_toolkit_options *options)

@@ -141,15 +141,15 @@ static void json_toolkit(const cudl_toolkit *toolkit)
             continue;
         }
         json_object(part_names[i]);
-        json_string("path", cudl_toolkit_part_path(toolkit, 1U << i));
-        json_number_or_null("version", cudl_toolkit_part_version(toolkit, 1U << i));
+        json_string("path", cudl_toolkit_get_part_path(toolkit, 1U << i));
+        json_number_or_null("version", cudl_toolkit_get_part_version(toolkit, 1U << i));
         json_end();
     }
     json_end();
     json_end();
 }
 
-static void json_candidate(const cudl_toolkit_candidate *candidate, void *user)
+static bool json_candidate(const cudl_toolkit_candidate *candidate, void *user)
 {
     (void)user;
     json_object(NULL);
@@ -159,6 +159,7 @@ static void json_candidate(const cudl_toolkit_candidate *candidate, void *user)
     json_string("outcome", candidate->name);
     json_string("detail", candidate->detail);
     json_end();
+    return false;
 }
 
 static cudl_status write_json(const cudl_toolkit_options *options, const cudl_toolkit *toolkit)
@@ -201,8 +202,8 @@ static void print_toolkit(const cudl_toolkit *toolkit)
         print_row("", info.include_folders[i]);
     printf("\nParts\n");
     for (size_t i = 0; i < PART_COUNT; i++) {
-        int version = cudl_toolkit_part_version(toolkit, 1U << i);
-        const char *path = cudl_toolkit_part_path(toolkit, 1U << i);
+        int version = cudl_toolkit_get_part_version(toolkit, 1U << i);
+        const char *path = cudl_toolkit_get_part_path(toolkit, 1U << i);
         if (version && version != info.version)
             printf("  %-15s %s (%d.%d)\n", part_names[i], path, CUDLI_VERSION_PARTS(version));
         else
@@ -211,7 +212,7 @@ static void print_toolkit(const cudl_toolkit *toolkit)
     putchar('\n');
 }
 
-static void print_candidate(const cudl_toolkit_candidate *candidate, void *user)
+static bool print_candidate(const cudl_toolkit_candidate *candidate, void *user)
 {
     (void)user;
     char version[16] = "";
@@ -220,6 +221,7 @@ static void print_candidate(const cudl_toolkit_candidate *candidate, void *user)
     printf("  %-5s %s (%s) %s%s%s\n", version, candidate->root, candidate->origin,
            cli_style(candidate->outcome == CUDL_TOOLKIT_CHOSEN ? CLI_GOOD : CLI_PLAIN),
            candidate->detail, cli_style(CLI_PLAIN));
+    return false;
 }
 
 static cudl_status write_text(const cudl_toolkit_options *options, const cudl_toolkit *toolkit)
