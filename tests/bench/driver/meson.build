@@ -1,0 +1,1 @@
+executable('bench_driver', 'driver.c', dependencies: bench_dep)
