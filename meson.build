@@ -2,8 +2,18 @@ project('cudl', 'c',
   version: '1.0.0',
   license: 'MIT',
   meson_version: '>=1.0',
-  default_options: ['c_std=c11', 'warning_level=2', 'buildtype=debugoptimized'],
+  default_options: [
+    'c_std=c11', 'warning_level=2', 'buildtype=debugoptimized', 'pkgconfig.relocatable=true',
+  ],
 )
+
+# A subproject gives its parent the library, and nothing else unasked.
+standalone = not meson.is_subproject()
+with_tool = get_option('tool').disable_auto_if(not standalone).allowed()
+with_simulator = get_option('simulator').disable_auto_if(not standalone).allowed()
+with_docs = get_option('docs').disable_auto_if(not standalone).allowed()
+tests_option = get_option('tests').disable_auto_if(not standalone).require(
+  with_tool and with_simulator, error_message: 'the tests need the tool and the simulator')
 
 cc = meson.get_compiler('c')
 python = find_program('python3')
@@ -35,14 +45,15 @@ subdir('src')
 
 # CUDA version ('11.4') -> its simulated libcuda.so.1.
 sim_drivers = {}
-if get_option('simulator')
+if with_simulator
   subdir('tools/sim')
 endif
-if get_option('tool')
+if with_tool
   subdir('tools/cli')
 endif
+subdir('tools/packaging')
 
-cmocka = dependency('cmocka', required: get_option('tests'))
+cmocka = dependency('cmocka', required: tests_option)
 if cmocka.found()
   subdir('docs/examples')
   subdir('tests')

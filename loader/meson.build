@@ -70,5 +70,5 @@ cudl_dropin = static_library('cudl-dropin',
   c_args: ['-O2', '-fno-lto'],
   gnu_symbol_visibility: 'hidden',
   pic: true,
-  install: true,
+  install: standalone,
 )

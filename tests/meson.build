@@ -1,5 +1,3 @@
-assert(get_option('tool') and get_option('simulator'), 'the tests need the tool and the simulator')
-
 test_dep = declare_dependency(
   include_directories: include_directories('support'),
   link_with: static_library('support', files('support/support.c'),
@@ -30,7 +28,7 @@ endforeach
 gpu_tests = []
 foreach area : [
   'loader', 'bridges', 'sim', 'cli', 'driver', 'occupancy', 'toolkit', 'runtime', 'compile',
-  'target', 'consumers', 'conformance',
+  'target', 'consumers', 'conformance', 'packaging',
 ]
   c_tests = []
   script_tests = []

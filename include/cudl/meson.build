@@ -2,12 +2,14 @@ table_type_h = custom_target(
   output: 'table_type.h',
   command: [generate, 'table', driver_registry, '@OUTPUT@'],
   depend_files: generator_files,
-  install: true,
+  install: standalone,
   install_dir: get_option('includedir') / 'cudl',
 )
 cudl_generated_headers += table_type_h
 
-install_subdir(meson.current_source_dir(),
-  install_dir: get_option('includedir'),
-  exclude_files: 'meson.build',
-)
+if standalone
+  install_subdir(meson.current_source_dir(),
+    install_dir: get_option('includedir'),
+    exclude_files: 'meson.build',
+  )
+endif

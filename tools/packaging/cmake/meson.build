@@ -1,0 +1,20 @@
+# Meson's own CMake module needs CMake installed, and writes no targets.
+cmake_dir = get_option('prefix') / get_option('libdir') / 'cmake' / 'cudl'
+cmake_values = {
+  'VERSION': meson.project_version(),
+  'MAJOR': meson.project_version().split('.')[0],
+  'POINTER_SIZE': cc.sizeof('void *'),
+  'SHARED_NAME': import('fs').name(cudl_shared.full_path()),
+}
+foreach folder : ['includedir', 'bindir']
+  cmake_values += {folder.to_upper(): run_command(python, '-c',
+    'import posixpath, sys; print(posixpath.relpath(*sys.argv[1:]))',
+    get_option('prefix') / get_option(folder), cmake_dir,
+    check: true,
+  ).stdout().strip()}
+endforeach
+
+foreach name : ['cudl-config.cmake', 'cudl-config-version.cmake']
+  configure_file(
+    input: name + '.in', output: name, configuration: cmake_values, install_dir: cmake_dir)
+endforeach
