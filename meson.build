@@ -22,7 +22,8 @@ add_project_arguments(cc.get_supported_arguments(
   '-Wshadow', '-Wstrict-prototypes', '-Wmissing-prototypes', '-Wvla', '-Wformat-security',
 ), language: 'c')
 
-system_deps = [dependency('threads'), dependency('dl')]
+windows = host_machine.system() == 'windows'
+system_deps = [dependency('threads'), windows ? cc.find_library('advapi32') : dependency('dl')]
 public_inc = include_directories('include')
 private_inc = include_directories('include', 'loader', 'src')
 

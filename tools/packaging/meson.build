@@ -25,7 +25,7 @@ endif
 
 doc_dir = get_option('datadir') / 'doc' / 'cudl'
 if with_docs
-  custom_target('reference',
+  api_reference = custom_target('reference',
     output: 'reference.html',
     command: [
       python, '-B', files('reference.py'), '@OUTPUT@', meson.project_version(),
@@ -42,7 +42,7 @@ if with_docs and with_tool
   foreach command : cli_commands
     man_pages += 'cudl-@0@.1'.format(command)
   endforeach
-  custom_target('man',
+  man_target = custom_target('man',
     input: cli_sources,
     output: man_pages,
     command: [

@@ -45,6 +45,9 @@ PROLOGUE = """
 #define CUDL_PRINTF_STYLE gnu_printf
 #endif
 
+/* In one file, a local name can hide what was private to another. */
+#pragma GCC diagnostic ignored "-Wshadow"
+
 /* All that this file defines is hidden, so that it captures no other library's calls. */
 #ifdef __ELF__
 #define CUDLI_HIDE _Pragma("GCC visibility push(hidden)")

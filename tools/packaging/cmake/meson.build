@@ -4,6 +4,7 @@ cmake_values = {
   'VERSION': meson.project_version(),
   'MAJOR': meson.project_version().split('.')[0],
   'POINTER_SIZE': cc.sizeof('void *'),
+  'SYSTEM_LIBRARIES': windows ? 'advapi32' : '${CMAKE_DL_LIBS}',
   'SHARED_NAME': import('fs').name(cudl_shared.full_path()),
 }
 foreach folder : ['includedir', 'bindir']
