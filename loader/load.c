@@ -76,9 +76,9 @@ static void keep(const struct cudli_state *draft)
     const struct cudli_search *found = &draft->search;
     struct cudli_search *kept = &cudli_state.search;
     memcpy(&cudli_state, draft, offsetof(struct cudli_state, search.text) + found->text_length);
-    memcpy(kept->path, found->path, strlen(found->path) + 1);
+    cudli_path_copy(kept->path, found->path);
     if (found->status != CUDL_SUCCESS)
-        memcpy(kept->failure, found->failure, sizeof kept->failure);
+        memcpy(kept->failure, found->failure, strlen(found->failure) + 1);
 }
 
 /* With no memory for a draft there is no search either, but there must still be a table. */
@@ -103,8 +103,10 @@ static void publish(bool traced)
 /* Whether it was this call that published. */
 static bool load(const char *root, const cudl_driver_options *options)
 {
-    struct cudli_state *draft = calloc(1, sizeof *draft);
+    struct cudli_state *draft = malloc(sizeof *draft);
     if (draft) {
+        memset(draft, 0, offsetof(struct cudli_state, search.text));
+        draft->search.path[0] = '\0';
         draft->search.root = root;
         cudli_fill_missing(&draft->native);
         find_and_bind(draft, options);

@@ -33,7 +33,7 @@ static bool keep_least(const char *path, void *user)
         memcmp(name, next->before, next->before_length) == 0 &&
         memcmp(name + length - next->after_length, next->after, next->after_length) == 0 &&
         strcmp(path, next->previous) > 0 && (!next->least[0] || strcmp(path, next->least) < 0))
-        cudli_path_format(next->least, "%s", path);
+        cudli_path_copy(next->least, path);
     return false;
 }
 

@@ -1,7 +1,6 @@
 #include "search.h"
 
 #include "bind.h"
-#include "paths.h"
 #include "platform/library.h"
 #include "platform/places.h"
 #include "settings.h"
@@ -9,7 +8,6 @@
 #include <errno.h>
 #include <stdarg.h>
 #include <string.h>
-#include <strings.h>
 
 static bool is_bare_name(const char *path)
 {
@@ -29,17 +27,17 @@ static bool accept(struct cudli_search *search, cudl_resolver_fn resolve, void *
 
     char path[CUDLI_PATH_MAX];
     if (!address || !cudli_library_path_of(address, path))
-        cudli_path_format(path, "%s", name);
+        cudli_path_copy(path, name);
     if (status != CUDL_SUCCESS || version <= 0) {
         bool stub = status == CUDL_ERROR_STUB_LIBRARY;
         cudli_candidate_add(search, path, stub ? CUDL_OUTCOME_STUB : CUDL_OUTCOME_NOT_A_DRIVER, "");
         return false;
     }
     /* The system loader answers a bare name with a file of another name only if it had it open. */
-    if (is_bare_name(name) && strcasecmp(cudli_path_name(path), name) != 0)
+    if (is_bare_name(name) && strcmp(cudli_path_name(path), name) != 0)
         success = CUDL_OUTCOME_ADOPTED;
     cudli_candidate_add(search, path, success, "");
-    cudli_path_format(search->path, "%s", path);
+    cudli_path_copy(search->path, path);
     search->adopted = success == CUDL_OUTCOME_ADOPTED;
     search->version = version;
     search->resolve = resolve;
@@ -96,7 +94,7 @@ static bool try_path(const char *path, void *search)
 CUDLI_PRINTF(3)
 static void fail(struct cudli_search *search, cudl_status status, const char *format, ...)
 {
-    size_t length = strlen(search->failure);
+    size_t length = search->status == CUDL_SUCCESS ? 0 : strlen(search->failure);
     va_list arguments;
     va_start(arguments, format);
     vsnprintf(search->failure + length, sizeof search->failure - length, format, arguments);

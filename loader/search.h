@@ -28,12 +28,12 @@ struct cudli_search {
         uint16_t reason;
     } candidates[CUDLI_CANDIDATES_MAX];
     size_t text_length;
-    char text[12288]; /* from here on, only what is in use is copied */
-    char path[CUDLI_PATH_MAX];
+    char text[12288]; /* from here on, only what is in use is ever set or copied */
     char failure[CUDLI_MESSAGE_SIZE];
+    char path[CUDLI_PATH_MAX];
 };
 
-/* Fills a zeroed `search`, whose `root` is set. A driver that it finds stays open for good. */
+/* Fills an empty `search`, whose `root` is set. A driver that it finds stays open for good. */
 void cudli_search(struct cudli_search *search, const cudl_driver_options *options);
 
 /* Notes what became of `path`. `reason` may be empty. */

@@ -37,8 +37,9 @@ const char *cudli_setting(const char *name)
 bool cudli_setting_path(const char *name, char path[CUDLI_PATH_MAX])
 {
     const char *value = cudli_setting(name);
-    snprintf(path, CUDLI_PATH_MAX, "%s", value ? value : "");
-    path[strcspn(path, "\r\n")] = '\0';
+    cudli_path_copy(path, value ? value : "");
+    if (value)
+        path[strcspn(path, "\r\n")] = '\0';
     return value != NULL;
 }
 

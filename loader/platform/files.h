@@ -6,6 +6,7 @@
 #include <stddef.h>
 #include <stdint.h>
 #include <stdio.h>
+#include <string.h>
 
 enum {
     CUDLI_PATH_MAX = 4096
@@ -44,6 +45,14 @@ int cudli_file_real_path(const char *path, char real[CUDLI_PATH_MAX]);
 
 /* Visits the whole path of each entry of `folder`, in no set order. */
 bool cudli_folder_each(const char *folder, cudli_path_visitor *visit, void *user);
+
+/* Cuts what does not fit. Unlike snprintf(), it pages in no formatting code during a load. */
+static inline void cudli_path_copy(char copy[CUDLI_PATH_MAX], const char *path)
+{
+    size_t length = strnlen(path, CUDLI_PATH_MAX - 1);
+    memcpy(copy, path, length);
+    copy[length] = '\0';
+}
 
 /* What follows the last separator in `path`. */
 const char *cudli_path_name(const char *path);

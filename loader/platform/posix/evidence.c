@@ -79,7 +79,7 @@ static bool examine_node(const char *path, void *user)
     evidence->gpu_node |= gpu;
     evidence->uvm_node_is_missing &= !uvm;
     if ((gpu || uvm || strcmp(kind, "ctl") == 0) && !cudli_file_is_usable(path))
-        cudli_path_format(evidence->closed_node, "%s", path);
+        cudli_path_copy(evidence->closed_node, path);
     return false;
 }
 

@@ -51,8 +51,10 @@ static int match_owner(struct dl_phdr_info *object, size_t size, void *user)
     for (size_t i = 0; i < object->dlpi_phnum; i++) {
         const ElfW(Phdr) *segment = &object->dlpi_phdr[i];
         if (segment->p_type == PT_LOAD &&
-            search->address - (object->dlpi_addr + segment->p_vaddr) < segment->p_memsz)
-            return snprintf(search->path, CUDLI_PATH_MAX, "%s", object->dlpi_name) + 1;
+            search->address - (object->dlpi_addr + segment->p_vaddr) < segment->p_memsz) {
+            cudli_path_copy(search->path, object->dlpi_name);
+            return 1;
+        }
     }
     return 0;
 }
@@ -78,7 +80,7 @@ static int match_name(struct dl_phdr_info *object, size_t size, void *user)
     const char *name = cudli_path_name(object->dlpi_name);
     if (strncmp(name, search->prefix, strlen(search->prefix)) != 0 || search->skip-- > 0)
         return 0;
-    snprintf(search->path, sizeof search->path, "%s", object->dlpi_name);
+    cudli_path_copy(search->path, object->dlpi_name);
     return 1;
 }
 
