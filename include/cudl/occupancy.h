@@ -127,7 +127,7 @@ enum {
     CUDL_CANDIDATES_POWERS_DOWN = 4, /**< ...128, 64, 32, so the smallest tie wins. */
 };
 
-/** How to search for a block size. The functions run on the calling thread. */
+/** How to search for a block size. The functions run on this thread, for some or all sizes. */
 typedef struct cudl_block_search {
     size_t size;       /**< sizeof(cudl_block_search). */
     const int *sizes;  /**< Your own candidates, of which the last tie wins, or NULL. */
@@ -201,7 +201,7 @@ CUDL_API cudl_status cudl_occupancy_advise(const cudl_architecture *architecture
 /** The clusters that a device runs at once. */
 typedef struct cudl_cluster_occupancy {
     size_t size;   /**< sizeof(cudl_cluster_occupancy). */
-    int clusters;  /**< Active clusters. 0 above 16 blocks, which no device runs. */
+    int clusters;  /**< Active clusters; 0 if no group has an SM for each block. */
     int sm_count;  /**< The SMs in all groups. */
     int portable;  /**< 0 if a kernel must opt in to so large a cluster. */
     int estimated; /**< 1 if the groups were assumed, or the architecture is an estimate. */
@@ -223,7 +223,8 @@ CUDL_API cudl_status cudl_occupancy_clusters(const cudl_architecture *architectu
  * the function's context to be current.
  *
  * No attribute counts barriers, so `barriers` is inferred from the driver's own answer, and is 0
- * where they limit nothing. `cache_preference` is the context's; a function's cannot be read.
+ * where they limit nothing. `cache_preference` is the context's. A function's own cannot be read,
+ * so if you set one, put it and `barriers` in yourself.
  */
 CUDL_API cudl_status cudl_occupancy_query_needs(cudl_function function, cudl_kernel_needs *needs);
 

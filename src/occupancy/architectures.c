@@ -1,5 +1,5 @@
 /*
- * The architecture table. docs/architectures.md has the key to the source tags, and says which
+ * The architecture table. docs/gpu-limits.md has the key to the source tags, and says which
  * cells are inferred and which are disputed.
  */
 #include "error.h"

@@ -7,7 +7,7 @@ static const char call[] = "cudl_occupancy_clusters";
 
 enum {
     CLUSTER_BLOCKS_PER_SM = 8, /* a cluster launch puts no more on an SM */
-    LARGEST_CLUSTER = 16,
+    ASSUMED_GROUP = 16,
 };
 
 /* Fitted to the driver's answers on an H100 SXM, and to published ones for a B200. */
@@ -30,7 +30,7 @@ struct tally {
 static void add_group(struct tally *tally, int sms)
 {
     tally->sm_count += sms;
-    if (sms >= tally->cluster_size && tally->cluster_size <= LARGEST_CLUSTER)
+    if (sms >= tally->cluster_size)
         tally->clusters +=
             sms * least(tally->blocks_per_sm, CLUSTER_BLOCKS_PER_SM) / tally->cluster_size;
 }
@@ -62,8 +62,8 @@ static void add_assumed_groups(struct tally *tally, const cudl_architecture *sm)
             return;
         }
     }
-    for (; sms > 0; sms -= LARGEST_CLUSTER)
-        add_group(tally, least(sms, LARGEST_CLUSTER));
+    for (; sms > 0; sms -= ASSUMED_GROUP)
+        add_group(tally, least(sms, ASSUMED_GROUP));
 }
 
 cudl_status cudl_occupancy_clusters(const cudl_architecture *architecture, int blocks_per_sm,

@@ -44,7 +44,10 @@ struct cudli_prepared {
     double percent_by_warps[2 * MOST_WARPS + 1];
 };
 
-_Static_assert(LIMIT_BYTES == 7 * sizeof(four_fields), "find_prepared() must compare every limit");
+_Static_assert(LIMIT_BYTES == 7 * sizeof(four_fields) &&
+                   offsetof(cudl_architecture, carveouts_kib) - FIRST_LIMIT ==
+                       5 * sizeof(four_fields),
+               "find_prepared() must compare every limit");
 
 __attribute__((visibility(
     "hidden"))) extern const struct cudli_prepared *_Atomic cudli_prepared[PREPARED_SLOTS];
@@ -80,6 +83,18 @@ CUDLI_RULE four_fields unusual_needs(const cudl_kernel_needs *needs, size_t inde
     return fields_at(needs, first, index) & fields_at(&unusual, first, index);
 }
 
+CUDLI_RULE four_fields changed_limits(const struct cudli_prepared *prepared,
+                                      const cudl_architecture *sm, size_t index)
+{
+    return fields_at(sm, FIRST_LIMIT, index) ^ prepared->limits[index];
+}
+
+/* Without one, the pool is the largest and the list of carve-outs plays no part. */
+CUDLI_RULE bool has_preference(const cudl_kernel_needs *needs)
+{
+    return (needs->flags & CUDL_NEEDS_CARVEOUT) | (unsigned)needs->cache_preference;
+}
+
 /* NULL unless the quick path serves these inputs. */
 CUDLI_RULE const struct cudli_prepared *find_prepared(const cudl_architecture *sm,
                                                       const cudl_kernel_needs *needs)
@@ -92,9 +107,11 @@ CUDLI_RULE const struct cudli_prepared *find_prepared(const cudl_architecture *s
         needs->registers > sm->registers_per_thread)
         return NULL;
     four_fields strays = unusual_needs(needs, 0) | unusual_needs(needs, 1);
-#pragma GCC unroll 7
-    for (size_t i = 0; i < LIMIT_BYTES / sizeof strays; i++)
-        strays |= fields_at(sm, FIRST_LIMIT, i) ^ prepared->limits[i];
+#pragma GCC unroll 5
+    for (size_t i = 0; i < 5; i++)
+        strays |= changed_limits(prepared, sm, i);
+    if (has_preference(needs))
+        strays |= changed_limits(prepared, sm, 5) | changed_limits(prepared, sm, 6);
     uint64_t halves[2];
     memcpy(halves, &strays, sizeof halves);
     return halves[0] | halves[1] ? NULL : prepared;
@@ -133,6 +150,8 @@ CUDLI_RULE struct shared_use quick_shared_use(const struct cudli_prepared *prepa
         return (struct shared_use){0};
     int cost = ((int)(needs->static_shared + needs->dynamic_shared) + prepared->shared_padding) &
                prepared->shared_mask;
+    if (!has_preference(needs))
+        return (struct shared_use){cost, sm->shared_per_sm, fitting(sm->shared_per_sm, cost)};
     _Static_assert((int)CUDL_NEEDS_CARVEOUT == (int)CUDL_ARCHITECTURE_CARVEOUT,
                    "one test serves both");
     int carveout = needs->flags & sm->flags & CUDL_NEEDS_CARVEOUT ? needs->carveout : -1;

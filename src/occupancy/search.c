@@ -110,18 +110,35 @@ static __attribute__((noinline)) cudl_status search_any(const cudl_architecture 
     return CUDL_SUCCESS;
 }
 
-/* The default search. It stops once no smaller block can keep more threads. */
-static void search_quickly(const struct cudli_prepared *prepared, const cudl_architecture *sm,
-                           const cudl_kernel_needs *needs, cudl_block_choice *choice)
+/* Whether the search differs from the default in no more than its limit and its dynamic memory. */
+static bool is_like_the_drivers(const cudl_block_search *search)
 {
-    int most_blocks = quick_fixed_bound(prepared, sm, needs);
+    return search->size == sizeof *search && !search->sizes && !search->size_count &&
+           !search->registers && search->candidates == CUDL_CANDIDATES_DEFAULT &&
+           search->max_block_size >= 0;
+}
+
+/* It stops once no smaller block can keep more threads. */
+static void search_quickly(const struct cudli_prepared *prepared, const cudl_architecture *sm,
+                           cudl_kernel_needs needs, const cudl_block_search *search,
+                           cudl_block_choice *choice)
+{
+    int size = least(largest_block(sm, &needs),
+                     search->max_block_size ? search->max_block_size : CUDL_UNBOUNDED);
+    int most_blocks =
+        search->dynamic_shared ? sm->blocks_per_sm : quick_fixed_bound(prepared, sm, &needs);
+    int most_warps =
+        least(sm->warps_per_sm, quick_block_bounds(prepared, &needs, WARP_SIZE).by_registers);
     int best_size = 0;
     int best_threads = 0;
-    for (int size = largest_block(sm, needs);
-         best_threads < least(sm->warps_per_sm * WARP_SIZE, most_blocks * size);
+    for (; best_threads < least(most_warps * WARP_SIZE, most_blocks * size);
          size = (size - 1) & -WARP_SIZE) {
-        struct block_bounds bounds = quick_block_bounds(prepared, needs, size);
+        struct block_bounds bounds = quick_block_bounds(prepared, &needs, size);
         int threads = least(most_blocks, least(bounds.by_warps, bounds.by_registers)) * size;
+        if (search->dynamic_shared && threads > best_threads) {
+            needs.dynamic_shared = search->dynamic_shared(search->user, size);
+            threads = least(threads, quick_fixed_bound(prepared, sm, &needs) * size);
+        }
         best_size = threads > best_threads ? size : best_size;
         best_threads = greatest(threads, best_threads);
     }
@@ -137,9 +154,10 @@ cudl_status cudl_occupancy_best_block_size(const cudl_architecture *architecture
                                            cudl_block_choice *choice)
 {
     const struct cudli_prepared *prepared = find_prepared(architecture, needs);
-    if (!prepared || search || !choice || choice->size != sizeof *choice ||
-        (unsigned)architecture->sm_count > CUDLI_MOST_SMS)
+    if (!prepared || (search && !is_like_the_drivers(search)) || !choice ||
+        choice->size != sizeof *choice || (unsigned)architecture->sm_count > CUDLI_MOST_SMS)
         return search_any(architecture, needs, search, choice);
-    search_quickly(prepared, architecture, needs, choice);
+    static const cudl_block_search by_default;
+    search_quickly(prepared, architecture, *needs, search ? search : &by_default, choice);
     return CUDL_SUCCESS;
 }

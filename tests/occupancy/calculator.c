@@ -250,8 +250,8 @@ TEST(clusters_need_groups_that_can_hold_them)
     assert_ok(cudl_occupancy_clusters(&sm, 1, 2, NULL, 0, &found));
     assert_int_equal(found.clusters, 57);
     assert_true(found.estimated);
-    assert_ok(cudl_occupancy_clusters(&sm, 1, 17, (int[]){18}, 1, &found));
-    assert_int_equal(found.clusters, 0);
+    assert_ok(cudl_occupancy_clusters(&sm, 1, 17, (int[]){18, 16}, 2, &found));
+    assert_int_equal(found.clusters, 1);
     assert_status(cudl_occupancy_clusters(&sm, 1, 0, NULL, 0, &found), CUDL_ERROR_INVALID_VALUE);
     assert_status(cudl_occupancy_clusters(&sm, 1, 2, (int[]){4, INT_MAX}, 2, &found),
                   CUDL_ERROR_INVALID_VALUE);

@@ -1,6 +1,7 @@
 """`cudl occupancy` with a kernel described by options."""
 
 import json
+import shutil
 import sys
 import tempfile
 import unittest
@@ -109,6 +110,15 @@ class Answers(unittest.TestCase):
             ],
         )
         self.assertNotIn(b"cuDeviceGetAttribute", Path(sys.argv[1]).read_bytes())
+
+
+class Objects(unittest.TestCase):
+    @unittest.skipUnless(shutil.which("nm"), "needs nm")
+    def test_the_calculator_calls_no_allocator(self):
+        listing = harness.run("nm", "-uA", harness.BUILD / "src" / "libcudl.a", check=True).stdout
+        called = {line.split()[-1] for line in listing.splitlines() if ":occupancy_" in line}
+        self.assertIn("cudli_sized_read", called)
+        self.assertEqual([name for name in called if "alloc" in name or "dup" in name], [])
 
 
 class Refusals(unittest.TestCase):

@@ -24,6 +24,11 @@ static size_t shared_of(const struct launch *launch)
     return launch->needs.static_shared + launch->needs.dynamic_shared;
 }
 
+static size_t bytes_for(void *each_thread, int block_size)
+{
+    return *(size_t *)each_thread * (size_t)block_size;
+}
+
 TEST(the_lookups_agree_with_the_rules)
 {
     uint64_t seed = 1;
@@ -36,13 +41,19 @@ TEST(the_lookups_agree_with_the_rules)
         cudl_occupancy answers[] = {occupancy_of(&quick), occupancy_of(&plain)};
         assert_memory_equal(&answers[0], &answers[1], sizeof *answers);
         assert_int_equal(answers->blocks == 0, answers->obstacle != CUDL_OBSTACLE_NONE);
+        size_t each_thread = (size_t)below(&seed, 300);
+        cudl_block_search search = {.size = sizeof search,
+                                    .dynamic_shared = i % 4 == 1 ? bytes_for : NULL,
+                                    .user = &each_thread,
+                                    .max_block_size = below(&seed, 1500)};
         cudl_block_choice choices[2] = {{.size = sizeof *choices}, {.size = sizeof *choices}};
         for (int j = 0; j < 2; j++) {
             const struct launch *each = j ? &plain : &quick;
             int blocks;
             assert_ok(cudl_occupancy_blocks(&each->sm, &each->needs, each->block_size, &blocks));
             assert_int_equal(blocks, answers->blocks);
-            assert_ok(cudl_occupancy_best_block_size(&each->sm, &each->needs, NULL, &choices[j]));
+            assert_ok(cudl_occupancy_best_block_size(&each->sm, &each->needs,
+                                                     i % 2 ? &search : NULL, &choices[j]));
         }
         assert_memory_equal(&choices[0], &choices[1], sizeof *choices);
     }

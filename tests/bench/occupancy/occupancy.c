@@ -127,6 +127,28 @@ SWEEP(peer_search, {
                : block + grid;
 })
 
+static size_t peer_bytes(int block_size)
+{
+    return 48 * (size_t)block_size;
+}
+
+static size_t own_bytes(__attribute__((unused)) void *user, int block_size)
+{
+    return peer_bytes(block_size);
+}
+
+SWEEP(own_varying, {
+    static const cudl_block_search search = {.size = sizeof search, .dynamic_shared = own_bytes};
+    cudl_block_choice choice = {.size = sizeof choice};
+    sum += cudl_occupancy_best_block_size(OWN, &search, &choice) ? -1 : choice.block_size;
+})
+
+SWEEP(peer_varying, {
+    int grid;
+    int block;
+    sum += cudaOccMaxPotentialOccupancyBlockSize(&grid, &block, PEER, peer_bytes, 0) ? -1 : block;
+})
+
 static double time_one(long (*volatile sweep)(void), int passes)
 {
     uint64_t start = cudli_clock_ns();
@@ -138,7 +160,8 @@ static double time_one(long (*volatile sweep)(void), int passes)
 static bool compare(const char *what, bool mixed, long (*own)(void), long (*peer)(void),
                     double goal)
 {
-    char title[96];
+    char title[128];
+    int passes = own == own_search || own == own_varying ? 1 : PASSES;
     double own_times[SAMPLES];
     double peer_times[SAMPLES];
     snprintf(title, sizeof title, "%s, %s", what, mixed ? "mixed cards and carve-outs" : "H100");
@@ -147,8 +170,8 @@ static bool compare(const char *what, bool mixed, long (*own)(void), long (*peer
         return false;
     }
     for (int i = 0; i < SAMPLES; i++) {
-        own_times[i] = time_one(own, own == own_search ? 1 : PASSES);
-        peer_times[i] = time_one(peer, own == own_search ? 1 : PASSES);
+        own_times[i] = time_one(own, passes);
+        peer_times[i] = time_one(peer, passes);
     }
     bench_report(title, "ns", bench_median(own_times, SAMPLES), "cuda_occupancy.h",
                  bench_median(peer_times, SAMPLES), goal);
@@ -160,7 +183,8 @@ int main(void)
     for (int mixed = 0; mixed < 2; mixed++)
         if (!make_cases(mixed) || !compare("active blocks", mixed, own_blocks, peer_blocks, 0.5) ||
             !compare("explained occupancy", mixed, own_explained, peer_explained, 0.5) ||
-            !compare("best block size", mixed, own_search, peer_search, 0.25))
+            !compare("best block size", mixed, own_search, peer_search, 0.25) ||
+            !compare("best block size with varying memory", mixed, own_varying, peer_varying, 0.25))
             return 1;
     return 0;
 }
