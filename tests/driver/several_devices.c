@@ -5,8 +5,8 @@ static cudl_device choose(cudl_device_requirements wanted)
 {
     cudl_device device;
     wanted.size = sizeof wanted;
-    assert_status(cudl_device_choose(&wanted, &device),
-                  device < 0 ? CUDL_ERROR_NO_DEVICE : CUDL_SUCCESS);
+    cudl_status status = cudl_device_choose(&wanted, &device);
+    assert_status(status, device < 0 ? CUDL_ERROR_NO_DEVICE : CUDL_SUCCESS);
     return device;
 }
 
