@@ -1,0 +1,125 @@
+#include "cache.h"
+
+#include "dependencies.h"
+#include "entry.h"
+#include "paths.h"
+#include "platform/private_files.h"
+#include "records.h"
+#include "settings.h"
+
+#include <ctype.h>
+#include <errno.h>
+#include <stdlib.h>
+#include <string.h>
+#include <strings.h>
+
+static const char prefixes[] = "kmgt";
+
+bool cudli_cache_find_folder(const char *given, char folder[CUDLI_PATH_MAX])
+{
+    char parent[CUDLI_PATH_MAX];
+    if (given && given[0])
+        return cudli_path_format(folder, "%s", given);
+    return cudli_setting_path("CUDL_CACHE_DIR", folder) ||
+           (cudli_user_cache_folder(parent) && cudli_path_format(folder, "%s/cudl", parent));
+}
+
+/* Reads a size such as "0", "512M" or "1.5 GiB". */
+static bool parse_limit(const char *text, uint64_t *limit)
+{
+    char whole[20] = "";
+    char fraction[4] = "";
+    char unit[5] = "";
+    int end = 0;
+    if (sscanf(text, " %19[0-9]%n", whole, &end) != 1)
+        return false;
+    text += end;
+    if (sscanf(text, ".%3[0-9]%n", fraction, &end) == 1)
+        text += end;
+    if (sscanf(text, " %4[a-zA-Z]%n", unit, &end) == 1)
+        text += end;
+    const char *prefix = unit[0] ? strchr(prefixes, tolower((unsigned char)unit[0])) : NULL;
+    const char *rest = prefix ? unit + 1 + (tolower((unsigned char)unit[1]) == 'i') : unit;
+    uint64_t scale = prefix ? (uint64_t)1024 << 10 * (prefix - prefixes) : 1;
+    uint64_t number = strtoull(whole, NULL, 10);
+    if ((rest[0] && strcasecmp(rest, "b") != 0) || text[strspn(text, " \t\r\n")] ||
+        number >= UINT64_MAX / scale)
+        return false;
+    uint64_t denominator = 1;
+    for (const char *digit = fraction; *digit; digit++)
+        denominator *= 10;
+    *limit = number * scale + strtoull(fraction, NULL, 10) * scale / denominator;
+    return true;
+}
+
+bool cudli_cache_read_limit(uint64_t *limit)
+{
+    const char *text = cudli_setting("CUDL_CACHE_LIMIT");
+    *limit = (uint64_t)1 << 30;
+    return !text || parse_limit(text, limit);
+}
+
+bool cudli_cache_open(const char *folder, uint64_t limit, struct cudli_cache *cache)
+{
+    cache->limit = limit;
+    if (limit == 0 && !cudli_cache_read_limit(&cache->limit))
+        cudli_log(CUDL_LOG_WARNING, "CUDL_CACHE_LIMIT is not a size such as 512M; using 1G.");
+    return cache->limit > 0 && cudli_cache_find_folder(folder, cache->folder);
+}
+
+bool cudli_cache_entry_path(const struct cudli_cache *cache, struct cudli_view key,
+                            char path[CUDLI_PATH_MAX])
+{
+    return cudli_path_format(path, "%s/%016llx.cudl", cache->folder,
+                             (unsigned long long)cudli_checksum(key));
+}
+
+bool cudli_cache_load(const struct cudli_cache *cache, struct cudli_view key,
+                      cudl_compilation *compilation)
+{
+    char path[CUDLI_PATH_MAX];
+    char *bytes;
+    size_t size;
+    if (!cudli_cache_entry_path(cache, key, path) ||
+        cudli_private_read(path, CUDLI_ENTRY_LIMIT, &bytes, &size) != 0)
+        return false;
+    struct cudli_entry entry;
+    bool hit = cudli_entry_decode((struct cudli_view){bytes, size}, &entry) &&
+               cudli_view_equal(entry.parts[CUDLI_ENTRY_KEY], key) &&
+               cudli_dependencies_hold(entry.parts[CUDLI_ENTRY_DEPENDENCIES]);
+    if (hit) {
+        cudli_entry_unpack(&entry, compilation);
+        cudli_file_touch(path);
+    }
+    free(bytes);
+    return hit;
+}
+
+static int write_entry(const struct cudli_cache *cache, const char *path,
+                       const struct cudli_bytes *file)
+{
+    if (file->failed)
+        return ENOMEM;
+    if (file->size > cache->limit || file->size > CUDLI_ENTRY_LIMIT)
+        return EFBIG;
+    int error = cudli_private_make_parents(path);
+    if (error)
+        return error;
+    cudli_cache_make_room(cache, file->size);
+    return cudli_private_replace(path, file->data, file->size);
+}
+
+void cudli_cache_store(const struct cudli_cache *cache, struct cudli_view key,
+                       struct cudli_view dependencies, const char *name,
+                       const cudl_compilation *compilation)
+{
+    char path[CUDLI_PATH_MAX];
+    struct cudli_bytes file = {0};
+    cudli_entry_encode(key, dependencies, name, compilation, &file);
+    int error =
+        cudli_cache_entry_path(cache, key, path) ? write_entry(cache, path, &file) : ENAMETOOLONG;
+    if (error)
+        cudli_log(CUDL_LOG_WARNING, "%s is not cached: cannot write in %s: %s.", name,
+                  cache->folder, strerror(error));
+    cudli_bytes_free(&file);
+}

@@ -1,0 +1,25 @@
+/* The outcome of a compile or a link. */
+#ifndef CUDLI_COMPILE_COMPILATION_H
+#define CUDLI_COMPILE_COMPILATION_H
+
+#include "bytes.h"
+
+#include <cudl/compile.h>
+
+struct cudl_compilation {
+    cudl_code_kind kind;
+    bool cached;
+    char arch[24];
+    char compiler[64];
+    struct cudli_bytes image;
+    struct cudli_bytes log;
+    struct cudli_bytes names; /* words: each expression, then its lowered name */
+};
+
+/* Whether memory ran out while it was filled. */
+bool cudli_compilation_is_short(const cudl_compilation *compilation);
+
+/* Frees what it holds, and zeroes it. */
+void cudli_compilation_reset(cudl_compilation *compilation);
+
+#endif
