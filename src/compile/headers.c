@@ -1,0 +1,267 @@
+#include "headers.h"
+
+#include "arguments.h"
+#include "includes.h"
+#include "name_set.h"
+#include "paths.h"
+#include "platform/toolkits.h"
+
+#include <errno.h>
+#include <stdlib.h>
+#include <string.h>
+
+/* The letters that names are filed under. */
+enum {
+    IN_MEMORY = 'i',
+    ABSENT = 'a',
+    TESTED = 't',
+    INCLUDED = 'f',
+    SCANNED = 's', /* by its real folder and its name */
+    WATCHED = 'w',
+    MACRO = 'm',
+    TESTED_WORD = 'n',
+};
+
+/* A larger header is known by its stamp, as the toolkit's are. */
+enum {
+    LARGEST_KEPT = 1 << 20
+};
+
+struct walk {
+    const struct cudli_job *job;
+    struct cudli_dependencies *dependencies;
+    struct cudli_bytes folders; /* words, in search order */
+    struct cudli_bytes queue;   /* words: the files to scan */
+    struct cudli_name_set seen;
+    const char *includer;
+};
+
+const char *const *cudli_headers_of_toolkit(const struct cudli_job *job)
+{
+    cudl_toolkit_info info = {.size = sizeof info};
+    cudl_toolkit_get_info(job->toolkit, &info);
+    return info.include_folders;
+}
+
+void cudli_headers_add_definition(struct cudli_bytes *text, const char *define)
+{
+    int length = (int)strcspn(define, "=");
+    cudli_bytes_print(text, "#define %.*s %s\n", length, define,
+                      define[length] ? define + length + 1 : "1");
+}
+
+static bool is_toolkit_file(const struct walk *walk, const char *path)
+{
+    for (const char *const *folder = cudli_headers_of_toolkit(walk->job); *folder; folder++)
+        if (strncmp(path, *folder, strlen(*folder)) == 0 && path[strlen(*folder)] == '/')
+            return true;
+    return false;
+}
+
+/* A file that comes and goes during the compile shows only in the nearest folder that exists. */
+static void watch_folder_of(struct walk *walk, const char *path)
+{
+    char folder[CUDLI_PATH_MAX];
+    struct cudli_stamp stamp;
+    for (size_t length = strlen(path); length > 0;) {
+        cudli_path_format(folder, "%.*s", (int)(length - 1), path);
+        length = (size_t)(cudli_path_name(folder) - folder);
+        memcpy(folder + length, ".", 2);
+        if (!cudli_name_set_add(&walk->seen, WATCHED, cudli_view_of(folder)))
+            return;
+        if (cudli_stamp_take(folder, &stamp) == 0) {
+            cudli_dependencies_watch(walk->dependencies, folder);
+            return;
+        }
+    }
+}
+
+/* Notes what is at `path`, and gives whether that is a file. */
+static bool probe(struct walk *walk, const char *path, bool tested)
+{
+    struct cudli_view name = cudli_view_of(path);
+    if (cudli_name_set_has(&walk->seen, ABSENT, name))
+        return false;
+    if (!cudli_name_set_add(&walk->seen, tested ? TESTED : INCLUDED, name))
+        return true;
+    struct cudli_stamp stamp;
+    if (cudli_stamp_take(path, &stamp) == ENOENT || stamp.kind == CUDLI_FILE_FOLDER) {
+        cudli_name_set_add(&walk->seen, ABSENT, name);
+        cudli_dependencies_add_absent(walk->dependencies, path);
+        watch_folder_of(walk, path);
+        return false;
+    }
+    if (stamp.kind != CUDLI_FILE_REGULAR)
+        cudli_dependencies_doubt(walk->dependencies, path, "is not a plain file that can be read");
+    else if (tested)
+        cudli_dependencies_add_stamp(walk->dependencies, path);
+    else
+        cudli_words_add(&walk->queue, "", path);
+    return true;
+}
+
+static bool probe_in(struct walk *walk, struct cudli_view folder,
+                     const struct cudli_include *include)
+{
+    char path[CUDLI_PATH_MAX];
+    bool slash = folder.size > 0 && folder.data[folder.size - 1] != '/';
+    if (folder.size + include->name.size + sizeof "/.stdh" > sizeof path) {
+        cudli_dependencies_doubt(walk->dependencies, walk->includer, "names too long a path");
+        return true;
+    }
+    cudli_path_format(path, "%.*s%s%.*s", (int)folder.size, folder.data, slash ? "/" : "",
+                      (int)include->name.size, include->name.data);
+    if (probe(walk, path, include->tested))
+        return true;
+    /* NVRTC also tries a name that has no extension with this one. */
+    if (!strchr(cudli_path_name(path), '.')) {
+        memcpy(path + strlen(path), ".stdh", sizeof ".stdh");
+        probe(walk, path, include->tested);
+    }
+    return false;
+}
+
+static void note_words(struct walk *walk, struct cudli_view name)
+{
+    for (size_t start = 0, end = 0; start < name.size; start = ++end) {
+        while (end < name.size && !strchr("/.-+ ", name.data[end]))
+            end++;
+        cudli_name_set_add(&walk->seen, TESTED_WORD,
+                           (struct cudli_view){name.data + start, end - start});
+    }
+}
+
+static void on_include(const struct cudli_include *include, void *user)
+{
+    struct walk *walk = user;
+    if (include->tested && !include->quoted)
+        note_words(walk, include->name);
+    if (!include->next && cudli_name_set_has(&walk->seen, IN_MEMORY, include->name))
+        return;
+    if (cudli_path_is_rooted(include->name.data)) {
+        probe_in(walk, cudli_view_of(""), include);
+        return;
+    }
+    struct cudli_view beside = {walk->includer,
+                                (size_t)(cudli_path_name(walk->includer) - walk->includer)};
+    if (include->quoted && probe_in(walk, beside, include) && !include->next)
+        return;
+    for (const char *folder = NULL; (folder = cudli_words_next(&walk->folders, folder));)
+        if (probe_in(walk, cudli_view_of(folder), include) && !include->next)
+            return;
+}
+
+static void on_macro(struct cudli_view name, void *user)
+{
+    cudli_name_set_add(&((struct walk *)user)->seen, MACRO, name);
+}
+
+static void scan(struct walk *walk, const char *name, struct cudli_view text)
+{
+    walk->includer = name;
+    const char *doubt =
+        cudli_includes_scan(text, &(struct cudli_include_visitor){on_include, on_macro, walk});
+    if (doubt)
+        cudli_dependencies_doubt(walk->dependencies, name, doubt);
+}
+
+/* Headers that include each other through ".." have no end of spellings. */
+static bool is_first_spelling(struct walk *walk, const char *path)
+{
+    const char *name = cudli_path_name(path);
+    char place[CUDLI_PATH_MAX];
+    struct cudli_file_info folder;
+    if (!cudli_path_format(place, "%.*s.", (int)(name - path), path) ||
+        cudli_file_info(place, &folder) != 0)
+        return true;
+    cudli_path_format(place, "%llx %llx %s", (unsigned long long)folder.volume,
+                      (unsigned long long)folder.number, name);
+    return cudli_name_set_add(&walk->seen, SCANNED, cudli_view_of(place));
+}
+
+static void scan_file(struct walk *walk, const char *path)
+{
+    bool first = is_first_spelling(walk, path);
+    bool by_stamp = !first || is_toolkit_file(walk, path);
+    if (by_stamp)
+        cudli_dependencies_add_stamp(walk->dependencies, path);
+    else
+        cudli_dependencies_watch(walk->dependencies, path);
+    if (!first)
+        return;
+    char *text;
+    size_t size;
+    if (cudli_file_read(path, CUDL_COMPILE_INPUT_LIMIT, &text, &size) != 0) {
+        cudli_dependencies_doubt(walk->dependencies, path, "cannot be read");
+        return;
+    }
+    if (!by_stamp && size > LARGEST_KEPT)
+        cudli_dependencies_add_stamp(walk->dependencies, path);
+    else if (!by_stamp)
+        cudli_dependencies_add_text(walk->dependencies, path, (struct cudli_view){text, size});
+    scan(walk, path, (struct cudli_view){text, size});
+    free(text);
+}
+
+/* Lists the folders, and writes as source text all else that the options add to the source. */
+static void read_options(struct walk *walk, struct cudli_bytes *text)
+{
+    const cudl_compile_options *options = &walk->job->options;
+    for (size_t i = 0; i < options->include_folder_count; i++)
+        cudli_words_add(&walk->folders, "", options->include_folders[i]);
+    for (size_t i = 0; i < options->define_count; i++)
+        cudli_headers_add_definition(text, options->defines[i]);
+    for (size_t i = 0; i < options->expression_count; i++)
+        cudli_bytes_print(text, "%s\n", options->expressions[i]);
+    for (size_t i = 0; i < options->header_count; i++)
+        cudli_name_set_add(&walk->seen, IN_MEMORY, cudli_view_of(options->header_names[i]));
+    struct cudli_argument argument;
+    for (size_t i = 0; cudli_arguments_next(walk->job, &i, &argument);) {
+        bool is_path =
+            argument.role == CUDLI_ARGUMENT_FOLDER || argument.role == CUDLI_ARGUMENT_PRE_INCLUDE;
+        if (is_path && strpbrk(argument.value, "\"\r\n"))
+            cudli_dependencies_doubt(walk->dependencies, argument.value, "is quoted");
+        else if (argument.role == CUDLI_ARGUMENT_FOLDER)
+            cudli_words_add(&walk->folders, "", argument.value);
+        else if (argument.role == CUDLI_ARGUMENT_PRE_INCLUDE)
+            cudli_bytes_print(text, "#include_next \"%s\"\n", argument.value);
+        else if (argument.role == CUDLI_ARGUMENT_DEFINE)
+            cudli_headers_add_definition(text, argument.value);
+    }
+    for (const char *const *folder = cudli_headers_of_toolkit(walk->job); *folder; folder++)
+        cudli_words_add(&walk->folders, "", *folder);
+}
+
+static void check_tested_words(struct walk *walk)
+{
+    for (const char *word = NULL; (word = cudli_words_next(&walk->seen.words, word));)
+        if (word[0] == TESTED_WORD &&
+            cudli_name_set_has(&walk->seen, MACRO, cudli_view_of(word + 1)))
+            cudli_dependencies_doubt(walk->dependencies, word + 1,
+                                     "is a macro, and part of a name in __has_include");
+}
+
+void cudli_headers_follow(struct cudli_job *job)
+{
+    struct walk walk = {.job = job, .dependencies = &job->dependencies};
+    struct cudli_bytes prelude = {0};
+    read_options(&walk, &prelude);
+    scan(&walk, "an option", cudli_bytes_view(&prelude));
+    scan(&walk, job->inputs[0].name, job->inputs[0].code);
+    const char *text = NULL;
+    for (size_t i = 0; (text = cudli_words_next(&job->header_texts, text)); i++)
+        scan(&walk, job->options.header_names[i], cudli_view_of(text));
+    for (size_t at = 0; at < walk.queue.size && !job->dependencies.doubt[0];) {
+        char path[CUDLI_PATH_MAX]; /* the queue moves as it grows */
+        cudli_path_format(path, "%s", walk.queue.data + at);
+        at += strlen(path) + 1;
+        scan_file(&walk, path);
+    }
+    check_tested_words(&walk);
+    job->dependencies.stored.failed |=
+        prelude.failed || walk.folders.failed || walk.queue.failed || walk.seen.words.failed;
+    cudli_bytes_free(&prelude);
+    cudli_bytes_free(&walk.folders);
+    cudli_bytes_free(&walk.queue);
+    cudli_name_set_free(&walk.seen);
+}

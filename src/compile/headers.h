@@ -1,0 +1,16 @@
+/* Following a source's includes as NVRTC does, to learn every file that can change its code. */
+#ifndef CUDLI_COMPILE_HEADERS_H
+#define CUDLI_COMPILE_HEADERS_H
+
+#include "job.h"
+
+/* Fills the job's dependencies, or their doubt. */
+void cudli_headers_follow(struct cudli_job *job);
+
+/* The toolkit's include folders, then a NULL. */
+const char *const *cudli_headers_of_toolkit(const struct cudli_job *job);
+
+/* Adds "#define NAME VALUE" and a line end, for "NAME=VALUE" or "NAME". */
+void cudli_headers_add_definition(struct cudli_bytes *text, const char *define);
+
+#endif

@@ -1,0 +1,254 @@
+#include "includes.h"
+
+#include <stdlib.h>
+#include <string.h>
+#include <strings.h>
+
+static const char computed[] = "names a header through a macro";
+
+struct scanner {
+    const char *at;
+    const struct cudli_include_visitor *visitor;
+    const char *doubt;
+    bool in_definition;
+    bool has_parameters;
+    bool defines_test;  /* the macro being defined passes for __has_include */
+    bool after_defined; /* the last word was `defined` */
+};
+
+static bool is_digit(char c)
+{
+    return c >= '0' && c <= '9';
+}
+
+static bool is_word_part(char c)
+{
+    return (unsigned char)((c | 0x20) - 'a') < 26 || c == '_' || is_digit(c) || c == '$';
+}
+
+static bool is(struct cudli_view word, const char *text)
+{
+    return cudli_view_equal(word, cudli_view_of(text));
+}
+
+/* Libraries wrap __has_include in macros with names such as _CCCL_HAS_INCLUDE. */
+static bool is_test(struct cudli_view word)
+{
+    static const char part[] = "has_include";
+    for (size_t i = 0; i + sizeof part - 1 <= word.size; i++)
+        if ((word.data[i] | 0x20) == 'h' && strncasecmp(word.data + i, part, sizeof part - 1) == 0)
+            return true;
+    return false;
+}
+
+/* Skips blanks and block comments, within one logical line. */
+static void skip_space(struct scanner *scanner)
+{
+    for (;;) {
+        scanner->at += strspn(scanner->at, " \t\v\f");
+        if (scanner->at[0] != '/' || scanner->at[1] != '*')
+            return;
+        const char *end = strstr(scanner->at + 2, "*/");
+        scanner->at = end ? end + 2 : scanner->at + strlen(scanner->at);
+    }
+}
+
+static struct cudli_view take_word(struct scanner *scanner)
+{
+    const char *start = scanner->at;
+    const char *end = start;
+    while (is_word_part(*end))
+        end++;
+    scanner->at = end;
+    return (struct cudli_view){start, (size_t)(end - start)};
+}
+
+/* The apostrophes in 1'000'000 start no literal. */
+static void skip_number(struct scanner *scanner)
+{
+    while (is_word_part(*scanner->at) || *scanner->at == '.' ||
+           (*scanner->at == '\'' && is_word_part(scanner->at[1])))
+        scanner->at++;
+}
+
+/* One that is not closed, as in "#error don't", ends with its line. */
+static void skip_literal(struct scanner *scanner)
+{
+    char quote = *scanner->at++;
+    while (*scanner->at && *scanner->at != '\n' && *scanner->at != '\r') {
+        char c = *scanner->at++;
+        if (c == quote)
+            return;
+        scanner->at += c == '\\' && (*scanner->at == quote || *scanner->at == '\\');
+    }
+}
+
+static bool is_raw_prefix(struct cudli_view word)
+{
+    return is(word, "R") || is(word, "LR") || is(word, "uR") || is(word, "UR") || is(word, "u8R");
+}
+
+static void skip_raw_string(struct scanner *scanner)
+{
+    const char *delimiter = scanner->at + 1;
+    size_t length = strcspn(delimiter, "( \t\r\n\\");
+    if (length > 16 || delimiter[length] != '(')
+        return;
+    for (const char *end = delimiter + length; (end = strchr(end + 1, ')'));) {
+        if (strncmp(end + 1, delimiter, length) == 0 && end[length + 1] == '"') {
+            scanner->at = end + length + 2;
+            return;
+        }
+    }
+    scanner->doubt = "has a raw string with no end";
+    scanner->at += strlen(scanner->at);
+}
+
+static bool take_header_name(struct scanner *scanner, struct cudli_include *include)
+{
+    skip_space(scanner);
+    include->quoted = *scanner->at == '"';
+    if (!include->quoted && *scanner->at != '<')
+        return false;
+    size_t length = strcspn(scanner->at + 1, include->quoted ? "\"\r\n" : ">\r\n");
+    if (scanner->at[length + 1] != (include->quoted ? '"' : '>'))
+        return false;
+    include->name = (struct cudli_view){scanner->at + 1, length};
+    scanner->at += length + 2;
+    return true;
+}
+
+/* Whether the rest is just the parameter of a macro such as HAS_INCLUDE(x), whose uses are read. */
+static bool forwards_parameter(struct scanner *scanner, struct cudli_view parameter)
+{
+    bool same = parameter.size && cudli_view_equal(take_word(scanner), parameter);
+    skip_space(scanner);
+    return same && *scanner->at == ')';
+}
+
+static void read_test(struct scanner *scanner, struct cudli_view parameter)
+{
+    skip_space(scanner);
+    if (*scanner->at != '(') {
+        if (scanner->in_definition && !scanner->after_defined)
+            scanner->doubt = computed;
+        return;
+    }
+    scanner->at++;
+    struct cudli_include include = {.next = true, .tested = true};
+    if (!take_header_name(scanner, &include)) {
+        if (!scanner->defines_test || !forwards_parameter(scanner, parameter))
+            scanner->doubt = computed;
+    } else if (scanner->in_definition && (include.quoted || scanner->has_parameters)) {
+        /* Where it is expanded decides the folder, and the arguments may decide the name. */
+        scanner->doubt = computed;
+    } else {
+        scanner->visitor->include(&include, scanner->visitor->user);
+    }
+}
+
+/* Gives the macro's first parameter, if it has any. */
+static struct cudli_view read_definition(struct scanner *scanner)
+{
+    skip_space(scanner);
+    struct cudli_view name = take_word(scanner);
+    scanner->in_definition = true;
+    scanner->has_parameters = *scanner->at == '(';
+    scanner->defines_test = is_test(name);
+    if (!scanner->has_parameters) {
+        scanner->visitor->macro(name, scanner->visitor->user);
+        return cudli_view_of("");
+    }
+    scanner->at++;
+    skip_space(scanner);
+    return take_word(scanner);
+}
+
+static void read_directive(struct scanner *scanner, struct cudli_view *parameter)
+{
+    skip_space(scanner);
+    struct cudli_view word = take_word(scanner);
+    struct cudli_include include = {.next = is(word, "include_next")};
+    if (is(word, "define"))
+        *parameter = read_definition(scanner);
+    else if (is(word, "embed") || is(word, "import"))
+        scanner->doubt = "uses #embed or #import";
+    else if (!include.next && !is(word, "include"))
+        scanner->at = word.data;
+    else if (take_header_name(scanner, &include))
+        scanner->visitor->include(&include, scanner->visitor->user);
+    else
+        scanner->doubt = computed;
+}
+
+static void read_word(struct scanner *scanner, struct cudli_view parameter)
+{
+    struct cudli_view word = take_word(scanner);
+    if (*scanner->at == '"' && is_raw_prefix(word))
+        skip_raw_string(scanner);
+    else if (is(word, "__DATE__") || is(word, "__TIME__") || is(word, "__TIMESTAMP__"))
+        scanner->doubt = "uses the date or the time";
+    else if (is(word, "__has_embed"))
+        scanner->doubt = "uses #embed or #import";
+    else if (is_test(word))
+        read_test(scanner, parameter);
+    scanner->after_defined = is(word, "defined");
+}
+
+static void read_text(struct scanner *scanner)
+{
+    struct cudli_view parameter = {"", 0};
+    while (!scanner->doubt && *scanner->at) {
+        const char *at = scanner->at;
+        if (is_digit(*at)) {
+            skip_number(scanner);
+        } else if (is_word_part(*at)) {
+            read_word(scanner, parameter);
+        } else if (*at == '"' || *at == '\'') {
+            skip_literal(scanner);
+        } else if (*at == '/' && at[1] == '*') {
+            skip_space(scanner);
+        } else if (*at == '/' && at[1] == '/') {
+            scanner->at += strcspn(at, "\r\n");
+        } else if ((*at == '#' || (*at == '%' && at[1] == ':')) && !scanner->in_definition) {
+            scanner->at += *at == '#' ? 1 : 2;
+            read_directive(scanner, &parameter);
+        } else {
+            if (*at == '\n' || *at == '\r')
+                scanner->in_definition = scanner->defines_test = false;
+            if (*at == '?' && at[1] == '?' && (at[2] == '=' || at[2] == '/'))
+                scanner->doubt = "has a trigraph";
+            scanner->at++;
+        }
+    }
+}
+
+/* Joins each line that ends in a backslash with the next. */
+static void splice(struct cudli_view text, struct cudli_bytes *joined)
+{
+    const char *start = text.data;
+    for (const char *at = start; (at = strchr(at, '\\'));) {
+        size_t line_end = at[1] == '\r' ? 1 + (at[2] == '\n') : at[1] == '\n';
+        if (line_end) {
+            cudli_bytes_add(joined, (struct cudli_view){start, (size_t)(at - start)});
+            start = at + 1 + line_end;
+        }
+        at += 1 + line_end;
+    }
+    cudli_bytes_add(joined, cudli_view_of(start));
+}
+
+const char *cudli_includes_scan(struct cudli_view text, const struct cudli_include_visitor *visitor)
+{
+    if (strlen(text.data) != text.size)
+        return "is not UTF-8 text";
+    struct cudli_bytes joined = {0};
+    splice(text, &joined);
+    struct scanner scanner = {.at = joined.data, .visitor = visitor};
+    if (joined.failed)
+        scanner.doubt = "is too large to scan";
+    else
+        read_text(&scanner);
+    cudli_bytes_free(&joined);
+    return scanner.doubt;
+}
