@@ -76,7 +76,7 @@ typedef struct cudl_compile_options {
     const char *toolkit;        /**< The root of the toolkit to use. Default: search. */
     const char *libdevice_path; /**< For NVVM IR: a file or its folder. Default: the toolkit's. */
     const void *libdevice;      /**< Or libdevice's bytes. */
-    size_t libdevice_size;      /**< How many. */
+    size_t libdevice_bytes;     /**< How many. */
 
     const char *cache_folder; /**< Default: CUDL_CACHE_DIR, else cudl in the user's cache folder. */
     uint64_t cache_limit;     /**< In bytes. Default: CUDL_CACHE_LIMIT, else 1 GiB. */
@@ -86,14 +86,14 @@ typedef struct cudl_compile_options {
 typedef struct cudl_compilation cudl_compilation;
 
 /**
- * Compile CUDA C, NVVM IR or PTX. For text, a `size` of 0 means that it ends with a NUL.
+ * Compile CUDA C, NVVM IR or PTX. For text, `bytes` of 0 means that it ends with a NUL.
  *
  * The caller destroys `*compilation`. It is also set on CUDL_ERROR_COMPILE_FAILED and
  * CUDL_ERROR_LINK_FAILED, to hold the whole log, and is NULL on any other failure.
  * CUDL_ERROR_NO_TOOLKIT says what to install; CUDL_ERROR_VERSION_MISMATCH names both versions.
  * With the default output, PTX that no installed tool can assemble comes back as it is.
  */
-CUDL_API cudl_status cudl_compile(cudl_code_kind kind, const void *source, size_t size,
+CUDL_API cudl_status cudl_compile(cudl_code_kind kind, const void *source, size_t bytes,
                                   const cudl_compile_options *options,
                                   cudl_compilation **compilation);
 
@@ -106,7 +106,7 @@ CUDL_API cudl_status cudl_compile_file(const char *path, const cudl_compile_opti
 typedef struct cudl_compile_input {
     size_t size;         /**< sizeof(cudl_compile_input). */
     const void *code;    /**< PTX, LTO-IR, or a relocatable cubin, fatbin, object or archive. */
-    size_t code_size;    /**< In bytes. For PTX, 0 means that it ends with a NUL. */
+    size_t code_bytes;   /**< In bytes. For PTX, 0 means that it ends with a NUL. */
     const char *name;    /**< For messages. May be NULL. */
     cudl_code_kind kind; /**< Default: tell by the content. */
     int reserved;
@@ -126,7 +126,7 @@ CUDL_API cudl_status cudl_compile_link(const cudl_compile_input *inputs, size_t 
 typedef struct cudl_compilation_info {
     size_t size;          /**< Set to sizeof(cudl_compilation_info) before the call. */
     const void *image;    /**< The code, followed by a NUL. NULL if it did not compile. */
-    size_t image_size;    /**< Not counting that NUL. */
+    size_t image_bytes;   /**< Not counting that NUL. */
     const char *log;      /**< Every message, warnings too. Never NULL. */
     const char *arch;     /**< What the code is for, such as "sm_90" or "compute_89". */
     const char *compiler; /**< What made it, such as "NVRTC 12.4". */
@@ -140,7 +140,7 @@ CUDL_API cudl_status cudl_compilation_get_info(const cudl_compilation *compilati
                                                cudl_compilation_info *info);
 
 /** The whole log, which the compilation owns. Never NULL, and empty for a NULL compilation. */
-CUDL_API const char *cudl_compilation_log(const cudl_compilation *compilation);
+CUDL_API const char *cudl_compilation_get_log(const cudl_compilation *compilation);
 
 /**
  * The name that the image knows one of the options' `expressions` by. The compilation owns it.
@@ -151,7 +151,7 @@ CUDL_API cudl_status cudl_compilation_get_lowered_name(const cudl_compilation *c
                                                        const char *expression, const char **name);
 
 /** Free a compilation. NULL is fine. */
-CUDL_API cudl_status cudl_compilation_destroy(cudl_compilation *compilation);
+CUDL_API void cudl_compilation_destroy(cudl_compilation *compilation);
 
 /** What a front end must know to write NVVM IR. The pointers are cudl's, and never change. */
 typedef struct cudl_nvvm_info {
@@ -159,7 +159,7 @@ typedef struct cudl_nvvm_info {
     const char *triple;      /**< The module's target triple. */
     const char *data_layout; /**< Its data layout. */
     const void *libdevice;   /**< libdevice's bitcode. */
-    size_t libdevice_size;   /**< In bytes. */
+    size_t libdevice_bytes;  /**< In bytes. */
     int ir_major;            /**< The version to state in !nvvmir.version. */
     int ir_minor;            /**< Its second part. */
     int debug_major;         /**< The version of the debug metadata. */

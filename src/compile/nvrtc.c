@@ -1,0 +1,149 @@
+/* CUDA C through NVRTC. */
+#include "abi.h"
+#include "arguments.h"
+#include "headers.h"
+#include "nvrtc_table.h"
+#include "settings.h"
+#include "tools.h"
+
+#include <stdlib.h>
+
+enum {
+    FIRST_WITH_LIST = 11020,
+    FIRST_WITH_LTO_IR = 12000,
+    FIRST_WITH_OWN_CACHE = 12090,
+};
+
+struct nvrtc {
+    struct cudli_nvrtc_table calls;
+    int version;
+    void *program;
+};
+
+static cudl_status load(struct cudli_job *job, struct nvrtc *nvrtc)
+{
+    /* NVRTC asks for its builtins by bare name, and finds them only if they are loaded already. */
+    void *library;
+    CUDLI_RETURN_ON_ERROR(cudli_tool_load(job, CUDL_TOOLKIT_NVRTC_BUILTINS, &library));
+    CUDLI_RETURN_ON_ERROR(cudli_tool_load(job, CUDL_TOOLKIT_NVRTC, &library));
+    int major = 0;
+    int minor = 0;
+    cudli_nvrtc_bind(&nvrtc->calls, CUDLI_OLDEST_DRIVER, library);
+    if (nvrtc->calls.Version(&major, &minor) != 0)
+        return cudli_fail(CUDL_ERROR_NO_TOOLKIT, "%s: %s is not NVRTC. Reinstall that toolkit.",
+                          job->caller,
+                          cudl_toolkit_get_part_path(job->toolkit, CUDL_TOOLKIT_NVRTC));
+    nvrtc->version = major * 1000 + minor * 10;
+    cudli_nvrtc_bind(&nvrtc->calls, nvrtc->version, library);
+    cudli_job_credit(job, "NVRTC", nvrtc->version);
+    return CUDL_SUCCESS;
+}
+
+static cudl_status choose_form(struct cudli_job *job, const struct nvrtc *nvrtc)
+{
+    int known[128];
+    int count = 0;
+    if (nvrtc->version < FIRST_WITH_LIST || nvrtc->calls.GetNumSupportedArchs(&count) != 0 ||
+        count > (int)(sizeof known / sizeof *known) || nvrtc->calls.GetSupportedArchs(known) != 0)
+        return cudli_job_choose_form_by_version(job, CUDL_TOOLKIT_NVRTC);
+    int best = 0;
+    for (int i = 0; i < count; i++)
+        if (known[i] <= job->architecture && known[i] > best)
+            best = known[i];
+    return cudli_job_choose_form(job, CUDL_TOOLKIT_NVRTC, best);
+}
+
+static void list_arguments(const struct cudli_job *job, int version, struct cudli_bytes *words)
+{
+    const cudl_compile_options *options = &job->options;
+    cudli_words_add(words, "--gpu-architecture=", job->result->arch);
+    if (job->result->kind == CUDL_CODE_LTO_IR)
+        cudli_words_add(words, "", "-dlto");
+    /* For its own cache NVRTC would load the driver and initialise it, which breaks fork(). */
+    if (version >= FIRST_WITH_OWN_CACHE)
+        cudli_words_add(words, "", "--no-cache");
+    cudli_arguments_add_flags(job, CUDLI_DIALECT_NVCC, words);
+    for (size_t i = 0; i < options->define_count; i++)
+        cudli_words_add(words, "--define-macro=", options->defines[i]);
+    for (size_t i = 0; i < options->include_folder_count; i++)
+        cudli_words_add(words, "--include-path=", options->include_folders[i]);
+    cudli_arguments_add_given(job, words);
+    for (const char *const *folder = cudli_headers_of_toolkit(job); *folder; folder++)
+        cudli_words_add(words, "--include-path=", *folder);
+}
+
+static int create(const struct cudli_job *job, struct nvrtc *nvrtc)
+{
+    int count;
+    const char **texts = cudli_words_array(&job->header_texts, &count);
+    if (!texts)
+        return CUDLI_NVRTC_ERROR_OUT_OF_MEMORY;
+    int error =
+        nvrtc->calls.CreateProgram(&nvrtc->program, job->inputs[0].code.data, job->inputs[0].name,
+                                   count, texts, (const char **)job->options.header_names);
+    free(texts);
+    for (size_t i = 0; !error && i < job->options.expression_count; i++)
+        error = nvrtc->calls.AddNameExpression(nvrtc->program, job->options.expressions[i]);
+    return error;
+}
+
+static int compile(struct cudli_job *job, const struct nvrtc *nvrtc)
+{
+    struct cudli_bytes words = {0};
+    int count;
+    list_arguments(job, nvrtc->version, &words);
+    const char **arguments = cudli_words_array(&words, &count);
+    int error = arguments ? nvrtc->calls.CompileProgram(nvrtc->program, count, arguments)
+                          : CUDLI_NVRTC_ERROR_OUT_OF_MEMORY;
+    free(arguments);
+    cudli_bytes_free(&words);
+    cudli_tool_fetch(nvrtc->calls.GetProgramLogSize, nvrtc->calls.GetProgramLog, nvrtc->program,
+                     true, &job->result->log);
+    return error;
+}
+
+static int collect(struct cudli_job *job, const struct nvrtc *nvrtc)
+{
+    const struct cudli_nvrtc_table *calls = &nvrtc->calls;
+    cudl_compilation *result = job->result;
+    for (size_t i = 0; i < job->options.expression_count; i++) {
+        const char *lowered;
+        int error = calls->GetLoweredName(nvrtc->program, job->options.expressions[i], &lowered);
+        if (error)
+            return error;
+        cudli_words_add(&result->names, "", job->options.expressions[i]);
+        cudli_words_add(&result->names, "", lowered);
+    }
+    void *program = nvrtc->program;
+    if (result->kind == CUDL_CODE_PTX)
+        return cudli_tool_fetch(calls->GetPTXSize, calls->GetPTX, program, true, &result->image);
+    if (result->kind == CUDL_CODE_CUBIN)
+        return cudli_tool_fetch(calls->GetCUBINSize, calls->GetCUBIN, program, false,
+                                &result->image);
+    if (nvrtc->version < FIRST_WITH_LTO_IR)
+        return cudli_tool_fetch(calls->GetNVVMSize, calls->GetNVVM, program, false, &result->image);
+    return cudli_tool_fetch(calls->GetLTOIRSize, calls->GetLTOIR, program, false, &result->image);
+}
+
+cudl_status cudli_nvrtc_compile(struct cudli_job *job)
+{
+    struct nvrtc nvrtc = {0};
+    CUDLI_RETURN_ON_ERROR(load(job, &nvrtc));
+    CUDLI_RETURN_ON_ERROR(choose_form(job, &nvrtc));
+    int error = create(job, &nvrtc);
+    if (!error)
+        error = compile(job, &nvrtc);
+    if (!error)
+        error = collect(job, &nvrtc);
+    if (nvrtc.program)
+        nvrtc.calls.DestroyProgram(&nvrtc.program);
+    if (error == CUDLI_NVRTC_ERROR_OUT_OF_MEMORY)
+        return cudli_job_out_of_memory(job);
+    if (error == CUDLI_NVRTC_ERROR_BUILTIN_OPERATION_FAILURE)
+        return cudli_fail(CUDL_ERROR_NO_TOOLKIT, "%s: %s cannot use %s. Reinstall that toolkit.",
+                          job->caller, job->result->compiler,
+                          cudl_toolkit_get_part_path(job->toolkit, CUDL_TOOLKIT_NVRTC_BUILTINS));
+    if (error)
+        return cudli_job_fail(job, CUDL_ERROR_COMPILE_FAILED, nvrtc.calls.GetErrorString(error));
+    return CUDL_SUCCESS;
+}
