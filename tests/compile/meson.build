@@ -1,0 +1,52 @@
+mocks = []
+mock_env = {}
+foreach edition : ['1', '2']
+  mock = shared_module('mock-compiler-' + edition, 'mock_nvrtc.c',
+    c_args: '-DMOCK_EDITION=' + edition,
+    link_args: '-Wl,--build-id',
+  )
+  mocks += mock
+  mock_env += {'MOCK_NVRTC_' + edition: mock.full_path()}
+endforeach
+
+in_workspace = {
+  'depends': mocks,
+  'env': mock_env,
+  'dependencies': declare_dependency(
+    link_with: static_library('workspace', 'workspace.c', dependencies: test_dep)),
+}
+
+c_tests += [
+  {'name': 'includes', 'sources': files('includes.c')},
+  {'name': 'routes', 'sources': files('routes.c'), 'gpu': true},
+  in_workspace + {'name': 'calls', 'sources': files('calls.c')},
+  in_workspace + {'name': 'folder', 'sources': files('folder.c')},
+  in_workspace + {'name': 'format', 'sources': files('format.c')},
+  in_workspace + {
+    'name': 'processes',
+    'sources': files('processes.c'),
+    'dependencies': [in_workspace['dependencies'], declare_dependency(link_args: '-Wl,--wrap=write')],
+  },
+]
+
+# One process holds the compilers of one toolkit.
+toolkit_tests = executable('compile_toolkits', 'toolkits.c',
+  dependencies: [in_workspace['dependencies'], test_dep])
+foreach toolkit : ['wheels/11.8', 'wheels/12', 'wheels/13']
+  test('toolkit ' + toolkit, toolkit_tests,
+    suite: 'compile',
+    env: test_env + mock_env + {'CMOCKA_MESSAGE_OUTPUT': 'TAP', 'CUDL_TEST_TOOLKIT': toolkit},
+    depends: mocks,
+    timeout: 120,
+  )
+endforeach
+
+nvvm_example = executable('nvvm_ir', '../../docs/examples/nvvm_ir.c',
+  dependencies: [cudl_static_dep, cc.find_library('m', required: false)])
+
+script_tests += [
+  {'script': 'commands.py', 'depends': mocks, 'env': mock_env},
+  {'script': 'conformance.py'},
+  {'script': 'example.py', 'args': [nvvm_example]},
+  {'script': 'staleness.py', 'depends': mocks, 'env': mock_env},
+]
