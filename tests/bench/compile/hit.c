@@ -1,0 +1,76 @@
+/* From source to a launchable kernel on a cache hit, in a new process with a context, beside CuPy.
+ */
+#include "fresh.h"
+
+enum {
+    ROUNDS = 21,
+    PEER_ROUNDS = 3,
+};
+
+static const char cupy_script[] = "import os, sys, time\n"
+                                  "os.environ['CUPY_CACHE_DIR'] = sys.argv[1]\n"
+                                  "import cupy\n"
+                                  "cupy.cuda.runtime.free(0)\n"
+                                  "start = time.perf_counter()\n"
+                                  "cupy.RawKernel(sys.argv[2], 'saxpy').kernel\n"
+                                  "print((time.perf_counter() - start) * 1e3)\n";
+
+static int time_own(const char *cache, const char *source)
+{
+    cudl_context context;
+    cudl_compile_options options = {.size = sizeof options, .cache_folder = cache};
+    cudl_compilation *compilation;
+    cudl_compilation_info info = {.size = sizeof info};
+    cudl_module module;
+    cudl_function function;
+    require(cudl_context_retain_primary(0, &context));
+    require(cudl_context_set_current(context));
+    uint64_t start = cudli_clock_ns();
+    require(cudl_compile(CUDL_CODE_CUDA, source, 0, &options, &compilation));
+    require(cudl_compilation_get_info(compilation, &info));
+    require(cudl_module_load(info.image, info.image_bytes, NULL, &module, NULL));
+    require(cudl_module_get_function(module, "saxpy", &function));
+    return print_time_since(start);
+}
+
+/* The first run fills the cache. */
+static double median_hit(const char *folder, const char *const *command, size_t rounds)
+{
+    double samples[ROUNDS];
+    if (time_fresh(folder, command) == 0)
+        return 0;
+    for (size_t i = 0; i < rounds; i++)
+        samples[i] = time_fresh(folder, command);
+    return bench_median(samples, rounds);
+}
+
+static void measure(const char *folder, void *self)
+{
+    for (size_t i = 0; i < sizeof sources / sizeof *sources; i++) {
+        char what[80];
+        const char *source = sources[i].text;
+        double own = median_hit(folder, (const char *[]){self, folder, source, NULL}, ROUNDS);
+        double peer = median_hit(
+            folder,
+            (const char *[]){"/usr/bin/env", "python3", "-c", cupy_script, folder, source, NULL},
+            PEER_ROUNDS);
+        snprintf(what, sizeof what, "cache hit to launchable, %s", sources[i].title);
+        if (own > 0 && peer > 0)
+            bench_report(what, "ms", own, "CuPy's RawKernel", peer, 1.0 / 25);
+        else if (own > 0)
+            printf("%s: cudl %.4g ms; no ratio, since CuPy did not run\n", what, own);
+    }
+}
+
+int main(int argc, char **argv)
+{
+    if (argc == 3)
+        return time_own(argv[1], argv[2]);
+    int count = 0;
+    cudl_driver_info driver = {.size = sizeof driver};
+    if (cudl_driver_get_info(&driver) || driver.simulated || cudl_device_count(&count) || !count) {
+        puts("skipped: needs a real GPU");
+        return 77;
+    }
+    return cudli_with_scratch(measure, argv[0]) != 0;
+}
