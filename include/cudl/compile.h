@@ -7,7 +7,7 @@
 #ifndef CUDL_COMPILE_H
 #define CUDL_COMPILE_H
 
-#include <cudl/status.h>
+#include <cudl/module.h>
 
 CUDL_BEGIN_DECLS
 
@@ -15,19 +15,6 @@ CUDL_BEGIN_DECLS
 enum {
     CUDL_COMPILE_INPUT_LIMIT = 268435456
 };
-
-/** A form of device code. */
-typedef enum cudl_code_kind {
-    CUDL_CODE_AUTO = 0,    /**< An input: tell by its content. The output: the best for the GPU. */
-    CUDL_CODE_CUDA = 1,    /**< CUDA C++ source. */
-    CUDL_CODE_NVVM_IR = 2, /**< NVVM IR, as text or bitcode. */
-    CUDL_CODE_PTX = 3,     /**< PTX text. */
-    CUDL_CODE_CUBIN = 4,   /**< Machine code for one architecture. */
-    CUDL_CODE_LTO_IR = 5,  /**< Input for link-time optimisation; no driver loads it. */
-    CUDL_CODE_FATBIN = 6,  /**< A bundle of the three above; an input of links only. */
-    CUDL_CODE_OBJECT = 7,  /**< A host object file with device code; an input of links only. */
-    CUDL_CODE_ARCHIVE = 8, /**< An archive, such as libcudadevrt.a; an input of links only. */
-} cudl_code_kind;
 
 /** Flags for cudl_compile_options. */
 enum {

@@ -70,7 +70,7 @@ typedef struct cudl_device_properties {
     int memory_bus_width;                    /**< Bits. */
     int async_engine_count;                  /**< Copies that can run beside a kernel. */
     int single_to_double_ratio;              /**< How much faster float is than double. */
-    int compute_mode;                        /**< A cudl_compute_mode. */
+    cudl_compute_mode compute_mode;          /**< Who may make contexts. */
     int pci_domain;                          /**< Of its PCI address. */
     int pci_bus;                             /**< Of its PCI address. */
     int pci_device;                          /**< Of its PCI address. */

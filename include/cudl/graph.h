@@ -38,7 +38,7 @@ typedef struct cudl_graph_update_info {
     size_t size;                 /**< Set to sizeof(cudl_graph_update_info) before the call. */
     cudl_graph_node node;        /**< The node at fault, or NULL. */
     cudl_graph_node from_node;   /**< The start of the edge at fault. NULL before CUDA 12.0. */
-    cudl_update_outcome outcome; /**< The reason. */
+    cudl_update_outcome outcome; /**< The reason, which is vaguer before CUDA 12.0. */
     int reserved;                /**< Zero. */
 } cudl_graph_update_info;
 

@@ -95,12 +95,12 @@ typedef struct cudl_pointer_info {
     void *host_address;             /**< The address for the host, or NULL. */
     cudl_device_ptr base;           /**< Where the allocation or reservation starts. */
     size_t bytes;                   /**< Its length. */
-    uint64_t id;        /**< A number that no other allocation of this process ever has. */
-    int type;           /**< A cudl_memory_type, or 0 if the driver does not know the address. */
-    cudl_device device; /**< Where it was allocated, or CUDL_DEVICE_INVALID. */
-    bool managed;       /**< It is managed memory. */
-    bool synchronous;   /**< See cudl_memory_set_synchronous(). */
-    bool reserved[6];   /**< Zero. */
+    uint64_t id;           /**< A number that no other allocation of this process ever has. */
+    cudl_memory_type type; /**< 0 if the driver does not know the address. */
+    cudl_device device;    /**< Where it was allocated, or CUDL_DEVICE_INVALID. */
+    bool managed;          /**< It is managed memory. */
+    bool synchronous;      /**< See cudl_memory_set_synchronous(). */
+    bool reserved[6];      /**< Zero. */
 } cudl_pointer_info;
 
 /** Get the free and total bytes of the current context's device. Either may be NULL. */

@@ -34,15 +34,18 @@ typedef enum cudl_function_attribute {
     CUDL_FUNC_ATTRIBUTE_SHARED_MEMORY_MODE = 17,
 } cudl_function_attribute;
 
-/** What a linker is given. Mirrors CUjitInputType. */
-typedef enum cudl_input_type {
-    CUDL_JIT_INPUT_CUBIN = 0,
-    CUDL_JIT_INPUT_PTX = 1,
-    CUDL_JIT_INPUT_FATBINARY = 2,
-    CUDL_JIT_INPUT_OBJECT = 3,
-    CUDL_JIT_INPUT_LIBRARY = 4,
-    CUDL_JIT_INPUT_NVVM = 5,
-} cudl_input_type;
+/** A form of device code. */
+typedef enum cudl_code_kind {
+    CUDL_CODE_AUTO = 0,    /**< An input: tell by its content. The output: the best for the GPU. */
+    CUDL_CODE_CUDA = 1,    /**< CUDA C++ source. */
+    CUDL_CODE_NVVM_IR = 2, /**< NVVM IR, as text or bitcode. */
+    CUDL_CODE_PTX = 3,     /**< PTX text. */
+    CUDL_CODE_CUBIN = 4,   /**< Machine code for one architecture. */
+    CUDL_CODE_LTO_IR = 5,  /**< Input for link-time optimisation; no driver loads it. */
+    CUDL_CODE_FATBIN = 6,  /**< A bundle of the three above; an input of links only. */
+    CUDL_CODE_OBJECT = 7,  /**< A host object file with device code; an input of links only. */
+    CUDL_CODE_ARCHIVE = 8, /**< An archive, such as libcudadevrt.a; an input of links only. */
+} cudl_code_kind;
 
 /** Flags for cudl_jit_options. */
 typedef enum cudl_jit_flags {
@@ -75,8 +78,9 @@ typedef struct cudl_linker cudl_linker;
 /**
  * Load `bytes` of code, which are not needed afterwards, for cudl_module_unload().
  *
- * `options` and `log` may be NULL. A log is given on failure too, if the driver was reached, and is
- * the caller's to destroy. cudl_last_error() holds the start of the errors either way.
+ * For PTX that ends with a NUL, `bytes` may be 0. `options` and `log` may be NULL. A log is given
+ * on failure too, if the driver was reached, and is the caller's to destroy. cudl_last_error()
+ * holds the start of the errors either way.
  */
 CUDL_API cudl_status cudl_module_load(const void *code, size_t bytes,
                                       const cudl_jit_options *options, cudl_module *module,
@@ -127,12 +131,16 @@ CUDL_API void cudl_jit_log_destroy(cudl_jit_log *log);
 /** Create a linker, for cudl_linker_destroy(). `options` may be NULL. */
 CUDL_API cudl_status cudl_linker_create(const cudl_jit_options *options, cudl_linker **linker);
 
-/** Add a copy of some code. `name` is for the logs, and may be NULL. */
-CUDL_API cudl_status cudl_linker_add(cudl_linker *linker, cudl_input_type type, const void *code,
+/**
+ * Add a copy of PTX, a cubin, a fatbin, an object or an archive. CUDL_CODE_AUTO tells which.
+ *
+ * For PTX that ends with a NUL, `bytes` may be 0. `name` is for the logs, and may be NULL.
+ */
+CUDL_API cudl_status cudl_linker_add(cudl_linker *linker, cudl_code_kind kind, const void *code,
                                      size_t bytes, const char *name);
 
 /** Add the code that a file holds now. */
-CUDL_API cudl_status cudl_linker_add_file(cudl_linker *linker, cudl_input_type type,
+CUDL_API cudl_status cudl_linker_add_file(cudl_linker *linker, cudl_code_kind kind,
                                           const char *path);
 
 /**

@@ -119,6 +119,16 @@ enum {
     CUDL_JIT_BINARY_LOADER_THREAD_COUNT = 35,
 };
 
+/* Mirrors CUjitInputType. */
+enum {
+    CUDL_JIT_INPUT_CUBIN = 0,
+    CUDL_JIT_INPUT_PTX = 1,
+    CUDL_JIT_INPUT_FATBINARY = 2,
+    CUDL_JIT_INPUT_OBJECT = 3,
+    CUDL_JIT_INPUT_LIBRARY = 4,
+    CUDL_JIT_INPUT_NVVM = 5,
+};
+
 /* Mirrors CUjit_fallback. */
 enum {
     CUDL_PREFER_PTX = 0,

@@ -4,12 +4,6 @@
 #include <cudl/loader.h>
 #include <cudl/module.h>
 
-static const cudl_input_type input_types[] = {
-    [CUDL_CODE_PTX] = CUDL_JIT_INPUT_PTX,          [CUDL_CODE_CUBIN] = CUDL_JIT_INPUT_CUBIN,
-    [CUDL_CODE_FATBIN] = CUDL_JIT_INPUT_FATBINARY, [CUDL_CODE_OBJECT] = CUDL_JIT_INPUT_OBJECT,
-    [CUDL_CODE_ARCHIVE] = CUDL_JIT_INPUT_LIBRARY,
-};
-
 /* How the driver numbers sm_90a and sm_100f. */
 enum {
     TARGET_SPECIFIC = 0x10000,
@@ -28,8 +22,8 @@ static cudl_status link_here(struct cudli_job *job, const struct cudli_input *in
     CUDLI_RETURN_ON_ERROR(cudl_linker_create(&options, &linker));
     cudl_status status = CUDL_SUCCESS;
     for (size_t i = 0; status == CUDL_SUCCESS && i < count; i++)
-        status = cudl_linker_add(linker, input_types[inputs[i].kind], inputs[i].code.data,
-                                 inputs[i].code.size, inputs[i].name);
+        status = cudl_linker_add(linker, inputs[i].kind, inputs[i].code.data, inputs[i].code.size,
+                                 inputs[i].name);
     const void *cubin = NULL;
     size_t size = 0;
     cudl_jit_log *log = NULL;

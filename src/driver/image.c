@@ -10,6 +10,7 @@ cudl_status cudli_image_copy(const char *call, const void *code, size_t size,
 {
     *image = (struct cudli_image){0};
     CUDLI_RETURN_ON_ERROR(CUDLI_REQUIRE_AS(call, code));
+    size = size ? size : strlen(code);
     char *bytes = size < PTRDIFF_MAX ? malloc(size + 1) : NULL;
     if (!bytes)
         return cudli_fail(CUDL_ERROR_OUT_OF_HOST_MEMORY,
@@ -51,6 +52,8 @@ static uint64_t number_at(const struct cudli_image *image, uint64_t offset, size
 /* Where 64-bit ELF keeps its tables and sections. */
 enum {
     ELF_HEADER_SIZE = 64,
+    MACHINE_AT = 18,
+    MACHINE_CUDA = 190,
     SEGMENTS_AT = 32,
     SECTIONS_AT = 40,
     SEGMENT_COUNT_AT = 56,
@@ -92,6 +95,18 @@ static bool fatbin_is_whole(const struct cudli_image *image)
            holds(image, number_at(image, HEADER_LENGTH_AT, 2), number_at(image, BODY_LENGTH_AT, 8));
 }
 
+cudl_code_kind cudli_image_kind(const struct cudli_image *image)
+{
+    if (starts_with(image, "\177ELF")) {
+        bool for_host =
+            holds(image, MACHINE_AT, 2) && number_at(image, MACHINE_AT, 2) != MACHINE_CUDA;
+        return for_host ? CUDL_CODE_OBJECT : CUDL_CODE_CUBIN;
+    }
+    if (starts_with(image, "\x50\xed\x55\xba"))
+        return CUDL_CODE_FATBIN;
+    return starts_with(image, "!<arch>\n") ? CUDL_CODE_ARCHIVE : CUDL_CODE_PTX;
+}
+
 /* PowerShell's `>` saves UTF-16. PTX is ASCII, so anything wider can only be in a comment. */
 static void narrow(struct cudli_image *image)
 {
@@ -104,13 +119,18 @@ static void narrow(struct cudli_image *image)
     image->size = size;
 }
 
-/* Drops byte order marks, of which joined files hold several, and makes every line end in LF. */
+/*
+ * Drops byte order marks, of which joined files hold several, and makes every line end in LF. The
+ * assembler refuses all that is not ASCII, even in a comment.
+ */
 static void tidy(struct cudli_image *image)
 {
     char *out = image->bytes;
     for (const char *in = image->bytes; *in; in++) {
         if (*in == '\xef' && in[1] == '\xbb' && in[2] == '\xbf')
             in += 2;
+        else if (*in & 0x80)
+            *out++ = '?';
         else if (*in != '\r')
             *out++ = *in;
         else if (in[1] != '\n')
@@ -127,9 +147,12 @@ static cudl_status refuse(const char *call, const char *name, const char *fault)
 
 cudl_status cudli_image_prepare(const char *call, const char *name, struct cudli_image *image)
 {
-    if (starts_with(image, "\177ELF"))
+    cudl_code_kind kind = cudli_image_kind(image);
+    if (kind == CUDL_CODE_OBJECT || kind == CUDL_CODE_ARCHIVE)
+        return refuse(call, name, "the host's object or archive. Link it as one first");
+    if (kind == CUDL_CODE_CUBIN)
         return elf_is_whole(image) ? CUDL_SUCCESS : refuse(call, name, "a cubin that is cut short");
-    if (starts_with(image, "\x50\xed\x55\xba"))
+    if (kind == CUDL_CODE_FATBIN)
         return fatbin_is_whole(image) ? CUDL_SUCCESS
                                       : refuse(call, name, "a fatbin that is cut short");
     if (starts_with(image, "\xff\xfe") || starts_with(image, "\xfe\xff"))

@@ -7,7 +7,7 @@
 struct input {
     struct input *next;
     struct cudli_image image;
-    cudl_input_type type;
+    int type; /* a CUDL_JIT_INPUT_* */
     char name[];
 };
 
@@ -36,14 +36,35 @@ cudl_status cudl_linker_create(const cudl_jit_options *options, cudl_linker **li
     return CUDL_SUCCESS;
 }
 
-static cudl_status keep(const char *call, cudl_linker *linker, cudl_input_type type,
+/* -1 for a form that the driver's linker does not take. */
+static int input_type(cudl_code_kind kind)
+{
+    switch (kind) {
+    case CUDL_CODE_PTX:
+        return CUDL_JIT_INPUT_PTX;
+    case CUDL_CODE_CUBIN:
+        return CUDL_JIT_INPUT_CUBIN;
+    case CUDL_CODE_FATBIN:
+        return CUDL_JIT_INPUT_FATBINARY;
+    case CUDL_CODE_OBJECT:
+        return CUDL_JIT_INPUT_OBJECT;
+    case CUDL_CODE_ARCHIVE:
+        return CUDL_JIT_INPUT_LIBRARY;
+    default:
+        return -1;
+    }
+}
+
+static cudl_status keep(const char *call, cudl_linker *linker, cudl_code_kind kind,
                         struct cudli_image *image, const char *name)
 {
     CUDLI_RETURN_ON_ERROR(CUDLI_REQUIRE_AS(call, linker));
-    if ((unsigned)type > CUDL_JIT_INPUT_NVVM)
-        return CUDLI_INVALID(call, "%d is no cudl_input_type.", (int)type);
-    if (type == CUDL_JIT_INPUT_PTX || type == CUDL_JIT_INPUT_CUBIN ||
-        type == CUDL_JIT_INPUT_FATBINARY)
+    int type = input_type(kind == CUDL_CODE_AUTO ? cudli_image_kind(image) : kind);
+    if (type < 0)
+        return CUDLI_INVALID(call,
+                             "the driver's linker takes no code of kind %d. Compile %s first.",
+                             (int)kind, name);
+    if (type != CUDL_JIT_INPUT_OBJECT && type != CUDL_JIT_INPUT_LIBRARY)
         CUDLI_RETURN_ON_ERROR(cudli_image_prepare(call, name, image));
     struct input *input = malloc(sizeof *input + strlen(name) + 1);
     if (!input)
@@ -57,21 +78,21 @@ static cudl_status keep(const char *call, cudl_linker *linker, cudl_input_type t
     return CUDL_SUCCESS;
 }
 
-cudl_status cudl_linker_add(cudl_linker *linker, cudl_input_type type, const void *code,
+cudl_status cudl_linker_add(cudl_linker *linker, cudl_code_kind kind, const void *code,
                             size_t bytes, const char *name)
 {
     struct cudli_image image;
     CUDLI_RETURN_ON_ERROR(cudli_image_copy(__func__, code, bytes, &image));
-    cudl_status status = keep(__func__, linker, type, &image, name ? name : "the code");
+    cudl_status status = keep(__func__, linker, kind, &image, name ? name : "the code");
     free(image.bytes);
     return status;
 }
 
-cudl_status cudl_linker_add_file(cudl_linker *linker, cudl_input_type type, const char *path)
+cudl_status cudl_linker_add_file(cudl_linker *linker, cudl_code_kind kind, const char *path)
 {
     struct cudli_image image;
     CUDLI_RETURN_ON_ERROR(cudli_image_read(__func__, path, &image));
-    cudl_status status = keep(__func__, linker, type, &image, path);
+    cudl_status status = keep(__func__, linker, kind, &image, path);
     free(image.bytes);
     return status;
 }

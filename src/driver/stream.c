@@ -94,18 +94,26 @@ cudl_status cudl_stream_wait_value64(cudl_stream stream, cudl_device_ptr address
     return cudli_hint_at_feature(status, CUDL_FEATURE_STREAM_VALUES_64);
 }
 
+/* Leaving the barrier out is only a hint, and one that newer drivers refuse. */
+static unsigned with_barrier(unsigned flags)
+{
+    return flags & ~(unsigned)CUDL_STREAM_WRITE_VALUE_NO_MEMORY_BARRIER;
+}
+
 cudl_status cudl_stream_write_value32(cudl_stream stream, cudl_device_ptr address, uint32_t value,
                                       unsigned int flags)
 {
-    cudl_status status = CUDLI_CALL(StreamWriteValue32_v2, (stream, address, value, flags),
-                                    "write a value at %#llx with flags %#x", address, flags);
+    cudl_status status =
+        CUDLI_CALL(StreamWriteValue32_v2, (stream, address, value, with_barrier(flags)),
+                   "write a value at %#llx with flags %#x", address, flags);
     return cudli_hint_at_feature(status, CUDL_FEATURE_STREAM_VALUES_32);
 }
 
 cudl_status cudl_stream_write_value64(cudl_stream stream, cudl_device_ptr address, uint64_t value,
                                       unsigned int flags)
 {
-    cudl_status status = CUDLI_CALL(StreamWriteValue64_v2, (stream, address, value, flags),
-                                    "write a value at %#llx with flags %#x", address, flags);
+    cudl_status status =
+        CUDLI_CALL(StreamWriteValue64_v2, (stream, address, value, with_barrier(flags)),
+                   "write a value at %#llx with flags %#x", address, flags);
     return cudli_hint_at_feature(status, CUDL_FEATURE_STREAM_VALUES_64);
 }

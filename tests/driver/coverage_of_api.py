@@ -11,7 +11,9 @@ def text_of(folder, pattern):
     return "".join(path.read_text(encoding="utf-8") for path in paths if path.name != "arguments.c")
 
 
-FUNCTIONS = set(re.findall(r"^\w[\w ]*[ *](cudl_\w+)\(", text_of("src/driver", "*.c"), re.MULTILINE))
+FUNCTIONS = set(
+    re.findall(r"^\w[\w ]*[ *](cudl_\w+)\(", text_of("src/driver", "*.c"), re.MULTILINE)
+)
 TABLE = text_of("docs", "driver-calls.md")
 
 

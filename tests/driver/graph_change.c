@@ -142,8 +142,10 @@ TEST(an_update_to_another_shape_is_explained_and_changes_nothing)
     assert_ok(cudl_graph_instantiate(chain.graph, 0, &exec));
     assert_ok(cudl_graph_node_destroy(chain.call));
     assert_refused(cudl_graph_exec_update(exec, chain.graph, &info),
-                   CUDL_ERROR_GRAPH_EXEC_UPDATE_FAILURE, "nodes or edges differ");
-    assert_int_equal(info.outcome, CUDL_GRAPH_EXEC_UPDATE_ERROR_TOPOLOGY_CHANGED);
+                   CUDL_ERROR_GRAPH_EXEC_UPDATE_FAILURE, "instantiate the graph instead");
+    assert_int_not_equal(info.outcome, CUDL_GRAPH_EXEC_UPDATE_SUCCESS);
+    if (driver_version() >= 12000)
+        assert_int_equal(info.outcome, CUDL_GRAPH_EXEC_UPDATE_ERROR_TOPOLOGY_CHANGED);
     assert_runs_changed(&chain, exec);
 }
 

@@ -33,7 +33,7 @@ static cudl_linker *linker_with(const char *ptx)
 {
     cudl_linker *linker;
     assert_ok(cudl_linker_create(NULL, &linker));
-    assert_ok(cudl_linker_add(linker, CUDL_JIT_INPUT_PTX, ptx, strlen(ptx), "first.ptx"));
+    assert_ok(cudl_linker_add(linker, CUDL_CODE_PTX, ptx, strlen(ptx), "first.ptx"));
     return linker;
 }
 
@@ -72,6 +72,9 @@ TEST(ptx_loads_however_it_was_saved)
             crlf[length++] = '\r';
         crlf[length++] = little[2 + 2 * i] = big[3 + 2 * i] = plain[i];
     }
+    cudl_module module;
+    assert_ok(cudl_module_load(plain, 0, NULL, &module, NULL));
+    assert_ok(cudl_module_unload(module));
     assert_loads_the_answer(plain, sizeof plain);
     assert_loads_the_answer(plain, sizeof plain - 2);
     assert_loads_the_answer(crlf, length);
@@ -127,6 +130,12 @@ TEST(what_is_no_code_is_refused)
     assert_refused(cudl_module_load("", 0, NULL, &module, NULL), CUDL_ERROR_INVALID_IMAGE, "empty");
     assert_refused(cudl_module_load("PK\0\3", 4, NULL, &module, NULL), CUDL_ERROR_INVALID_IMAGE,
                    "neither");
+    assert_refused(cudl_module_load("!<arch>\n", 0, NULL, &module, NULL), CUDL_ERROR_INVALID_IMAGE,
+                   "archive");
+    cudl_linker *linker = linker_with(plain);
+    assert_invalid(cudl_linker_add(linker, CUDL_CODE_CUDA, "int x;", 0, "x.cu"),
+                   "Compile x.cu first");
+    cudl_linker_destroy(linker);
 }
 
 TEST(errors_reach_the_log_and_the_message)
@@ -207,8 +216,8 @@ TEST(a_link_names_what_is_missing_and_can_be_tried_again)
     assert_contains(cudl_last_error(), "helper");
     cudl_jit_log_destroy(log);
 
-    assert_ok(cudl_linker_add(linker, CUDL_JIT_INPUT_PTX, callee, sizeof callee, NULL));
-    assert_ok(cudl_linker_add_file(linker, CUDL_JIT_INPUT_PTX, given.ptx_path));
+    assert_ok(cudl_linker_add(linker, CUDL_CODE_AUTO, callee, 0, NULL));
+    assert_ok(cudl_linker_add_file(linker, CUDL_CODE_PTX, given.ptx_path));
     assert_ok(cudl_linker_link(linker, &cubin, &bytes, NULL));
     assert_ok(cudl_module_load(cubin, bytes, NULL, &module, NULL));
     cudl_linker_destroy(linker);

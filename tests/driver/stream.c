@@ -128,7 +128,8 @@ TEST(a_stream_waits_for_a_32_bit_value)
         return;
     }
     assert_ok(cudl_stream_wait_value32(given.stream, given.words, 7, CUDL_STREAM_WAIT_VALUE_EQ));
-    assert_ok(cudl_stream_write_value32(given.stream, given.words + 4, 8, 0));
+    assert_ok(cudl_stream_write_value32(given.stream, given.words + 4, 8,
+                                        CUDL_STREAM_WRITE_VALUE_NO_MEMORY_BARRIER));
     bool early = stream_is_done(given.stream);
     assert_ok(cudl_stream_write_value32(NULL, given.words, 7, 0));
     assert_false(early);
