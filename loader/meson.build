@@ -10,7 +10,7 @@ config.set('CUDL_DRIVER_DIRS', driver_dirs + '""')
 config.set10('CUDL_WITH_TRACE', get_option('trace'))
 configure_file(output: 'config.h', configuration: config)
 
-platform_dir = meson.current_source_dir() / 'platform' / 'posix'
+platform_dir = 'platform' / 'posix'
 
 cudl_sources += files(
   'bind.c', 'candidates.c', 'diagnosis.c', 'error.c', 'load.c', 'log.c', 'paths.c', 'queries.c',
@@ -72,3 +72,7 @@ cudl_dropin = static_library('cudl-dropin',
   pic: true,
   install: standalone,
 )
+
+# As the other areas, two folders deep, see it. An absolute path would end up in the names of the
+# archive's members, and the build would not be reproducible.
+platform_dir = '../../loader' / platform_dir

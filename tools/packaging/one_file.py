@@ -39,11 +39,6 @@ PROLOGUE = """
 #endif
 #define CUDL_VERSION "{version}"
 #define CUDL_DRIVER_DIRS ""
-#ifdef __clang__
-#define CUDL_PRINTF_STYLE printf
-#else
-#define CUDL_PRINTF_STYLE gnu_printf
-#endif
 
 /* In one file, a local name can hide what was private to another. */
 #pragma GCC diagnostic ignored "-Wshadow"
