@@ -1,7 +1,7 @@
 /** @file
  * The limits of each GPU architecture, from compute capability 1.0 on.
  *
- * Every call is thread-safe. Only cudl_architecture_of_device() uses the driver.
+ * Every call is thread-safe. Only cudl_architecture_get_for_device() uses the driver.
  */
 #ifndef CUDL_ARCHITECTURE_H
 #define CUDL_ARCHITECTURE_H
@@ -80,7 +80,7 @@ typedef struct cudl_architecture {
 CUDL_API cudl_status cudl_architecture_get(int major, int minor, cudl_architecture *architecture);
 
 /** Fill `architecture` with a row of the table, oldest first. CUDL_ERROR_NOT_FOUND past the end. */
-CUDL_API cudl_status cudl_architecture_at(size_t index, cudl_architecture *architecture);
+CUDL_API cudl_status cudl_architecture_get_at(size_t index, cudl_architecture *architecture);
 
 /** The number of rows in the table. */
 CUDL_API size_t cudl_architecture_count(void);
@@ -96,8 +96,8 @@ CUDL_API cudl_status cudl_architecture_parse(const char *text, cudl_architecture
  * Fill `architecture` from a device's attributes, and from the table where no attribute tells.
  * Calls cuInit, and needs no context.
  */
-CUDL_API cudl_status cudl_architecture_of_device(cudl_device device,
-                                                 cudl_architecture *architecture);
+CUDL_API cudl_status cudl_architecture_get_for_device(cudl_device device,
+                                                      cudl_architecture *architecture);
 
 CUDL_END_DECLS
 

@@ -25,11 +25,11 @@ enum {
 };
 
 /** Whether global loads are cached in L1, on architectures where that halves the SM. */
-enum {
+typedef enum cudl_partitioned_caching {
     CUDL_PARTITIONED_OFF = 0,    /**< They are not. */
     CUDL_PARTITIONED_ON = 1,     /**< They are, unless no block would then fit. */
     CUDL_PARTITIONED_STRICT = 2, /**< They are, even if no block fits. */
-};
+} cudl_partitioned_caching;
 
 /** What a kernel takes from an SM. Shared memory is in bytes for each block. */
 typedef struct cudl_kernel_needs {
@@ -42,20 +42,20 @@ typedef struct cudl_kernel_needs {
     int max_block_size;        /**< The kernel's own limit, as from __launch_bounds__, or 0. */
     unsigned flags;            /**< CUDL_NEEDS_* bits. */
     int carveout;              /**< With CUDL_NEEDS_CARVEOUT: 0 to 100 percent, or -1 for none. */
-    int cache_preference;      /**< A CUDL_FUNC_CACHE_PREFER_*. A carve-out overrides it. */
-    int partitioned_caching;   /**< A CUDL_PARTITIONED_*. */
-    int virtual_resources;     /**< NVIDIA's undocumented count; leave it 0. */
+    cudl_l1_preference cache_preference;          /**< A carve-out overrides it. */
+    cudl_partitioned_caching partitioned_caching; /**< The mode asked for. */
+    int virtual_resources;                        /**< NVIDIA's undocumented count; leave it 0. */
 } cudl_kernel_needs;
 
 /** The resources that bound the number of blocks. */
-enum {
+typedef enum cudl_bound {
     CUDL_BOUND_WARPS = 0,             /**< Warp slots. */
     CUDL_BOUND_REGISTERS = 1,         /**< The register file. */
     CUDL_BOUND_SHARED_MEMORY = 2,     /**< The shared-memory pool. */
     CUDL_BOUND_BLOCKS = 3,            /**< The cap on resident blocks. */
     CUDL_BOUND_BARRIERS = 4,          /**< Barriers. */
     CUDL_BOUND_VIRTUAL_RESOURCES = 5, /**< Virtual resources. */
-};
+} cudl_bound;
 
 /** The bound from a resource that the kernel cannot run out of. */
 enum {
@@ -63,7 +63,7 @@ enum {
 };
 
 /** Why a launch cannot run at all. Where several hold, the first is given. */
-enum {
+typedef enum cudl_obstacle {
     CUDL_OBSTACLE_NONE = 0,                 /**< It can run. */
     CUDL_OBSTACLE_BLOCK_SIZE = 1,           /**< Too many threads for the architecture. */
     CUDL_OBSTACLE_REGISTERS_PER_THREAD = 2, /**< Too many registers for a thread. */
@@ -75,23 +75,23 @@ enum {
     CUDL_OBSTACLE_MAX_DYNAMIC_SHARED = 8,   /**< More than `max_dynamic_shared`. */
     CUDL_OBSTACLE_BARRIERS = 9,             /**< More barriers than an SM has. */
     CUDL_OBSTACLE_VIRTUAL_RESOURCES = 10,   /**< More virtual resources than an SM has. */
-};
+} cudl_obstacle;
 
 /** What is resident on one SM, and why. */
 typedef struct cudl_occupancy {
-    size_t size;             /**< sizeof(cudl_occupancy). */
-    double percent;          /**< The share of warp slots in use, from 0 to 100. */
-    int blocks;              /**< Active blocks: the least of `bounds`. */
-    int warps;               /**< Active warps. */
-    int threads;             /**< Active threads: blocks times the block size. */
-    unsigned limiters;       /**< Has the bit 1 << CUDL_BOUND_X if that bound equals `blocks`. */
-    int bounds[8];           /**< The blocks that each CUDL_BOUND_* allows, or CUDL_UNBOUNDED. */
-    int obstacle;            /**< A CUDL_OBSTACLE_*; not NONE exactly when `blocks` is 0. */
-    int estimated;           /**< 1 if the architecture has CUDL_ARCHITECTURE_ESTIMATED. */
-    int partitioned_caching; /**< The CUDL_PARTITIONED_* that took effect. */
-    int block_registers;     /**< Registers allocated to a block; 0 if `blocks` is. */
-    int block_shared;        /**< Bytes allocated to a block, reserved ones too; 0 likewise. */
-    int shared_pool;         /**< Bytes of shared memory that the SM is set up with; 0 likewise. */
+    size_t size;            /**< sizeof(cudl_occupancy). */
+    double percent;         /**< The share of warp slots in use, from 0 to 100. */
+    int blocks;             /**< Active blocks: the least of `bounds`. */
+    int warps;              /**< Active warps. */
+    int threads;            /**< Active threads: blocks times the block size. */
+    unsigned limiters;      /**< Has the bit 1 << CUDL_BOUND_X if that bound equals `blocks`. */
+    int bounds[8];          /**< The blocks that each CUDL_BOUND_* allows, or CUDL_UNBOUNDED. */
+    cudl_obstacle obstacle; /**< Not NONE exactly when `blocks` is 0. */
+    bool estimated;         /**< Whether the architecture is an estimate. */
+    cudl_partitioned_caching partitioned_caching; /**< The mode that took effect. */
+    int block_registers; /**< Registers allocated to a block; 0 if `blocks` is. */
+    int block_shared;    /**< Bytes allocated to a block, reserved ones too; 0 likewise. */
+    int shared_pool;     /**< Bytes of shared memory that the SM is set up with; 0 likewise. */
 } cudl_occupancy;
 
 /**
@@ -114,40 +114,40 @@ CUDL_API cudl_status cudl_occupancy_resident_blocks(const cudl_architecture *arc
                                                     const cudl_kernel_needs *needs, int block_size,
                                                     int *blocks);
 
-/** A CUDL_OBSTACLE_* as a static, lower-case phrase. */
-CUDL_API const char *cudl_occupancy_obstacle_description(int obstacle);
+/** An obstacle as a static, lower-case phrase. */
+CUDL_API const char *cudl_occupancy_obstacle_description(cudl_obstacle obstacle);
 
 /** Ready lists of block sizes. Each runs between 32 and the largest size allowed. */
-enum {
+typedef enum cudl_block_sizes {
     /** As the driver searches: the largest size, then each multiple of 32. The largest tie wins. */
-    CUDL_CANDIDATES_DEFAULT = 0,
-    CUDL_CANDIDATES_WARPS_UP = 1,    /**< 32, 64, 96... so the largest tie wins. */
-    CUDL_CANDIDATES_WARPS_DOWN = 2,  /**< ...96, 64, 32, so the smallest tie wins. */
-    CUDL_CANDIDATES_POWERS_UP = 3,   /**< 32, 64, 128... so the largest tie wins. */
-    CUDL_CANDIDATES_POWERS_DOWN = 4, /**< ...128, 64, 32, so the smallest tie wins. */
-};
+    CUDL_BLOCK_SIZES_DEFAULT = 0,
+    CUDL_BLOCK_SIZES_WARPS_UP = 1,    /**< 32, 64, 96... so the largest tie wins. */
+    CUDL_BLOCK_SIZES_WARPS_DOWN = 2,  /**< ...96, 64, 32, so the smallest tie wins. */
+    CUDL_BLOCK_SIZES_POWERS_UP = 3,   /**< 32, 64, 128... so the largest tie wins. */
+    CUDL_BLOCK_SIZES_POWERS_DOWN = 4, /**< ...128, 64, 32, so the smallest tie wins. */
+} cudl_block_sizes;
 
 /** How to search for a block size. The functions run on this thread, for some or all sizes. */
 typedef struct cudl_block_search {
-    size_t size;       /**< sizeof(cudl_block_search). */
-    const int *sizes;  /**< Your own candidates, of which the last tie wins, or NULL. */
-    size_t size_count; /**< The length of `sizes`. */
+    size_t size;      /**< sizeof(cudl_block_search). */
+    const int *sizes; /**< Your own candidates, of which the last tie wins, or NULL. */
+    size_t count;     /**< The length of `sizes`. */
     /** Gives the registers for each thread, in place of the kernel's `registers`; or NULL. */
-    int (*registers)(void *user, int block_size);
+    int (*registers)(int block_size, void *user);
     /** Gives the bytes for each block, in place of the kernel's `dynamic_shared`; or NULL. */
-    size_t (*dynamic_shared)(void *user, int block_size);
-    void *user;         /**< Passed to both functions. */
-    int candidates;     /**< A CUDL_CANDIDATES_*, used if `sizes` is NULL. */
-    int max_block_size; /**< Pass over larger sizes; 0 for no limit. */
+    size_t (*dynamic_shared)(int block_size, void *user);
+    void *user;                  /**< Passed to both functions. */
+    cudl_block_sizes candidates; /**< The ready list, used if `sizes` is NULL. */
+    int max_block_size;          /**< Pass over larger sizes; 0 for no limit. */
 } cudl_block_search;
 
 /** The outcome of a search. All is 0 if no candidate fits. */
 typedef struct cudl_block_choice {
     size_t size;       /**< sizeof(cudl_block_choice). */
+    bool estimated;    /**< Whether the architecture is an estimate. */
     int block_size;    /**< The size that keeps the most threads resident. */
     int blocks;        /**< Active blocks on one SM at that size. */
     int min_grid_size; /**< The smallest grid that fills the device; 0 if `sm_count` is. */
-    int estimated;     /**< 1 if the architecture has CUDL_ARCHITECTURE_ESTIMATED. */
 } cudl_block_choice;
 
 /** Find the block size that keeps the most threads resident. `search` may be NULL. */
@@ -173,13 +173,13 @@ CUDL_API cudl_status cudl_occupancy_max_registers(const cudl_architecture *archi
                                                   int blocks, int *registers);
 
 /** What advice may change. */
-enum {
+typedef enum cudl_occupancy_change {
     CUDL_CHANGE_REGISTERS = 1,     /**< Use fewer registers. */
     CUDL_CHANGE_SHARED_MEMORY = 2, /**< Use less shared memory, dynamic first. */
     CUDL_CHANGE_BLOCK_SIZE = 3,    /**< Use another multiple of 32 threads. */
     /** Use less of both, for when both limit and so neither helps alone. */
     CUDL_CHANGE_REGISTERS_AND_SHARED_MEMORY = 4,
-};
+} cudl_occupancy_change;
 
 /** A launch with higher occupancy. All is 0 if there is none. */
 typedef struct cudl_occupancy_advice {
@@ -193,18 +193,20 @@ typedef struct cudl_occupancy_advice {
     int warps;             /**< Active warps after it. */
 } cudl_occupancy_advice;
 
-/** Find the smallest change of one CUDL_CHANGE_* kind that makes more warps active. */
+/** Find the smallest change of one kind that makes more warps active. */
 CUDL_API cudl_status cudl_occupancy_advise(const cudl_architecture *architecture,
                                            const cudl_kernel_needs *needs, int block_size,
-                                           int change, cudl_occupancy_advice *advice);
+                                           cudl_occupancy_change change,
+                                           cudl_occupancy_advice *advice);
 
 /** The clusters that a device runs at once. */
 typedef struct cudl_cluster_occupancy {
-    size_t size;   /**< sizeof(cudl_cluster_occupancy). */
-    int clusters;  /**< Active clusters; 0 if no group has an SM for each block. */
-    int sm_count;  /**< The SMs in all groups. */
-    int portable;  /**< 0 if a kernel must opt in to so large a cluster. */
-    int estimated; /**< 1 if the groups were assumed, or the architecture is an estimate. */
+    size_t size;    /**< sizeof(cudl_cluster_occupancy). */
+    bool portable;  /**< False if a kernel must opt in to so large a cluster. */
+    bool estimated; /**< Whether the groups were assumed, or the architecture is an estimate. */
+    int clusters;   /**< Active clusters; 0 if no group has an SM for each block. */
+    int sm_count;   /**< The SMs in all groups. */
+    int blocks;     /**< Active blocks, in all clusters together. */
 } cudl_cluster_occupancy;
 
 /**
@@ -228,7 +230,13 @@ CUDL_API cudl_status cudl_occupancy_clusters(const cudl_architecture *architectu
  */
 CUDL_API cudl_status cudl_occupancy_query_needs(cudl_function function, cudl_kernel_needs *needs);
 
-/** The driver's count of active blocks on one SM. `flags` is 0 or a CUoccupancy_flags value. */
+/** How the driver is to count blocks. Mirrors CUoccupancy_flags. */
+enum {
+    CUDL_OCCUPANCY_DEFAULT = 0,                  /**< As it would launch them. */
+    CUDL_OCCUPANCY_DISABLE_CACHING_OVERRIDE = 1, /**< As with CUDL_PARTITIONED_STRICT. */
+};
+
+/** The driver's count of active blocks on one SM. `flags` is 0 or CUDL_OCCUPANCY_* bits. */
 CUDL_API cudl_status cudl_occupancy_query_blocks(cudl_function function, int block_size,
                                                  size_t dynamic_shared, unsigned flags,
                                                  int *blocks);

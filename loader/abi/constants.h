@@ -9,12 +9,6 @@ enum {
     CUDL_EXEC_AFFINITY_TYPE_SM_COUNT = 0,
 };
 
-/* Mirrors CUoccupancy_flags. */
-enum {
-    CUDL_OCCUPANCY_DEFAULT = 0,
-    CUDL_OCCUPANCY_DISABLE_CACHING_OVERRIDE = 1,
-};
-
 /* Mirrors CUipcMem_flags. */
 enum {
     CUDL_IPC_MEM_LAZY_ENABLE_PEER_ACCESS = 1,

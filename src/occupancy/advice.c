@@ -93,8 +93,8 @@ static bool resize_block(struct trial *trial)
 }
 
 cudl_status cudl_occupancy_advise(const cudl_architecture *architecture,
-                                  const cudl_kernel_needs *needs, int block_size, int change,
-                                  cudl_occupancy_advice *advice)
+                                  const cudl_kernel_needs *needs, int block_size,
+                                  cudl_occupancy_change change, cudl_occupancy_advice *advice)
 {
     static bool (*const changes[])(struct trial *) = {
         [CUDL_CHANGE_REGISTERS] = lower_registers,

@@ -243,12 +243,12 @@ cudl_status cudl_architecture_get(int major, int minor, cudl_architecture *archi
     return CUDL_SUCCESS;
 }
 
-cudl_status cudl_architecture_at(size_t index, cudl_architecture *architecture)
+cudl_status cudl_architecture_get_at(size_t index, cudl_architecture *architecture)
 {
     CUDLI_RETURN_ON_ERROR(cudli_sized_clear(architecture, "cudl_architecture"));
     if (index >= ROW_COUNT)
         return cudli_fail(CUDL_ERROR_NOT_FOUND,
-                          "cudl_architecture_at: there is no row %zu. The table has %d.", index,
+                          "cudl_architecture_get_at: there is no row %zu. The table has %d.", index,
                           ROW_COUNT);
     return cudl_architecture_get(rows[index].major, rows[index].minor, architecture);
 }

@@ -17,7 +17,7 @@ int cudli_occupancy_blocks(const cudl_architecture *sm, const cudl_kernel_needs 
     return least(least(by_size, by_counts), shared_use(sm, needs).bound);
 }
 
-static int shared_obstacle(const cudl_architecture *sm, const cudl_kernel_needs *needs)
+static cudl_obstacle shared_obstacle(const cudl_architecture *sm, const cudl_kernel_needs *needs)
 {
     int limit = shared_limit(sm, needs);
     if (shared_exceeds(needs, greatest(limit, sm->shared_per_block_optin)))
@@ -29,8 +29,8 @@ static int shared_obstacle(const cudl_architecture *sm, const cudl_kernel_needs 
 }
 
 /* For a launch with no active block. */
-static int find_obstacle(const cudl_architecture *sm, const cudl_kernel_needs *needs,
-                         int block_size, const cudl_occupancy *found)
+static cudl_obstacle find_obstacle(const cudl_architecture *sm, const cudl_kernel_needs *needs,
+                                   int block_size, const cudl_occupancy *found)
 {
     const int *bounds = found->bounds;
     if (block_size > least(sm->threads_per_block, sm->warps_per_sm * WARP_SIZE))
@@ -103,7 +103,7 @@ static __attribute__((noinline)) cudl_status calculate_any(const cudl_architectu
                                                            cudl_occupancy *occupancy)
 {
     struct cudli_occupancy_inputs in;
-    cudl_occupancy found;
+    cudl_occupancy found = {0};
     CUDLI_RETURN_ON_ERROR(cudli_sized_clear(occupancy, "cudl_occupancy"));
     CUDLI_RETURN_ON_ERROR(
         cudli_occupancy_read("cudl_occupancy_calculate", architecture, needs, block_size, &in));
@@ -136,7 +136,7 @@ cudl_status cudl_occupancy_calculate(const cudl_architecture *architecture,
     occupancy->bounds[CUDL_BOUND_BARRIERS] = prepared->by_barriers[needs->barriers];
     combine(CUDL_BOUND_BARRIERS + 1, block_size, occupancy);
     occupancy->percent = prepared->percent_by_warps[occupancy->warps];
-    occupancy->estimated = 0;
+    occupancy->estimated = false;
     return occupancy->blocks ? CUDL_SUCCESS
                              : explain_refusal(architecture, needs, block_size, occupancy);
 }
@@ -184,7 +184,7 @@ cudl_status cudl_occupancy_resident_blocks(const cudl_architecture *architecture
     return CUDL_SUCCESS;
 }
 
-const char *cudl_occupancy_obstacle_description(int obstacle)
+const char *cudl_occupancy_obstacle_description(cudl_obstacle obstacle)
 {
     static const char *const phrases[] = {
         [CUDL_OBSTACLE_NONE] = "the launch can run",

@@ -91,6 +91,7 @@ cudl_status cudl_occupancy_clusters(const cudl_architecture *architecture, int b
     cudl_cluster_occupancy found = {
         .clusters = tally.clusters,
         .sm_count = tally.sm_count,
+        .blocks = tally.clusters * cluster_size,
         .portable = cluster_size <= in.sm.portable_cluster_size,
         .estimated = assumed || is_estimated(&in.sm),
     };

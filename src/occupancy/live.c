@@ -58,7 +58,7 @@ static cudl_status read_architecture(const char *call, cudl_device device, cudl_
     return CUDL_SUCCESS;
 }
 
-cudl_status cudl_architecture_of_device(cudl_device device, cudl_architecture *architecture)
+cudl_status cudl_architecture_get_for_device(cudl_device device, cudl_architecture *architecture)
 {
     cudl_architecture own;
     CUDLI_RETURN_ON_ERROR(cudli_sized_clear(architecture, "cudl_architecture"));
@@ -105,6 +105,8 @@ static cudl_status read_function(const char *call, cudl_function function, cudl_
 {
     int static_shared;
     int max_dynamic_shared;
+    int caches_globals;
+    int preference;
     const struct {
         int attribute;
         int *value;
@@ -114,7 +116,7 @@ static cudl_status read_function(const char *call, cudl_function function, cudl_
         {CUDL_FUNC_ATTRIBUTE_SHARED_SIZE_BYTES, &static_shared},
         {CUDL_FUNC_ATTRIBUTE_MAX_DYNAMIC_SHARED_SIZE_BYTES, &max_dynamic_shared},
         {CUDL_FUNC_ATTRIBUTE_PREFERRED_SHARED_MEMORY_CARVEOUT, &needs->carveout},
-        {CUDL_FUNC_ATTRIBUTE_CACHE_MODE_CA, &needs->partitioned_caching},
+        {CUDL_FUNC_ATTRIBUTE_CACHE_MODE_CA, &caches_globals},
     };
     for (size_t i = 0; i < sizeof fields / sizeof *fields; i++) {
         cudl_status status =
@@ -127,10 +129,12 @@ static cudl_status read_function(const char *call, cudl_function function, cudl_
     needs->static_shared = (size_t)static_shared;
     needs->max_dynamic_shared = (size_t)max_dynamic_shared;
     needs->flags = CUDL_NEEDS_MAX_DYNAMIC_SHARED | CUDL_NEEDS_CARVEOUT;
-    cudl_status status = cudli_table()->CtxGetCacheConfig(&needs->cache_preference);
+    cudl_status status = cudli_table()->CtxGetCacheConfig(&preference);
     if (status != CUDL_SUCCESS)
         return cudli_fail_call(status, CUDLI_SLOT(CtxGetCacheConfig),
                                "%s: cannot read the context's cache preference", call);
+    needs->cache_preference = (cudl_l1_preference)preference;
+    needs->partitioned_caching = caches_globals ? CUDL_PARTITIONED_ON : CUDL_PARTITIONED_OFF;
     return CUDL_SUCCESS;
 }
 

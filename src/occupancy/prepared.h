@@ -137,7 +137,7 @@ CUDLI_RULE struct block_bounds quick_block_bounds(const struct cudli_prepared *p
     return (struct block_bounds){
         .by_warps = prepared->by_warps[other_warps],
         .by_registers = prepared->by_registers[steps][other_warps] & CUDL_UNBOUNDED,
-        .registers = (int)(steps * REGISTER_STEP * WARP_SIZE * (other_warps + 1)),
+        .registers = (int)((other_warps + 1) * steps * REGISTER_STEP * WARP_SIZE),
     };
 }
 
@@ -156,7 +156,8 @@ CUDLI_RULE struct shared_use quick_shared_use(const struct cudli_prepared *prepa
                    "one test serves both");
     int carveout = needs->flags & sm->flags & CUDL_NEEDS_CARVEOUT ? needs->carveout : -1;
     int pool =
-        prepared->preferred_pool[carveout < 0 ? needs->cache_preference : PREFERENCES + carveout];
+        prepared
+            ->preferred_pool[carveout < 0 ? (int)needs->cache_preference : PREFERENCES + carveout];
     if (pool < cost)
         pool = prepared->grown_pool[((unsigned)cost - 1) / POOL_STEP];
     return (struct shared_use){cost, pool, fitting(pool, cost)};

@@ -86,7 +86,7 @@ CUDLI_RULE bool registers_refused(const cudl_architecture *sm, int registers, in
 struct block_bounds {
     int by_warps;
     int by_registers;
-    int caching;
+    cudl_partitioned_caching caching;
     int registers; /* allocated to one block */
 };
 
@@ -222,7 +222,7 @@ CUDLI_RULE double percent_of(const cudl_architecture *sm, int warps)
     return 100.0 * warps / sm->warps_per_sm;
 }
 
-CUDLI_RULE int is_estimated(const cudl_architecture *sm)
+CUDLI_RULE bool is_estimated(const cudl_architecture *sm)
 {
     return (sm->flags & CUDL_ARCHITECTURE_ESTIMATED) != 0;
 }

@@ -27,9 +27,9 @@ static cudl_status enter(struct contest *contest, int block_size)
     if (block_size > contest->largest || sm_is_full(contest))
         return CUDL_SUCCESS;
     if (search->dynamic_shared)
-        needs->dynamic_shared = search->dynamic_shared(search->user, block_size);
+        needs->dynamic_shared = search->dynamic_shared(block_size, search->user);
     if (search->registers)
-        needs->registers = search->registers(search->user, block_size);
+        needs->registers = search->registers(block_size, search->user);
     if (needs->registers < 0)
         return cudli_fail(CUDL_ERROR_INVALID_VALUE,
                           "%s: the registers function gave %d for %d threads. Give 0 or more.",
@@ -44,7 +44,7 @@ static cudl_status enter(struct contest *contest, int block_size)
 
 static cudl_status enter_given_sizes(struct contest *contest)
 {
-    for (size_t i = contest->search->size_count; i-- > 0;) {
+    for (size_t i = contest->search->count; i-- > 0;) {
         int block_size = contest->search->sizes[i];
         if (block_size < 1)
             return cudli_fail(CUDL_ERROR_INVALID_VALUE, "%s: sizes[%zu] is %d. Give 1 or more.",
@@ -56,10 +56,10 @@ static cudl_status enter_given_sizes(struct contest *contest)
 
 static cudl_status enter_ready_list(struct contest *contest)
 {
-    int list = contest->search->candidates;
-    bool powers = list == CUDL_CANDIDATES_POWERS_UP || list == CUDL_CANDIDATES_POWERS_DOWN;
-    bool small_first = list == CUDL_CANDIDATES_WARPS_DOWN || list == CUDL_CANDIDATES_POWERS_DOWN;
-    if (list == CUDL_CANDIDATES_DEFAULT && contest->largest % WARP_SIZE)
+    cudl_block_sizes list = contest->search->candidates;
+    bool powers = list == CUDL_BLOCK_SIZES_POWERS_UP || list == CUDL_BLOCK_SIZES_POWERS_DOWN;
+    bool small_first = list == CUDL_BLOCK_SIZES_WARPS_DOWN || list == CUDL_BLOCK_SIZES_POWERS_DOWN;
+    if (list == CUDL_BLOCK_SIZES_DEFAULT && contest->largest % WARP_SIZE)
         CUDLI_RETURN_ON_ERROR(enter(contest, contest->largest));
     int most_warps = contest->largest / WARP_SIZE;
     for (int i = 0; i < most_warps; i++) {
@@ -73,16 +73,16 @@ static cudl_status enter_ready_list(struct contest *contest)
 static cudl_status read_search(const cudl_block_search *given, cudl_block_search *search)
 {
     CUDLI_RETURN_ON_ERROR(cudli_sized_read(search, sizeof *search, given, "cudl_block_search"));
-    if (search->candidates < 0 || search->candidates > CUDL_CANDIDATES_POWERS_DOWN)
+    if ((unsigned)search->candidates > CUDL_BLOCK_SIZES_POWERS_DOWN)
         return cudli_fail(CUDL_ERROR_INVALID_VALUE,
-                          "%s: candidates is %d. Give a CUDL_CANDIDATES_* value.", call,
+                          "%s: candidates is %d. Give a CUDL_BLOCK_SIZES_* value.", call,
                           search->candidates);
     if (search->max_block_size < 0)
         return cudli_fail(CUDL_ERROR_INVALID_VALUE, "%s: max_block_size is %d. Give 0 or more.",
                           call, search->max_block_size);
-    if (search->size_count && !search->sizes)
-        return cudli_fail(CUDL_ERROR_INVALID_VALUE, "%s: size_count is %zu, but sizes is NULL.",
-                          call, search->size_count);
+    if (search->count && !search->sizes)
+        return cudli_fail(CUDL_ERROR_INVALID_VALUE, "%s: count is %zu, but sizes is NULL.", call,
+                          search->count);
     return CUDL_SUCCESS;
 }
 
@@ -113,8 +113,8 @@ static __attribute__((noinline)) cudl_status search_any(const cudl_architecture 
 /* Whether the search differs from the default in no more than its limit and its dynamic memory. */
 static bool is_like_the_drivers(const cudl_block_search *search)
 {
-    return search->size == sizeof *search && !search->sizes && !search->size_count &&
-           !search->registers && search->candidates == CUDL_CANDIDATES_DEFAULT &&
+    return search->size == sizeof *search && !search->sizes && !search->count &&
+           !search->registers && search->candidates == CUDL_BLOCK_SIZES_DEFAULT &&
            search->max_block_size >= 0;
 }
 
@@ -136,7 +136,7 @@ static void search_quickly(const struct cudli_prepared *prepared, const cudl_arc
         struct block_bounds bounds = quick_block_bounds(prepared, &needs, size);
         int threads = least(most_blocks, least(bounds.by_warps, bounds.by_registers)) * size;
         if (search->dynamic_shared && threads > best_threads) {
-            needs.dynamic_shared = search->dynamic_shared(search->user, size);
+            needs.dynamic_shared = search->dynamic_shared(size, search->user);
             threads = least(threads, quick_fixed_bound(prepared, sm, &needs) * size);
         }
         best_size = threads > best_threads ? size : best_size;
@@ -145,7 +145,7 @@ static void search_quickly(const struct cudli_prepared *prepared, const cudl_arc
     choice->block_size = best_size;
     choice->blocks = best_size ? best_threads / best_size : 0;
     choice->min_grid_size = choice->blocks * sm->sm_count;
-    choice->estimated = 0;
+    choice->estimated = false;
 }
 
 cudl_status cudl_occupancy_best_block_size(const cudl_architecture *architecture,

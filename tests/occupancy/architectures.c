@@ -65,7 +65,7 @@ TEST(other_text_is_refused_and_quoted)
     assert_status(cudl_architecture_get(0, 9, &sm), CUDL_ERROR_INVALID_VALUE);
     assert_status(cudl_architecture_get(9, -1, &sm), CUDL_ERROR_INVALID_VALUE);
     assert_status(cudl_architecture_get(100, 0, &sm), CUDL_ERROR_INVALID_VALUE);
-    assert_status(cudl_architecture_at(cudl_architecture_count(), &sm), CUDL_ERROR_NOT_FOUND);
+    assert_status(cudl_architecture_get_at(cudl_architecture_count(), &sm), CUDL_ERROR_NOT_FOUND);
 }
 
 TEST(an_unknown_capability_is_estimated_from_the_nearest_earlier_row)

@@ -172,27 +172,25 @@ TEST(the_last_candidate_wins_a_tie)
     assert_int_equal(best_on("H100", needs, NULL).block_size, 768);
     assert_int_equal(best_on("H100", needs, NULL).min_grid_size, 264);
     assert_int_equal(
-        best_on("H100", needs, SEARCH(.candidates = CUDL_CANDIDATES_WARPS_UP)).block_size, 768);
+        best_on("H100", needs, SEARCH(.candidates = CUDL_BLOCK_SIZES_WARPS_UP)).block_size, 768);
     assert_int_equal(
-        best_on("H100", needs, SEARCH(.candidates = CUDL_CANDIDATES_WARPS_DOWN)).block_size, 64);
+        best_on("H100", needs, SEARCH(.candidates = CUDL_BLOCK_SIZES_WARPS_DOWN)).block_size, 64);
     assert_int_equal(
-        best_on("H100", needs, SEARCH(.candidates = CUDL_CANDIDATES_POWERS_UP)).block_size, 512);
+        best_on("H100", needs, SEARCH(.candidates = CUDL_BLOCK_SIZES_POWERS_UP)).block_size, 512);
     assert_int_equal(
-        best_on("H100", needs, SEARCH(.candidates = CUDL_CANDIDATES_POWERS_DOWN)).block_size, 64);
+        best_on("H100", needs, SEARCH(.candidates = CUDL_BLOCK_SIZES_POWERS_DOWN)).block_size, 64);
     assert_int_equal(best_on("H100", needs, SEARCH(.max_block_size = 300)).block_size, 256);
     const int sizes[] = {256, INT_MAX, 96, 1024};
-    assert_int_equal(best_on("H100", needs, SEARCH(.sizes = sizes, .size_count = 4)).block_size,
-                     96);
-    assert_int_equal(best_on("H100", needs, SEARCH(.sizes = sizes + 1, .size_count = 1)).block_size,
-                     0);
+    assert_int_equal(best_on("H100", needs, SEARCH(.sizes = sizes, .count = 4)).block_size, 96);
+    assert_int_equal(best_on("H100", needs, SEARCH(.sizes = sizes + 1, .count = 1)).block_size, 0);
 }
 
-static int registers_for(void *threshold, int block_size)
+static int registers_for(int block_size, void *threshold)
 {
     return block_size > *(int *)threshold ? 128 : 32;
 }
 
-static size_t bytes_for(__attribute__((unused)) void *user, int block_size)
+static size_t bytes_for(int block_size, __attribute__((unused)) void *user)
 {
     return (size_t)block_size * (size_t)block_size;
 }
@@ -209,8 +207,8 @@ TEST(needs_may_be_functions_of_the_block_size)
 TEST(a_wrong_search_is_refused)
 {
     const cudl_block_search *searches[] = {SEARCH(.candidates = 5), SEARCH(.max_block_size = -1),
-                                           SEARCH(.size_count = 1),
-                                           SEARCH(.sizes = (int[]){0}, .size_count = 1)};
+                                           SEARCH(.count = 1),
+                                           SEARCH(.sizes = (int[]){0}, .count = 1)};
     cudl_architecture sm = named("9.0");
     cudl_block_choice best = {.size = sizeof best};
     for (size_t i = 0; i < sizeof searches / sizeof *searches; i++)
@@ -249,6 +247,7 @@ TEST(clusters_need_groups_that_can_hold_them)
     cudl_architecture sm = named("H100 PCIe");
     assert_ok(cudl_occupancy_clusters(&sm, 1, 2, NULL, 0, &found));
     assert_int_equal(found.clusters, 57);
+    assert_int_equal(found.blocks, 114);
     assert_true(found.estimated);
     assert_ok(cudl_occupancy_clusters(&sm, 1, 17, (int[]){18, 16}, 2, &found));
     assert_int_equal(found.clusters, 1);

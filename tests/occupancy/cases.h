@@ -54,7 +54,7 @@ static inline struct launch random_launch(uint64_t *seed, int first_row)
     const cudl_architecture *sm = &launch.sm;
     cudl_kernel_needs *needs = &launch.needs;
     int row = first_row + below(seed, (int)cudl_architecture_count() - first_row);
-    assert_ok(cudl_architecture_at((size_t)row, &launch.sm));
+    assert_ok(cudl_architecture_get_at((size_t)row, &launch.sm));
     launch.sm.sm_count = 1 + below(seed, 200);
     launch.block_size = below(seed, 2) ? 32 + 32 * below(seed, 16) : 1 + below(seed, 1100);
     needs->registers = below(seed, below(seed, 3) ? 64 : sm->registers_per_thread + 1);

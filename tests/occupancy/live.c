@@ -47,7 +47,7 @@ static void write_kernel(int kernel, char *ptx)
 static int set_up(__attribute__((unused)) void **state)
 {
     static char ptx[PTX_SIZE];
-    assert_ok(cudl_architecture_of_device(0, &sm));
+    assert_ok(cudl_architecture_get_for_device(0, &sm));
     assert_ok(cudli_table()->DevicePrimaryCtxRetain(&context, 0));
     assert_ok(cudli_table()->CtxSetCurrent(context));
     for (int i = 0; i < KERNEL_COUNT; i++) {
@@ -86,7 +86,7 @@ TEST(the_devices_limits_are_its_rows)
     assert_true(sm.sm_count > 0);
     row.sm_count = sm.sm_count;
     assert_memory_equal(&row, &sm, sizeof sm);
-    assert_status(cudl_architecture_of_device(4096, &row), CUDL_ERROR_INVALID_DEVICE);
+    assert_status(cudl_architecture_get_for_device(4096, &row), CUDL_ERROR_INVALID_DEVICE);
     assert_int_equal(row.major, 0);
 }
 
@@ -136,7 +136,7 @@ static size_t driver_bytes(int block_size)
     return 100 * (size_t)block_size;
 }
 
-static size_t own_bytes(__attribute__((unused)) void *user, int block_size)
+static size_t own_bytes(int block_size, __attribute__((unused)) void *user)
 {
     return driver_bytes(block_size);
 }

@@ -24,7 +24,7 @@ static size_t shared_of(const struct launch *launch)
     return launch->needs.static_shared + launch->needs.dynamic_shared;
 }
 
-static size_t bytes_for(void *each_thread, int block_size)
+static size_t bytes_for(int block_size, void *each_thread)
 {
     return *(size_t *)each_thread * (size_t)block_size;
 }

@@ -27,7 +27,7 @@ static const char *compare_answer(const struct launch *launch, const struct verd
     unsigned stale = own.limiters == 1U << CUDL_BOUND_BARRIERS ? ~own.limiters : 0;
     if (own.limiters != (verdict->limiters & ~stale))
         return "limiters";
-    if (own.partitioned_caching != verdict->partitioned_caching)
+    if ((int)own.partitioned_caching != verdict->partitioned_caching)
         return "partitioned caching";
     return own.block_registers != verdict->block_registers ||
                    own.block_shared != verdict->block_shared

@@ -68,7 +68,7 @@ TEST(the_table_holds_every_recorded_limit)
     struct table table;
     for (open_table("architectures.tsv", &table); next_row(&table);) {
         cudl_architecture sm = {.size = sizeof sm};
-        assert_ok(cudl_architecture_at((size_t)table.row - 1, &sm));
+        assert_ok(cudl_architecture_get_at((size_t)table.row - 1, &sm));
         char text[80];
         snprintf(text, sizeof text, "%d.%d", sm.major, sm.minor);
         assert_string_equal(text, table.cells[0]);

@@ -62,7 +62,7 @@ cudl_status sim_cuOccupancyMaxActiveBlocksPerMultiprocessor(int *blocks, cudl_fu
                                                                     shared_bytes, 0);
 }
 
-static size_t ask_caller(void *user, int block_size)
+static size_t ask_caller(int block_size, void *user)
 {
     return (*(cudl_shared_memory_fn *)user)(block_size);
 }

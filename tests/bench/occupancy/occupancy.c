@@ -132,7 +132,7 @@ static size_t peer_bytes(int block_size)
     return 48 * (size_t)block_size;
 }
 
-static size_t own_bytes(__attribute__((unused)) void *user, int block_size)
+static size_t own_bytes(int block_size, __attribute__((unused)) void *user)
 {
     return peer_bytes(block_size);
 }

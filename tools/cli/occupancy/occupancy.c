@@ -40,7 +40,7 @@ static int use_device(struct request *request, const char *lack)
 {
     cudl_device device = request->device == NOT_GIVEN ? 0 : request->device;
     request->architectures->size = sizeof *request->architectures;
-    if (cudl_architecture_of_device(device, request->architectures) != CUDL_SUCCESS ||
+    if (cudl_architecture_get_for_device(device, request->architectures) != CUDL_SUCCESS ||
         cudl_device_get_name(device, sizeof request->device_name, request->device_name) !=
             CUDL_SUCCESS)
         return cli_fail(CLI_NO, "%sno GPU could be read. Give --arch, such as --arch 9.0.\n%s",

@@ -121,7 +121,7 @@ static bool read_architecture(const char *text, struct request *request)
         return !cli_fail(CLI_USAGE,
                          "--arch takes a name such as 9.0, sm_90, H100 or all, not \"%s\"", text);
     request->all = true;
-    for (size_t i = 0; cudl_architecture_at(i, &each) == CUDL_SUCCESS; i++)
+    for (size_t i = 0; cudl_architecture_get_at(i, &each) == CUDL_SUCCESS; i++)
         if (!add_architecture(request, &each))
             return false;
     return true;
@@ -156,6 +156,8 @@ static bool read_kernel_option(int option, char *text, struct request *request)
     static const char *const caches[] = {"none", "shared", "l1", "equal", NULL};
     static const char *const modes[] = {"off", "on", "strict", NULL};
     cudl_kernel_needs *needs = &request->needs;
+    int index;
+    bool fine;
     switch (option) {
     case 'r':
         return read_count("--regs", text, 0, INT_MAX, &request->registers);
@@ -171,11 +173,13 @@ static bool read_kernel_option(int option, char *text, struct request *request)
     case 'c':
         return read_carveout(text, needs);
     case 'C':
-        return read_word("--cache", text, caches, "none, shared, l1 or equal",
-                         &needs->cache_preference);
+        fine = read_word("--cache", text, caches, "none, shared, l1 or equal", &index);
+        needs->cache_preference = (cudl_l1_preference)index;
+        return fine;
     case 'P':
-        return read_word("--partitioned", text, modes, "off, on or strict",
-                         &needs->partitioned_caching);
+        fine = read_word("--partitioned", text, modes, "off, on or strict", &index);
+        needs->partitioned_caching = (cudl_partitioned_caching)index;
+        return fine;
     default:
         needs->flags |= option == 'O' ? CUDL_NEEDS_OVERSIZED : CUDL_NEEDS_OPTIN;
         return true;
