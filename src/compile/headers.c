@@ -7,7 +7,6 @@
 #include "platform/toolkits.h"
 
 #include <errno.h>
-#include <stdlib.h>
 #include <string.h>
 
 /* The letters that names are filed under. */
@@ -32,6 +31,7 @@ struct walk {
     struct cudli_dependencies *dependencies;
     struct cudli_bytes folders; /* words, in search order */
     struct cudli_bytes queue;   /* words: the files to scan */
+    struct cudli_bytes text;    /* what is being scanned; fresh pages would cost more than that */
     struct cudli_name_set seen;
     const char *includer;
 };
@@ -156,13 +156,35 @@ static void on_macro(struct cudli_view name, void *user)
     cudli_name_set_add(&((struct walk *)user)->seen, MACRO, name);
 }
 
-static void scan(struct walk *walk, const char *name, struct cudli_view text)
+static void scan(struct walk *walk, const char *name)
 {
     walk->includer = name;
-    const char *doubt =
-        cudli_includes_scan(text, &(struct cudli_include_visitor){on_include, on_macro, walk});
+    const char *doubt = cudli_includes_scan(
+        &walk->text, &(struct cudli_include_visitor){on_include, on_macro, walk});
     if (doubt)
         cudli_dependencies_doubt(walk->dependencies, name, doubt);
+}
+
+static void scan_copy(struct walk *walk, const char *name, struct cudli_view text)
+{
+    walk->text.size = 0;
+    cudli_bytes_add(&walk->text, text);
+    scan(walk, name);
+}
+
+static bool read_file(struct walk *walk, const char *path)
+{
+    struct cudli_file_info info;
+    if (cudli_file_info(path, &info) != 0 || info.size > CUDL_COMPILE_INPUT_LIMIT)
+        return false;
+    walk->text.size = 0;
+    char *place = cudli_bytes_extend(&walk->text, info.size);
+    FILE *file = place ? cudli_file_open(path, "r") : NULL;
+    if (!file)
+        return false;
+    bool whole = fread(place, 1, info.size, file) == info.size && getc(file) == EOF;
+    fclose(file);
+    return whole;
 }
 
 /* Headers that include each other through ".." have no end of spellings. */
@@ -189,18 +211,15 @@ static void scan_file(struct walk *walk, const char *path)
         cudli_dependencies_watch(walk->dependencies, path);
     if (!first)
         return;
-    char *text;
-    size_t size;
-    if (cudli_file_read(path, CUDL_COMPILE_INPUT_LIMIT, &text, &size) != 0) {
+    if (!read_file(walk, path)) {
         cudli_dependencies_doubt(walk->dependencies, path, "cannot be read");
         return;
     }
-    if (!by_stamp && size > LARGEST_KEPT)
+    if (!by_stamp && walk->text.size > LARGEST_KEPT)
         cudli_dependencies_add_stamp(walk->dependencies, path);
     else if (!by_stamp)
-        cudli_dependencies_add_text(walk->dependencies, path, (struct cudli_view){text, size});
-    scan(walk, path, (struct cudli_view){text, size});
-    free(text);
+        cudli_dependencies_add_text(walk->dependencies, path, cudli_bytes_view(&walk->text));
+    scan(walk, path);
 }
 
 /* Lists the folders, and writes as source text all else that the options add to the source. */
@@ -244,13 +263,12 @@ static void check_tested_words(struct walk *walk)
 void cudli_headers_follow(struct cudli_job *job)
 {
     struct walk walk = {.job = job, .dependencies = &job->dependencies};
-    struct cudli_bytes prelude = {0};
-    read_options(&walk, &prelude);
-    scan(&walk, "an option", cudli_bytes_view(&prelude));
-    scan(&walk, job->inputs[0].name, job->inputs[0].code);
+    read_options(&walk, &walk.text);
+    scan(&walk, "an option");
+    scan_copy(&walk, job->inputs[0].name, job->inputs[0].code);
     const char *text = NULL;
     for (size_t i = 0; (text = cudli_words_next(&job->header_texts, text)); i++)
-        scan(&walk, job->options.header_names[i], cudli_view_of(text));
+        scan_copy(&walk, job->options.header_names[i], cudli_view_of(text));
     for (size_t at = 0; at < walk.queue.size && !job->dependencies.doubt[0];) {
         char path[CUDLI_PATH_MAX]; /* the queue moves as it grows */
         cudli_path_format(path, "%s", walk.queue.data + at);
@@ -259,8 +277,8 @@ void cudli_headers_follow(struct cudli_job *job)
     }
     check_tested_words(&walk);
     job->dependencies.stored.failed |=
-        prelude.failed || walk.folders.failed || walk.queue.failed || walk.seen.words.failed;
-    cudli_bytes_free(&prelude);
+        walk.folders.failed || walk.queue.failed || walk.seen.words.failed;
+    cudli_bytes_free(&walk.text);
     cudli_bytes_free(&walk.folders);
     cudli_bytes_free(&walk.queue);
     cudli_name_set_free(&walk.seen);

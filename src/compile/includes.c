@@ -1,6 +1,5 @@
 #include "includes.h"
 
-#include <stdlib.h>
 #include <string.h>
 #include <strings.h>
 
@@ -26,9 +25,9 @@ static bool is_word_part(char c)
     return (unsigned char)((c | 0x20) - 'a') < 26 || c == '_' || is_digit(c) || c == '$';
 }
 
-static bool is(struct cudli_view word, const char *text)
+static inline bool is(struct cudli_view word, const char *text)
 {
-    return cudli_view_equal(word, cudli_view_of(text));
+    return word.size == strlen(text) && memcmp(word.data, text, strlen(text)) == 0;
 }
 
 /* Libraries wrap __has_include in macros with names such as _CCCL_HAS_INCLUDE. */
@@ -36,7 +35,8 @@ static bool is_test(struct cudli_view word)
 {
     static const char part[] = "has_include";
     for (size_t i = 0; i + sizeof part - 1 <= word.size; i++)
-        if ((word.data[i] | 0x20) == 'h' && strncasecmp(word.data + i, part, sizeof part - 1) == 0)
+        if ((word.data[i] | 0x20) == 'h' && word.data[i + 3] == '_' &&
+            strncasecmp(word.data + i, part, sizeof part - 1) == 0)
             return true;
     return false;
 }
@@ -48,8 +48,11 @@ static void skip_space(struct scanner *scanner)
         scanner->at += strspn(scanner->at, " \t\v\f");
         if (scanner->at[0] != '/' || scanner->at[1] != '*')
             return;
-        const char *end = strstr(scanner->at + 2, "*/");
-        scanner->at = end ? end + 2 : scanner->at + strlen(scanner->at);
+        /* Most of a toolkit's header is comments, and they hold far fewer slashes than stars. */
+        const char *end = scanner->at[2] ? strchr(scanner->at + 3, '/') : NULL;
+        while (end && end[-1] != '*')
+            end = strchr(end + 1, '/');
+        scanner->at = end ? end + 1 : scanner->at + strlen(scanner->at);
     }
 }
 
@@ -200,7 +203,9 @@ static void read_text(struct scanner *scanner)
     struct cudli_view parameter = {"", 0};
     while (!scanner->doubt && *scanner->at) {
         const char *at = scanner->at;
-        if (is_digit(*at)) {
+        if (*at == ' ') {
+            scanner->at++;
+        } else if (is_digit(*at)) {
             skip_number(scanner);
         } else if (is_word_part(*at)) {
             read_word(scanner, parameter);
@@ -224,31 +229,33 @@ static void read_text(struct scanner *scanner)
 }
 
 /* Joins each line that ends in a backslash with the next. */
-static void splice(struct cudli_view text, struct cudli_bytes *joined)
+static void splice(char *text)
 {
-    const char *start = text.data;
-    for (const char *at = start; (at = strchr(at, '\\'));) {
+    char *out = text;
+    const char *start = text;
+    for (const char *at = text; (at = strchr(at, '\\'));) {
         size_t line_end = at[1] == '\r' ? 1 + (at[2] == '\n') : at[1] == '\n';
         if (line_end) {
-            cudli_bytes_add(joined, (struct cudli_view){start, (size_t)(at - start)});
+            memmove(out, start, (size_t)(at - start));
+            out += at - start;
             start = at + 1 + line_end;
         }
         at += 1 + line_end;
     }
-    cudli_bytes_add(joined, cudli_view_of(start));
+    memmove(out, start, strlen(start) + 1);
 }
 
-const char *cudli_includes_scan(struct cudli_view text, const struct cudli_include_visitor *visitor)
+const char *cudli_includes_scan(struct cudli_bytes *text,
+                                const struct cudli_include_visitor *visitor)
 {
-    if (strlen(text.data) != text.size)
+    if (text->failed)
+        return "is too large to scan";
+    if (text->size == 0)
+        return NULL;
+    if (strlen(text->data) != text->size)
         return "is not UTF-8 text";
-    struct cudli_bytes joined = {0};
-    splice(text, &joined);
-    struct scanner scanner = {.at = joined.data, .visitor = visitor};
-    if (joined.failed)
-        scanner.doubt = "is too large to scan";
-    else
-        read_text(&scanner);
-    cudli_bytes_free(&joined);
+    splice(text->data);
+    struct scanner scanner = {.at = text->data, .visitor = visitor};
+    read_text(&scanner);
     return scanner.doubt;
 }

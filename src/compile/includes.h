@@ -22,9 +22,9 @@ struct cudli_include_visitor {
 
 /*
  * Gives NULL, or a phrase that says why the text's meaning depends on more than the files reported.
- * A NUL must follow `text`.
+ * It works in place, and leaves `text` garbled.
  */
-const char *cudli_includes_scan(struct cudli_view text,
+const char *cudli_includes_scan(struct cudli_bytes *text,
                                 const struct cudli_include_visitor *visitor);
 
 #endif

@@ -18,8 +18,12 @@ static void ignore_macro(__attribute__((unused)) struct cudli_view name,
 
 static const char *scan(const char *text, struct cudli_bytes *found)
 {
-    return cudli_includes_scan(cudli_view_of(text),
-                               &(struct cudli_include_visitor){note_include, ignore_macro, found});
+    struct cudli_bytes copy = {0};
+    cudli_bytes_add(&copy, cudli_view_of(text));
+    const char *doubt = cudli_includes_scan(
+        &copy, &(struct cudli_include_visitor){note_include, ignore_macro, found});
+    cudli_bytes_free(&copy);
+    return doubt;
 }
 
 TEST(every_spelling_of_an_include_is_found)
@@ -34,6 +38,7 @@ TEST(every_spelling_of_an_include_is_found)
         {"#if 0\n#include <a>\n#endif", "<a"},
         {"// x\r#include <a>", "<a"},
         {"#include <a/*b>\n#include <c>\n*/", "<a/*b<c"},
+        {"/*/ #include <a> */#include <b>\n/*", "<b"},
         {"#include <a//b>", "<a//b"},
         {"char *s = \"/*\";\n#include <a>\n// */", "<a"},
         {"char *s = \"\\\"/*\";\n#include <a>\n// */", "<a"},
