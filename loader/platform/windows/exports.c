@@ -1,0 +1,14 @@
+/* GetProcAddress() is a binary search with no symbol versions, so every name goes to it. */
+#include "platform/exports.h"
+
+#include "platform/library.h"
+
+struct cudli_exports cudli_exports_of(void *library)
+{
+    return (struct cudli_exports){.library = library};
+}
+
+void *cudli_exports_resolve(const char *symbol, void *exports)
+{
+    return cudli_library_resolve(symbol, ((const struct cudli_exports *)exports)->library);
+}

@@ -1,0 +1,78 @@
+#include "platform/process.h"
+
+#include "platform/windows/system.h"
+
+#include <stdlib.h>
+#include <string.h>
+
+static char *read_variable(const char *name)
+{
+    wchar_t *wide_name = cudli_wide_of(name);
+    DWORD count = wide_name ? GetEnvironmentVariableW(wide_name, NULL, 0) : 0;
+    wchar_t *wide = count ? calloc(count, sizeof *wide) : NULL;
+    char *value = NULL;
+    if (wide && GetEnvironmentVariableW(wide_name, wide, count) < count)
+        value = cudli_utf8_of(wide);
+    free(wide);
+    free(wide_name);
+    return value;
+}
+
+/* Callers hold on to what they get, so each distinct value is kept for good. */
+static const char *keep(const char *value)
+{
+    static SRWLOCK lock = SRWLOCK_INIT;
+    static struct kept {
+        struct kept *next;
+        char value[];
+    } * first;
+    AcquireSRWLockExclusive(&lock);
+    struct kept *kept = first;
+    while (kept && strcmp(kept->value, value) != 0)
+        kept = kept->next;
+    if (!kept && (kept = malloc(sizeof *kept + strlen(value) + 1))) {
+        memcpy(kept->value, value, strlen(value) + 1);
+        kept->next = first;
+        first = kept;
+    }
+    ReleaseSRWLockExclusive(&lock);
+    return kept ? kept->value : NULL;
+}
+
+/* The C library's copy is in the ANSI code page, and misses what the host set through Windows. */
+const char *cudli_process_getenv(const char *name)
+{
+    char *value = read_variable(name);
+    if (!value)
+        return NULL;
+    const char *lasting = getenv(name);
+    if (!lasting || strcmp(lasting, value) != 0)
+        lasting = keep(value);
+    free(value);
+    return lasting;
+}
+
+long cudli_process_id(void)
+{
+    return (long)GetCurrentProcessId();
+}
+
+long cudli_thread_id(void)
+{
+    return (long)GetCurrentThreadId();
+}
+
+void cudli_process_on_fork(void (*handler)(void))
+{
+    (void)handler; /* Windows has no fork() */
+}
+
+uint64_t cudli_clock_ns(void)
+{
+    LARGE_INTEGER count;
+    LARGE_INTEGER rate;
+    QueryPerformanceCounter(&count);
+    QueryPerformanceFrequency(&rate);
+    return (uint64_t)(count.QuadPart / rate.QuadPart * 1000000000 +
+                      count.QuadPart % rate.QuadPart * 1000000000 / rate.QuadPart);
+}
