@@ -1,3 +1,4 @@
+assert(not windows or get_option('driver_dirs') == [], 'on Windows the driver comes from System32')
 driver_dirs = ''
 foreach folder : get_option('driver_dirs')
   assert(folder.startswith('/'), 'driver_dirs takes absolute folders, not ' + folder)
@@ -10,9 +11,13 @@ config.set('CUDL_DRIVER_DIRS', driver_dirs + '""')
 config.set10('CUDL_WITH_TRACE', get_option('trace'))
 configure_file(output: 'config.h', configuration: config)
 
-platform_dir = 'platform' / 'posix'
+platform_dir = 'platform' / (windows ? 'windows' : 'posix')
+driver_file_name = windows ? 'nvcuda.dll' : 'libcuda.so.1'
 
-cudl_sources += files(
+# What the other files of platform_dir lean on.
+platform_base = windows ? files(platform_dir / 'system.c') : []
+
+cudl_sources += platform_base + files(
   'bind.c', 'candidates.c', 'diagnosis.c', 'error.c', 'load.c', 'log.c', 'paths.c', 'queries.c',
   'search.c', 'settings.c', 'sized.c', 'status_names.c', 'table.c',
   'bridges/bridges.c', 'bridges/capture.c', 'bridges/contexts.c', 'bridges/edges.c',

@@ -1,8 +1,46 @@
+fs = import('fs')
+
+platform = 'linux'
+if windows
+  platform = 'windows'
+elif cc.get_define('__GLIBC__', prefix: '#include <stdio.h>') == ''
+  platform = 'musl'
+endif
+emulator = meson.get_external_property('emulator', [])
+
+# What platforms/left-out.tsv may name, apart from the C library.
+traits = [platform]
+traits += meson.is_cross_build() ? 'cross' : []
+traits += emulator != [] and not windows ? 'qemu' : []
+left_out = {}
+foreach line : fs.read('platforms/left-out.tsv').strip().split('\n')
+  cells = line.strip().split('\t')
+  if cells[0] in traits
+    left_out += {cells[1]: cells[2]}
+  endif
+endforeach
+
+support_sources = files('support/support.c', 'support' / fs.name(platform_dir) / 'child.c')
+posix_dep = declare_dependency()
+if windows
+  posix_headers = declare_dependency(
+    include_directories: include_directories('support/windows'),
+    compile_args: ['-include', meson.current_source_dir() / 'support/windows/posix.h'],
+  )
+  posix_dep = declare_dependency(
+    link_with: static_library('posix', 'support/windows/posix.c', dependencies: cudl_internal_dep),
+    dependencies: posix_headers,
+  )
+endif
 test_dep = declare_dependency(
   include_directories: include_directories('support'),
-  link_with: static_library('support', files('support/support.c'),
-    dependencies: [cmocka, cudl_internal_dep.partial_dependency(includes: true, sources: true)]),
-  dependencies: [cmocka, cudl_internal_dep],
+  link_with: static_library('support', support_sources,
+    include_directories: 'support',
+    dependencies: [
+      cmocka, posix_dep, cudl_internal_dep.partial_dependency(includes: true, sources: true),
+    ],
+  ),
+  dependencies: [cmocka, posix_dep, cudl_internal_dep],
 )
 
 # Each area sets `c_tests` and `script_tests`. An entry of the first is a dictionary:
@@ -17,6 +55,8 @@ test_env = {
   'CUDL_TEST_SOURCE': meson.project_source_root(),
   'CUDL_TEST_BUILD': meson.project_build_root(),
   'CUDL_CACHE_DIR': meson.current_build_dir() / 'cache',
+  'CUDL_TEST_TRAITS': ' '.join(traits),
+  'CUDL_TEST_EMULATOR': ' '.join(emulator),
   'PYTHONPATH': meson.current_source_dir() / 'support',
 }
 every_driver = []
@@ -28,13 +68,25 @@ endforeach
 gpu_tests = []
 foreach area : [
   'loader', 'bridges', 'sim', 'cli', 'driver', 'occupancy', 'toolkit', 'runtime', 'compile',
-  'target', 'consumers', 'conformance', 'packaging',
+  'target', 'consumers', 'conformance', 'packaging', 'platforms',
 ]
   c_tests = []
   script_tests = []
   subdir(area)
 
+  foreach entry : c_tests + script_tests
+    name = entry.get('name', fs.stem(entry.get('script', '')))
+    reason = left_out.get(area + '/' + name, left_out.get(area, ''))
+    if reason != ''
+      test(name, python, args: ['-B', files('support/skip.py'), name, reason], suite: area)
+      left_out += {area + '/' + name: reason}
+    endif
+  endforeach
+
   foreach entry : c_tests
+    if area + '/' + entry['name'] in left_out
+      continue
+    endif
     name = area + '_' + entry['name']
     program = executable(name, entry['sources'],
       dependencies: [test_dep, entry.get('dependencies', [])],
@@ -55,7 +107,10 @@ foreach area : [
   endforeach
 
   foreach entry : script_tests
-    test(import('fs').stem(entry['script']), python,
+    if area + '/' + fs.stem(entry['script']) in left_out
+      continue
+    endif
+    test(fs.stem(entry['script']), python,
       args: ['-B', meson.current_source_dir() / area / entry['script'], entry.get('args', [])],
       suite: area,
       env: test_env + entry.get('env', {}),
@@ -68,4 +123,6 @@ endforeach
 configure_file(output: 'gpu-tests.txt', input: 'support/list.in',
   configuration: {'LIST': '\n'.join(gpu_tests)})
 
-subdir('bench')
+if not windows
+  subdir('bench')
+endif

@@ -3,7 +3,7 @@ foreach kind : ['driver', 'stub', 'other']
   fakes += {kind: shared_module('fake_' + kind, 'fake_driver.c',
     name_prefix: '',
     c_args: '-DFAKE_' + kind.to_upper(),
-    link_args: '-Wl,-soname,libcuda.so.1',
+    link_args: windows ? [] : '-Wl,-soname,libcuda.so.1',
   )}
 endforeach
 probe = [

@@ -6,7 +6,6 @@
 
 #include <ctype.h>
 #include <errno.h>
-#include <iconv.h>
 #include <stdlib.h>
 #include <string.h>
 #include <strings.h>
@@ -90,25 +89,42 @@ bool cli_parse_version(const char *option, const char *text, int *version)
            wrong(option, text, "a CUDA version from 11.0 on, such as 11.4");
 }
 
-/* PowerShell's `>` saves UTF-16, and marks it. Frees `bytes`. */
+static char *put_utf8(char *out, uint32_t code)
+{
+    static const unsigned char leads[] = {0x00, 0xc0, 0xe0, 0xf0};
+    int more = (code >= 0x80) + (code >= 0x800) + (code >= 0x10000);
+    *out++ = (char)(leads[more] | code >> 6 * more);
+    while (more-- > 0)
+        *out++ = (char)(0x80 | (code >> 6 * more & 0x3f));
+    return out;
+}
+
+/*
+ * PowerShell's `>` saves UTF-16, and marks it. Frees `bytes`. iconv() would need glibc's converter
+ * modules, which slim systems leave out, and Windows has none.
+ */
 static char *from_utf16(char *bytes, size_t *size)
 {
-    size_t room = *size * 2;
-    char *text = malloc(room + 1);
-    char *in = bytes;
+    const unsigned char *in = (const unsigned char *)bytes;
+    size_t high = in[0] == 0xff;
+    char *text = malloc(*size * 2 + 1);
     char *out = text;
-    iconv_t converter = iconv_open("UTF-8", bytes[0] == '\xff' ? "UTF-16LE" : "UTF-16BE");
-    bool opened = converter != (iconv_t)-1;
-    if (text && opened && iconv(converter, &in, size, &out, &room) != (size_t)-1) {
-        *out = '\0';
-        *size = (size_t)(out - text);
-    } else {
-        free(text);
-        text = NULL;
+    bool valid = text && *size % 2 == 0;
+    uint32_t lead = 0;
+    for (size_t i = 0; valid && i < *size; i += 2) {
+        uint32_t unit = (uint32_t)in[i + high] << 8 | in[i + 1 - high];
+        valid = ((unit & 0xfc00) == 0xdc00) == (lead != 0);
+        if ((unit & 0xfc00) != 0xd800)
+            out = put_utf8(out, lead ? 0x10000 + ((lead & 0x3ff) << 10) + (unit & 0x3ff) : unit);
+        lead = (unit & 0xfc00) == 0xd800 ? unit : 0;
     }
-    if (opened)
-        iconv_close(converter);
     free(bytes);
+    if (!valid || lead) {
+        free(text);
+        return NULL;
+    }
+    *out = '\0';
+    *size = (size_t)(out - text);
     return text;
 }
 

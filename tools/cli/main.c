@@ -2,6 +2,7 @@
 #include "command.h"
 
 #include "commands.h"
+#include "platform/console.h"
 #include "settings.h"
 
 #include <cudl/loader.h>
@@ -9,7 +10,6 @@
 #include <stdarg.h>
 #include <stdlib.h>
 #include <string.h>
-#include <unistd.h>
 
 #define DECLARE(name) extern const struct cli_command cli_##name;
 #define LIST(name) &cli_##name,
@@ -69,10 +69,7 @@ bool cli_wants_json(int argc, char **argv)
 const char *cli_style(enum cli_style style)
 {
     static const char *const escapes[] = {"\033[0m", "\033[1m", "\033[32m", "\033[33m", "\033[31m"};
-    const char *terminal = cudli_setting("TERM");
-    bool wanted = isatty(STDOUT_FILENO) && !cudli_setting("NO_COLOR") && terminal &&
-                  strcmp(terminal, "dumb") != 0;
-    return wanted ? escapes[style] : "";
+    return !cudli_setting("NO_COLOR") && cudli_console_has_colour() ? escapes[style] : "";
 }
 
 static void print_overview(FILE *out)
@@ -106,6 +103,8 @@ static int run(int argc, char **argv)
 
 int main(int argc, char **argv)
 {
+    if (!cudli_console_start(&argc, &argv))
+        return cli_fail(CLI_NO, "the host is out of memory");
     int status = run(argc, argv);
     if (fflush(stdout) != 0 || ferror(stdout))
         return cli_fail(CLI_NO, "cannot write to standard output");

@@ -9,4 +9,5 @@ configure_file(
   configuration: {'CLI_COMMANDS(X)': 'X(' + ') X('.join(cli_commands) + ')'},
 )
 
-cudl_tool = executable('cudl', cli_sources, dependencies: cudl_internal_dep, install: true)
+cudl_tool = executable('cudl', cli_sources, platform_dir / 'console.c',
+  dependencies: cudl_internal_dep, install: true)

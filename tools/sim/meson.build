@@ -41,7 +41,7 @@ sim_entries = static_library('sim-entries', sim_generated[0], sim_generated[2],
 )
 
 # It has its own copy of the few parts of cudl that it needs, so that it loads beside any libcudl.
-borrowed = occupancy_offline_sources + files(
+borrowed = occupancy_offline_sources + platform_base + files(
   '../../loader/error.c', '../../loader/log.c', '../../loader/paths.c', '../../loader/settings.c',
   '../../loader/sized.c', '../../loader/status_names.c',
   platform_dir / 'files.c', platform_dir / 'library.c', platform_dir / 'pages.c',
@@ -62,7 +62,7 @@ foreach release : sim_releases
     c_args: '-DSIM_RELEASE=@0@'.format(numbers[0].to_int() * 1000 + numbers[1].to_int() * 10),
     link_whole: [sim_core, sim_entries],
     link_args: [
-      '-Wl,-soname,libcuda.so.1', '-Wl,-Bsymbolic', '-Wl,--gc-sections',
+      windows ? [] : ['-Wl,-soname,libcuda.so.1', '-Wl,-Bsymbolic'], '-Wl,--gc-sections',
       '-Wl,--version-script=' + sim_generated[place].full_path(),
     ],
     link_depends: sim_generated[place],
@@ -73,7 +73,7 @@ foreach release : sim_releases
   # libraries that a test depends on in the test's search path, hence a copy.
   place_driver = {
     'input': driver,
-    'output': 'libcuda.so.1',
+    'output': driver_file_name,
     'command': [copy, '-f', '@INPUT@', '@OUTPUT@'],
     'install': true,
     'install_dir': sim_install_dir / release,

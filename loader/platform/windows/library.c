@@ -2,7 +2,6 @@
 
 #include "bind.h"
 #include "paths.h"
-#include "platform/places.h"
 #include "platform/windows/system.h"
 
 #include <psapi.h>
@@ -17,7 +16,7 @@ static bool is_bare_name(const char *path)
 
 static bool is_driver_name(const char *name)
 {
-    return _stricmp(name, cudli_driver_name) == 0 || _stricmp(name, "nvcuda") == 0;
+    return _stricmp(name, "nvcuda.dll") == 0 || _stricmp(name, "nvcuda") == 0;
 }
 
 static bool module_name(const char *path, wchar_t wide[CUDLI_PATH_MAX])

@@ -1,0 +1,68 @@
+#include "posix.h"
+#include "dlfcn.h"
+
+#include "platform/library.h"
+#include "platform/windows/system.h"
+
+#include <errno.h>
+#include <stdlib.h>
+
+/* Windows and its C library each hold an environment, and only Windows' can hold an empty value. */
+static int set_variable(const char *name, const char *value)
+{
+    wchar_t *wide_name = cudli_wide_of(name);
+    wchar_t *wide_value = value ? cudli_wide_of(value) : NULL;
+    _putenv_s(name, value ? value : "");
+    SetEnvironmentVariableW(wide_name, wide_value);
+    free(wide_name);
+    free(wide_value);
+    return 0;
+}
+
+int setenv(const char *name, const char *value, int overwrite)
+{
+    return overwrite || !getenv(name) ? set_variable(name, value) : 0;
+}
+
+int unsetenv(const char *name)
+{
+    return set_variable(name, NULL);
+}
+
+char *mkdtemp(char *pattern)
+{
+    do {
+        cudli_path_vary(pattern);
+        errno = cudli_private_make_folder(pattern);
+    } while (errno == EEXIST);
+    return errno ? NULL : pattern;
+}
+
+static _Thread_local char reason[512];
+static _Thread_local bool failed;
+
+void *dlopen(const char *path, int flags)
+{
+    if (flags & RTLD_NOLOAD)
+        return cudli_library_open_loaded(path);
+    void *library = cudli_library_open(path, reason, sizeof reason);
+    failed |= !library;
+    return library;
+}
+
+void *dlsym(void *library, const char *symbol)
+{
+    return cudli_library_resolve(symbol, library);
+}
+
+int dlclose(void *library)
+{
+    return !FreeLibrary(library);
+}
+
+char *dlerror(void)
+{
+    bool fresh = failed;
+    failed = false;
+    return fresh ? reason : NULL;
+}
