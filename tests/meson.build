@@ -7,6 +7,7 @@ elif cc.get_define('__GLIBC__', prefix: '#include <stdio.h>') == ''
   platform = 'musl'
 endif
 emulator = meson.get_external_property('emulator', [])
+drive = windows and emulator != [] ? 'Z:' : '' # under which Wine shows this machine's files
 
 # What platforms/left-out.tsv may name, apart from the C library.
 traits = [platform]

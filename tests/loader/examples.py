@@ -30,7 +30,7 @@ class Examples(unittest.TestCase):
         self.assertRegex(done.stderr, r"cuCtxSynchronize_v2\(.* us via cuCtxSynchronize\n")
 
     def test_a_plugin_works_through_its_hosts_table(self):
-        done = on("11.0", HERE / "example_plugin_host", HERE / "example_plugin.so")
+        done = on("11.0", HERE / "example_plugin_host", HERE / f"example_plugin{harness.SO}")
         self.assertEqual((done.returncode, done.stdout), (0, "The plugin wrote 42.\n"))
 
 

@@ -6,12 +6,10 @@ foreach kind : ['driver', 'stub', 'other']
     link_args: windows ? [] : '-Wl,-soname,libcuda.so.1',
   )}
 endforeach
-probe = [
-  executable('probe', 'probe.c', dependencies: cudl_internal_dep),
-  fakes['driver'], fakes['stub'], fakes['other'],
-]
+probe = [fakes['driver'], fakes['stub'], fakes['other']]
+probe += executable('probe', 'probe.c', dependencies: [cudl_internal_dep, posix_dep])
 
-plugins = [
+plugins = windows ? [] : [
   shared_module('plugin_shared', 'plugin.c', name_prefix: '', dependencies: cudl_dropin_dep),
   shared_module('plugin_clash', 'clash.c', name_prefix: ''),
   shared_module('plugin_linked', 'plugin.c',
@@ -22,13 +20,14 @@ plugins = [
     dependencies: system_deps,
   ),
 ]
-foreach name : ['plugin_static_a', 'plugin_static_b']
+foreach name : windows ? [] : ['plugin_static_a', 'plugin_static_b']
   plugins += shared_module(name, 'plugin.c', name_prefix: '', dependencies: cudl_dropin_static_dep)
 endforeach
 
 examples = meson.project_source_root() / 'docs' / 'examples'
 plugin_examples = [
-  executable('example_plugin_host', examples / 'plugin_host.c', dependencies: [cudl_dep, system_deps]),
+  executable('example_plugin_host', examples / 'plugin_host.c',
+    dependencies: [cudl_dep, system_deps, posix_dep]),
   shared_module('example_plugin', examples / 'plugin.c', table_type_h,
     name_prefix: '', include_directories: public_inc),
 ]
@@ -39,8 +38,8 @@ c_tests += [
     'name': 'loading',
     'sources': files('loading.c'),
     'c_args': [
-      '-DOLD_DRIVER="@0@"'.format(sim_drivers['11.4'].full_path()),
-      '-DNEW_DRIVER="@0@"'.format(sim_drivers['13.5'].full_path()),
+      '-DOLD_DRIVER="@0@"'.format(drive + sim_drivers['11.4'].full_path()),
+      '-DNEW_DRIVER="@0@"'.format(drive + sim_drivers['13.5'].full_path()),
       '-DFAKE_DRIVER="@0@"'.format(fakes['driver'].full_path()),
       '-DFAKE_STUB="@0@"'.format(fakes['stub'].full_path()),
     ],
@@ -52,7 +51,7 @@ c_tests += [
     'sources': files('plugins.c'),
     'drivers': ['12.4'],
     'c_args': get_option('b_sanitize') == 'thread' ? '-DSERIALISE_ROUNDS' : [],
-    'env': {'LD_LIBRARY_PATH': import('fs').parent(sim_drivers['12.4'].full_path())},
+    'env': {'LD_LIBRARY_PATH': fs.parent(sim_drivers['12.4'].full_path())},
     'depends': plugins,
     'gpu': true,
   },

@@ -20,9 +20,10 @@ int main(int argc, char **argv)
     for (size_t i = 0; cudl_candidate_get(i, &candidate) == CUDL_SUCCESS; i++)
         printf("%s\t%s\n", candidate.path, candidate.name);
 
-    /* Nothing is closed to root. */
+#ifndef _WIN32 /* Nothing is closed to root. */
     if (getenv("PROBE_AS_NOBODY") && getuid() == 0 && setreuid(65534, 0) != 0)
         return 2;
+#endif
     cudl_diagnosis diagnosis = {.size = sizeof diagnosis};
     cudl_diagnose(&diagnosis);
     printf("problem\t%s\ncause\t%s\nadvice\t%s\n", diagnosis.name, diagnosis.cause,
