@@ -19,7 +19,9 @@ enum {
     CUDLI_VIA_CUDL = UINT16_MAX
 };
 
-__attribute__((visibility("hidden"))) extern struct cudli_state cudli_state;
+#pragma GCC visibility push(hidden)
+extern struct cudli_state cudli_state;
+#pragma GCC visibility pop
 
 /* cudl_driver_load(), with the system's well-known files sought under `root`. */
 cudl_status cudli_load_under(const char *root, const cudl_driver_options *given);

@@ -207,6 +207,10 @@ static bool visit_prefix_of_python(const char *folder, void *origin)
         cudli_file_info(path, &info) != 0)
         return false;
     cut_name(path);
+    /* On Windows only a virtual environment keeps its interpreter in a folder of its own. */
+    bool at_top = cudli_path_name(cudli_python_program) == cudli_python_program + 1;
+    if (at_top && visit_folder(path, origin))
+        return true;
     cut_name(path);
     return path[0] && visit_folder(path, origin);
 }

@@ -31,6 +31,15 @@ int cudli_version_of_link(const char *path)
     return *rest == '.' ? version : 0;
 }
 
+/* Reads the "124.dll" of a file name that has no room for a dot. */
+static int packed_version(const char *text)
+{
+    if (strspn(text, digits) != 3 || strcmp(text + 3, ".dll") != 0)
+        return 0;
+    int packed = (int)strtol(text, NULL, 10);
+    return packed / 10 * 1000 + packed % 10 * 10;
+}
+
 struct entry_search {
     const char *prefix;
     int major;
@@ -45,7 +54,9 @@ static bool keep_newest(const char *path, void *user)
     size_t length = strlen(search->prefix);
     if (strncmp(name, search->prefix, length) != 0)
         return false;
-    int version = leading_version(name + length, &name);
+    int version = packed_version(name + length);
+    if (!version)
+        version = leading_version(name + length, &name);
     if (version > search->newest && (!search->major || version / 1000 == search->major)) {
         search->newest = version;
         cudli_path_format(search->found, "%s", path);

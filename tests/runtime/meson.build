@@ -22,7 +22,8 @@ foreach major : ['11', '12', '13']
   }
 endforeach
 
-opening_needs = [executable('runtime_probe', 'probe.c', dependencies: cudl_internal_dep)]
+opening_needs = [executable('runtime_probe', 'probe.c',
+  dependencies: [cudl_internal_dep, posix_dep])]
 foreach major, mock : mock_runtimes
   opening_needs += mock
 endforeach

@@ -21,6 +21,13 @@
 #define fail() __builtin_abort()
 #endif
 
+/* cmocka prints through Windows' own C library, which knows no %zu. */
+#ifdef _WIN32
+#include <stdio.h>
+#define print_error(...) fprintf(stderr, __VA_ARGS__)
+#define print_message(...) (printf(__VA_ARGS__), fflush(stdout))
+#endif
+
 /* Defines a test, whose name says what it proves. */
 #define TEST(name) static void name(__attribute__((unused)) void **state)
 
