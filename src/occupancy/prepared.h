@@ -49,8 +49,9 @@ _Static_assert(LIMIT_BYTES == 7 * sizeof(four_fields) &&
                        5 * sizeof(four_fields),
                "find_prepared() must compare every limit");
 
-__attribute__((visibility(
-    "hidden"))) extern const struct cudli_prepared *_Atomic cudli_prepared[PREPARED_SLOTS];
+#pragma GCC visibility push(hidden)
+extern const struct cudli_prepared *_Atomic cudli_prepared[PREPARED_SLOTS];
+#pragma GCC visibility pop
 
 /* Fills and publishes `prepared` for a row of the table. Call it once for each. */
 void cudli_occupancy_prepare(const cudl_architecture *sm, struct cudli_prepared *prepared);
