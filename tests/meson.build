@@ -50,7 +50,8 @@ test_dep = declare_dependency(
 #   gpu            true if tools/test-gpu should also run it on real hardware
 #   dependencies, c_args, depends, env, timeout   passed on
 
-# One of the second has `script` (run by Python) and may have `args`, `depends`, `env` and `timeout`.
+# One of the second has `script` (run by Python) and may have `args`, `depends`, `env`, `timeout`,
+# and `alone` if no other test may run beside it.
 
 test_env = {
   'CUDL_TEST_SOURCE': meson.project_source_root(),
@@ -115,6 +116,7 @@ foreach area : [
       args: ['-B', meson.current_source_dir() / area / entry['script'], entry.get('args', [])],
       suite: area,
       env: test_env + entry.get('env', {}),
+      is_parallel: not entry.get('alone', false),
       depends: [cudl_tool, every_driver, entry.get('depends', [])],
       timeout: entry.get('timeout', 120),
     )

@@ -1,6 +1,5 @@
 #include "platform/library.h"
 
-#include "bind.h"
 #include "paths.h"
 #include "platform/windows/system.h"
 
@@ -79,7 +78,7 @@ void cudli_library_close(void *library)
 
 void *cudli_library_resolve(const char *symbol, void *library)
 {
-    return cudli_entry_to_address((cudl_entry_fn)GetProcAddress(library, symbol));
+    return (void *)(uintptr_t)GetProcAddress(library, symbol);
 }
 
 static bool module_path(HMODULE module, char path[CUDLI_PATH_MAX])

@@ -31,11 +31,13 @@ int unsetenv(const char *name)
 
 char *mkdtemp(char *pattern)
 {
+    wchar_t wide[CUDLI_PATH_MAX];
     do {
         cudli_path_vary(pattern);
-        errno = cudli_private_make_folder(pattern);
-    } while (errno == EEXIST);
-    return errno ? NULL : pattern;
+        if (cudli_path_to_system(pattern, wide) && CreateDirectoryW(wide, NULL))
+            return pattern;
+    } while (cudli_last_errno() == EEXIST);
+    return NULL;
 }
 
 static _Thread_local char reason[512];

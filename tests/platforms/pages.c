@@ -1,0 +1,51 @@
+/* What platform/pages.h promises, on every system. */
+#include "support.h"
+
+#include "platform/pages.h"
+
+static const size_t granule = 2 << 20;
+
+TEST(a_block_shows_the_same_bytes_wherever_it_is_mapped)
+{
+    struct cudli_shared block;
+    char *range = cudli_pages_reserve(NULL, 4 * granule);
+    assert_non_null(range);
+    assert_true(cudli_shared_create(2 * granule, &block));
+    char *elsewhere = cudli_shared_map(&block, NULL, 2 * granule);
+    assert_non_null(elsewhere);
+
+    /* The second place overlaps the first, and the last is the range's end. */
+    for (size_t at = 0; at < 3; at++) {
+        char *place = range + at * granule;
+        assert_ptr_equal(cudli_shared_map(&block, place, 2 * granule), place);
+        place[granule + 1] = (char)(at + 1);
+        assert_int_equal(elsewhere[granule + 1], at + 1);
+        assert_ptr_equal(cudli_pages_reserve(place, 2 * granule), place);
+    }
+    cudli_shared_close(&block);
+    assert_int_equal(elsewhere[granule + 1], 3);
+    cudli_pages_free(elsewhere, 2 * granule);
+    cudli_pages_free(range, 4 * granule);
+}
+
+TEST(a_block_cannot_be_opened_once_its_maker_has_closed_it)
+{
+    struct cudli_shared made;
+    struct cudli_shared opened;
+    struct cudli_shared late;
+    assert_true(cudli_shared_create(granule, &made));
+    const struct cudli_shared name = made;
+    assert_true(cudli_shared_open(&name, &opened));
+    cudli_shared_close(&made);
+    assert_false(cudli_shared_open(&name, &late));
+    cudli_shared_close(&opened);
+}
+
+int main(void)
+{
+    const struct CMUnitTest tests[] = {
+        cmocka_unit_test(a_block_shows_the_same_bytes_wherever_it_is_mapped),
+        cmocka_unit_test(a_block_cannot_be_opened_once_its_maker_has_closed_it),
+    };
+    return cmocka_run_group_tests(tests, NULL, NULL);
+}
