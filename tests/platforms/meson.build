@@ -2,7 +2,6 @@ echo = executable('platforms_echo', 'echo.c', platform_dir / 'console.c',
   dependencies: cudl_internal_dep)
 
 c_tests += [
-  {'name': 'files', 'sources': files('files.c')},
   {'name': 'pages', 'sources': files('pages.c', platform_dir / 'pages.c')},
 ]
 

@@ -1,5 +1,5 @@
 /* What platform/pages.h promises, on every system. */
-#include "support.h"
+#include "child.h"
 
 #include "platform/pages.h"
 
@@ -41,11 +41,42 @@ TEST(a_block_cannot_be_opened_once_its_maker_has_closed_it)
     cudli_shared_close(&opened);
 }
 
+static void add_one(void)
+{
+    char *rest = getenv("CUDL_TEST_BLOCK");
+    assert_non_null(rest);
+    struct cudli_shared name;
+    struct cudli_shared block;
+    name.process = strtoll(rest, &rest, 10);
+    name.file = strtoll(rest, &rest, 10);
+    name.number = strtoull(rest, &rest, 10);
+    assert_true(cudli_shared_open(&name, &block));
+    ++*(char *)cudli_shared_map(&block, NULL, granule);
+}
+
+TEST(another_process_changes_a_block)
+{
+    struct cudli_shared block;
+    char name[80];
+    assert_true(cudli_shared_create(granule, &block));
+    char *bytes = cudli_shared_map(&block, NULL, granule);
+    assert_non_null(bytes);
+    bytes[0] = 41;
+    snprintf(name, sizeof name, "%lld %lld %llu", (long long)block.process, (long long)block.file,
+             (unsigned long long)block.number);
+    setenv("CUDL_TEST_BLOCK", name, 1);
+    run_in_child(add_one);
+    assert_int_equal(bytes[0], 42);
+    cudli_pages_free(bytes, granule);
+    cudli_shared_close(&block);
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(a_block_shows_the_same_bytes_wherever_it_is_mapped),
         cmocka_unit_test(a_block_cannot_be_opened_once_its_maker_has_closed_it),
+        cmocka_unit_test(another_process_changes_a_block),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }
