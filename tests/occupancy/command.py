@@ -142,7 +142,10 @@ class Refusals(unittest.TestCase):
                 )
 
     def test_clusters_on_an_older_gpu_cannot_run(self):
-        self.assertEqual(occupancy("--arch", "8.0", *KERNEL, "--cluster", "2").returncode, 1)
+        launch = ["--arch", "8.0", *KERNEL, "--cluster", "2"]
+        found = answer(*launch)
+        self.assertEqual((found["blocks_per_sm"], found["obstacle"]), (0, "cluster"))
+        self.assertEqual(occupancy(*launch).returncode, 1)
 
     def test_a_wrong_value_gives_2_and_names_its_option(self):
         names = [

@@ -175,5 +175,12 @@ cudl_status report_make(const struct request *request, const cudl_architecture *
     if (report->cluster_size)
         CUDLI_RETURN_ON_ERROR(count_clusters(request, report));
     report_word_reason(report);
-    return gather_advice(report);
+    if (blocks == 0 || !*report->reason)
+        return gather_advice(report);
+    /* Blocks would fit, but their cluster does not, so none is active. */
+    cudl_occupancy *found = &report->occupancy;
+    found->blocks = found->warps = found->threads = 0;
+    found->percent = 0;
+    found->limiters = 0;
+    return CUDL_SUCCESS;
 }
