@@ -116,7 +116,11 @@ CUDL_API cudl_status cudl_function_set_cache_preference(cudl_function function,
 /** Override the context's bank size for one kernel. */
 CUDL_API cudl_status cudl_function_set_bank_size(cudl_function function, cudl_bank_size size);
 
-/** The notes and statistics. Never NULL, even for no log. The log owns the text. */
+/**
+ * The notes and statistics, of which there are none for code from the driver's own cache.
+ *
+ * Never NULL, even for no log. The log owns the text.
+ */
 CUDL_API const char *cudl_jit_log_get_info(const cudl_jit_log *log);
 
 /** The errors. Otherwise like cudl_jit_log_get_info(). */

@@ -65,7 +65,7 @@ CUDL_API cudl_status cudl_texture_create(const cudl_texture_config *config, cudl
 /** Destroy a texture, but not its memory. 0 succeeds. */
 CUDL_API cudl_status cudl_texture_destroy(cudl_texture texture);
 
-/** Get what a texture reads, and how. */
+/** Get what a texture reads, and how. The driver does not tell the border, which is left zero. */
 CUDL_API cudl_status cudl_texture_get_config(cudl_texture texture, cudl_texture_config *config);
 
 /** Create a surface, for cudl_surface_destroy(). The array needs CUDL_ARRAY3D_SURFACE_LDST. */

@@ -120,7 +120,10 @@ static bool may_be_cut(const cudl_jit_log *log, size_t capacity)
 cudl_status cudli_jit_run(const char *call, const cudl_jit_options *options,
                           cudli_jit_attempt *attempt, void *user, cudl_jit_log **log)
 {
-    size_t capacity = log ? FIRST_CAPACITY : CUDLI_MESSAGE_SIZE;
+    /* A second try at code that compiled may come from the driver's cache, with no notes at all. */
+    size_t first =
+        options->flags & CUDL_JIT_FLAG_VERBOSE ? FIRST_CAPACITY * GROWTH : FIRST_CAPACITY;
+    size_t capacity = log ? first : CUDLI_MESSAGE_SIZE;
     cudl_jit_log *own = log_create(capacity);
     if (!own)
         return cudli_fail(CUDL_ERROR_OUT_OF_HOST_MEMORY, "%s: the host has no room for the logs.",
@@ -131,9 +134,10 @@ cudl_status cudli_jit_run(const char *call, const cudl_jit_options *options,
         cudl_jit_log *longer = log_create(capacity);
         if (!longer)
             break;
-        cudl_jit_log_destroy(own);
-        own = longer;
-        status = run_once(options, attempt, user, capacity, own);
+        status = run_once(options, attempt, user, capacity, longer);
+        bool cached = status == CUDL_SUCCESS && !longer->info[0];
+        cudl_jit_log_destroy(cached ? longer : own);
+        own = cached ? own : longer;
     }
     if (status != CUDL_SUCCESS && own->errors[0])
         cudli_set_error("%s\n%s", cudl_last_error(), own->errors);

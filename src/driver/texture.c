@@ -154,7 +154,6 @@ cudl_status cudl_texture_get_config(cudl_texture texture, cudl_texture_config *c
         .min_mipmap_level = sampler.min_mipmap_level,
         .max_mipmap_level = sampler.max_mipmap_level,
     };
-    memcpy(own.border, sampler.border, sizeof own.border);
     write_resource(&resource, &own);
     cudli_sized_write(config, &own, sizeof own);
     return CUDL_SUCCESS;
@@ -168,8 +167,7 @@ cudl_status cudl_surface_create(cudl_array array, cudl_surface *surface)
     memset(&resource, 0, sizeof resource);
     resource.type = CUDL_RESOURCE_TYPE_ARRAY;
     resource.array = array;
-    return CUDLI_CALL(SurfObjectCreate, (surface, &resource),
-                      "create a surface on array %p, which must have CUDL_ARRAY3D_SURFACE_LDST",
+    return CUDLI_CALL(SurfObjectCreate, (surface, &resource), "create a surface on array %p",
                       (void *)array);
 }
 

@@ -141,6 +141,8 @@ TEST(wrong_arguments_are_explained_with_the_kernels_name)
     config.packed_bytes = 64;
     assert_breaks(config, "the arguments have 64 bytes, and the kernel takes 48");
     assert_contains(cudl_last_error(), "launch echo");
+    config.packed_bytes = 32;
+    assert_invalid(cudl_launch_check(&config), "the arguments have 32 bytes");
     config.packed = NULL;
     config.packed_bytes = 0;
     assert_breaks(config, "the arguments have 0 bytes");

@@ -1,6 +1,8 @@
 /* Loading and linking. */
 #include "fixture.h"
 
+#include "platform/process.h"
+
 #include <stdio.h>
 #include <stdlib.h>
 
@@ -111,12 +113,14 @@ TEST(a_fatbin_loads_unless_it_is_cut_short)
         uint64_t body_bytes;
         uint16_t kind, entry_version;
         uint32_t entry_header_bytes;
-        uint64_t code_bytes, unused;
+        uint64_t code_bytes;
+        uint32_t compressed_bytes, options_at;
         uint16_t ptx_minor, ptx_major;
         uint32_t architecture;
-        uint64_t name, flags, compression[2];
+        uint64_t name, flags, compression[2], options[2];
         char code[256];
-    } fatbin = {0xba55ed50, 1, 16, 64 + 256, 1, 0x101, 64, 256, 0, 0, 7, 50, 0, 0x11, {0}, ""};
+    } fatbin = {0xba55ed50, 1, 16, 80 + 256, 1, 0x101, 80,  256,  0,
+                64,         0, 7,  50,       0, 0x11,  {0}, {72}, ""};
     memcpy(fatbin.code, plain, sizeof plain);
     assert_loads_the_answer(&fatbin, sizeof fatbin);
     cudl_module module;
@@ -182,12 +186,38 @@ TEST(a_verbose_load_logs_its_kernels_and_time)
     };
     cudl_module module;
     cudl_jit_log *log;
-    assert_ok(cudl_module_load_file(given.ptx_path, &options, &module, &log));
-    assert_contains(cudl_jit_log_get_info(log), "echo");
+    /* Code that the driver finds in its cache is not compiled, and logs nothing. */
+    char code[2 * sizeof plain];
+    snprintf(code, sizeof code, "%s.global .u64 fresh = %llu;\n", plain,
+             (unsigned long long)cudli_clock_ns());
+    assert_ok(cudl_module_load(code, 0, &options, &module, &log));
+    assert_contains(cudl_jit_log_get_info(log), "nothing");
     assert_string_equal(cudl_jit_log_get_errors(log), "");
     assert_true(cudl_jit_log_get_milliseconds(log) > 0);
     cudl_jit_log_destroy(log);
     assert_ok(cudl_module_unload(module));
+}
+
+TEST(the_driver_takes_each_option)
+{
+    int major, minor;
+    assert_ok(cudl_device_get_attribute(0, CUDL_DEVICE_ATTRIBUTE_COMPUTE_CAPABILITY_MAJOR, &major));
+    assert_ok(cudl_device_get_attribute(0, CUDL_DEVICE_ATTRIBUTE_COMPUTE_CAPABILITY_MINOR, &minor));
+    cudl_jit_options options[] = {
+        {.flags = CUDL_JIT_FLAG_DEBUG_INFO | CUDL_JIT_FLAG_OPTIMIZATION_LEVEL},
+        {.flags = CUDL_JIT_FLAG_CACHE_IN_L2_ONLY, .threads_per_block = 1024},
+        {.target = (unsigned)(major * 10 + minor)},
+    };
+    for (size_t i = 0; i < COUNT(options); i++) {
+        cudl_module module;
+        cudl_launch_config config = adding(1);
+        options[i].size = sizeof *options;
+        assert_ok(cudl_module_load_file(given.ptx_path, &options[i], &module, NULL));
+        assert_ok(cudl_module_get_function(module, "add", &config.function));
+        assert_ok(cudl_launch(&config, NULL));
+        assert_int_equal(word_at(given.words), i + 1);
+        assert_ok(cudl_module_unload(module));
+    }
 }
 
 TEST(options_that_make_no_sense_are_refused)
@@ -270,6 +300,7 @@ int main(void)
         CASE(errors_reach_the_log_and_the_message),
         CASE(a_log_of_over_a_mebibyte_is_whole),
         CASE(a_verbose_load_logs_its_kernels_and_time),
+        CASE(the_driver_takes_each_option),
         CASE(options_that_make_no_sense_are_refused),
         CASE(a_link_names_what_is_missing_and_can_be_tried_again),
         CASE(a_link_names_the_input_that_does_not_compile),

@@ -79,6 +79,26 @@ TEST(an_array_keeps_its_shape_and_contents)
     assert_invalid(cudl_array_create(&shape, &array), "1073741824x0x0");
 }
 
+TEST(slices_pass_through_a_three_dimensional_array)
+{
+    cudl_array_shape shape = {.size = sizeof shape, .width = 2, .height = 2, .depth = 4};
+    cudl_copy_region in = {
+        .size = sizeof in, .width_bytes = 8, .height = 2, .depth = 4, .from_host = picture};
+    assert_ok(cudl_array_create(&shape, &in.to_array));
+    assert_ok(cudl_memory_copy_region(&in));
+    cudl_copy_region out = {.size = sizeof out,
+                            .width_bytes = 8,
+                            .height = 2,
+                            .to_address = given.words,
+                            .from_array = in.to_array,
+                            .from_z = 3};
+    float slice[4];
+    assert_ok(cudl_memory_copy_region_async(&out, NULL));
+    assert_ok(cudl_memory_download(slice, given.words, sizeof slice));
+    assert_memory_equal(slice, picture + 12, sizeof slice);
+    assert_ok(cudl_array_destroy(in.to_array));
+}
+
 TEST(a_mipmaps_levels_halve)
 {
     cudl_array_shape shape = {.size = sizeof shape, .width = 16, .height = 8};
@@ -105,7 +125,7 @@ TEST(a_texture_gives_back_what_it_reads_and_how)
         .border = {7}};
     cudl_texture_config found = round_trip(&config);
     assert_true(found.array == config.array && found.filter == CUDL_TR_FILTER_MODE_LINEAR);
-    assert_true(found.address_mode[1] == CUDL_TR_ADDRESS_MODE_BORDER && found.border[0] == 7);
+    assert_true(found.address_mode[1] == CUDL_TR_ADDRESS_MODE_BORDER && found.border[0] == 0);
     assert_ok(cudl_array_destroy(config.array));
 
     config = (cudl_texture_config){.size = sizeof config,
@@ -184,6 +204,7 @@ int main(void)
 {
     const struct CMUnitTest tests[] = {
         CASE(an_array_keeps_its_shape_and_contents),
+        CASE(slices_pass_through_a_three_dimensional_array),
         CASE(a_mipmaps_levels_halve),
         CASE(a_texture_gives_back_what_it_reads_and_how),
         CASE(a_texture_that_makes_no_sense_is_explained),
