@@ -82,7 +82,8 @@ def _read(*patterns: str) -> dict[Path, str]:
 
 def _platform(name: str, callers: str) -> dict[Path, str]:
     """Those of a platform's files that `callers` need, directly or not."""
-    rest, needed = _read(f"platform/{name}/*.c"), {}
+    rest = _read(f"platform/{name}/*.c")
+    needed: dict[Path, str] = {}
     while True:
         used = set(re.findall(r"\bcudli_\w+", callers))
         found = {
