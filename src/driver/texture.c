@@ -1,30 +1,12 @@
 #include "element.h"
 
-/* 0 for a format that cudl does not know. */
-static size_t element_bytes(int format, unsigned channels)
-{
-    switch (format) {
-    case CUDL_AD_FORMAT_UNSIGNED_INT8:
-    case CUDL_AD_FORMAT_SIGNED_INT8:
-        return channels;
-    case CUDL_AD_FORMAT_UNSIGNED_INT16:
-    case CUDL_AD_FORMAT_SIGNED_INT16:
-    case CUDL_AD_FORMAT_HALF:
-        return (size_t)2 * channels;
-    case CUDL_AD_FORMAT_UNSIGNED_INT32:
-    case CUDL_AD_FORMAT_SIGNED_INT32:
-    case CUDL_AD_FORMAT_FLOAT:
-        return (size_t)4 * channels;
-    default:
-        return 0;
-    }
-}
+#include "abi/formats.h"
 
 static cudl_status read_linear(const char *call, cudl_texture_config *config,
                                struct cudli_resource *resource)
 {
     CUDLI_RETURN_ON_ERROR(cudli_element_settle(call, &config->format, &config->channels));
-    size_t element = element_bytes((int)config->format, config->channels);
+    size_t element = cudli_element_bytes((int)config->format, config->channels);
     size_t row_bytes;
     if (element == 0)
         return CUDLI_INVALID(call, "%d is no cudl_array_format.", (int)config->format);
@@ -124,7 +106,7 @@ static void write_resource(const struct cudli_resource *resource, cudl_texture_c
     config->address = resource->address;
     config->format = resource->format;
     config->channels = resource->channels;
-    size_t element = element_bytes(resource->format, resource->channels);
+    size_t element = cudli_element_bytes(resource->format, resource->channels);
     if (resource->type == CUDL_RESOURCE_TYPE_PITCH2D) {
         config->width = resource->width;
         config->height = resource->height;
