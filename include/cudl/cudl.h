@@ -6,6 +6,7 @@
 
 #include <cudl/architecture.h>
 #include <cudl/array.h>
+#include <cudl/buffer.h>
 #include <cudl/cache.h>
 #include <cudl/capture.h>
 #include <cudl/compile.h>
@@ -14,6 +15,7 @@
 #include <cudl/device.h>
 #include <cudl/device_attributes.h>
 #include <cudl/diagnosis.h>
+#include <cudl/dispatch.h>
 #include <cudl/event.h>
 #include <cudl/graph.h>
 #include <cudl/graph_node.h>
@@ -26,10 +28,12 @@
 #include <cudl/module.h>
 #include <cudl/occupancy.h>
 #include <cudl/profiler.h>
+#include <cudl/program.h>
 #include <cudl/runtime.h>
 #include <cudl/status.h>
 #include <cudl/stream.h>
 #include <cudl/table.h>
+#include <cudl/target.h>
 #include <cudl/texture.h>
 #include <cudl/toolkit.h>
 #include <cudl/types.h>

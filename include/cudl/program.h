@@ -18,8 +18,8 @@ typedef struct cudl_program cudl_program;
 typedef struct cudl_kernel cudl_kernel;
 
 /**
- * Get a reference to the program for some CUDA C, NVVM IR, PTX, cubin or fatbin. For text, a `size`
- * of 0 means that it ends with a NUL. `options` may be NULL; their `device` is ignored.
+ * Get a reference to the program for some CUDA C, NVVM IR, PTX, cubin or fatbin. For text, 0
+ * `bytes` mean that it ends with a NUL. `options` may be NULL; their `device` is ignored.
  *
  * While the table holds a program of the same code and options, that one is given, and no file is
  * read. Threads that ask at once share one build. Binaries, and PTX without options, go straight to
@@ -29,7 +29,7 @@ typedef struct cudl_kernel cudl_kernel;
  * program, which holds the log; asking again builds again. For bad arguments it gives NULL.
  */
 CUDL_API cudl_status cudl_program_create(cudl_target *target, cudl_code_kind kind, const void *code,
-                                         size_t size, const cudl_compile_options *options,
+                                         size_t bytes, const cudl_compile_options *options,
                                          cudl_program **program);
 
 /**

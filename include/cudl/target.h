@@ -38,8 +38,9 @@ CUDL_API cudl_status cudl_target_create(const cudl_target_options *options, cudl
  * Wait for a target's work, then free it with all its memory, streams, events, programs, buffers
  * and completions. No buffer is copied back. A borrowed context stays. NULL is fine.
  *
- * A failure, such as a kernel's fault, is reported after everything has been freed. Only a target
- * of a cudl_target_pool is refused.
+ * A failure, such as a kernel's fault, is reported after everything has been freed. The target
+ * stays only if it is on loan from a cudl_target_pool, or if its context can no longer be made
+ * current.
  */
 CUDL_API cudl_status cudl_target_destroy(cudl_target *target);
 

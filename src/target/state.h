@@ -1,0 +1,112 @@
+/*
+ * The inside of a target, and the scope that its public calls run in.
+ *
+ * Take the programs' mutex or the pool's `growth` before `lock`, never after. No one waits for the
+ * device while holding `lock` or that mutex.
+ */
+#ifndef CUDLI_TARGET_STATE_H
+#define CUDLI_TARGET_STATE_H
+
+#include "buffer.h"
+#include "driver/call.h"
+#include "lock.h"
+#include "pool.h"
+#include "program.h"
+
+#include <cudl/architecture.h>
+#include <cudl/capture.h>
+#include <cudl/stream.h>
+
+enum cudli_context_tie {
+    CUDLI_CONTEXT_BORROWED,
+    CUDLI_CONTEXT_PRIMARY,
+    CUDLI_CONTEXT_OWN,
+};
+
+/* Independent dispatches are spread over this many private streams at most. */
+enum {
+    CUDLI_WORK_LANES = 8
+};
+
+struct cudl_target {
+    const cudl_table *table;
+    struct cudli_lock lock; /* guards the timeline, the pool, the lanes below and the buffers */
+    struct cudli_timeline timeline;
+    struct cudli_pool pool;
+
+    struct cudli_lane *released;      /* the reservoir's streams with no lease, oldest first */
+    struct cudli_lane **released_end; /* the link after the last */
+    size_t reservoir_size;
+    struct cudli_lane *work[CUDLI_WORK_LANES];
+    size_t work_count;
+    size_t work_turn;
+    struct cudli_lane *downloads; /* never waits for a kernel */
+    struct cudli_lane *joins;     /* only waits, for the several last users of a block */
+
+    struct cudli_buffers buffers;
+    struct cudli_programs programs;
+
+    cudl_context context;
+    enum cudli_context_tie tie;
+    cudl_device device;
+    bool pooled; /* a cudl_target_pool owns it */
+    cudl_device_properties properties;
+    cudl_architecture architecture;
+    char description[384];
+};
+
+/*
+ * Within a scope the target's context is current, and the thread is exempt from the rules of
+ * captures on other streams, which a query or an allocation would otherwise break.
+ */
+struct cudli_scope {
+    cudl_target *target;
+    const char *call;
+    bool pushed;
+    int capture_mode;
+};
+
+/* Copies and checks the caller's options, and checks for a fork. */
+cudl_status cudli_target_read_options(const cudl_target_options *given,
+                                      cudl_target_options *options);
+
+/* Checks for NULL and for a fork. `what` is the name of the argument that led to `target`. */
+cudl_status cudli_target_check(const cudl_target *target, const char *call, const char *what);
+
+/* Makes that check too. After a failure there is no scope to leave. */
+cudl_status cudli_scope_enter(cudl_target *target, const char *call, const char *what,
+                              struct cudli_scope *scope);
+
+/* Gives `status` back, and if it is a failure puts the call's name before the message. */
+cudl_status cudli_scope_leave(struct cudli_scope *scope, cudl_status status);
+
+/* cudli_blame(), with no call in the usual case. */
+static inline cudl_status cudli_named(const char *call, cudl_status status)
+{
+    if (status != CUDL_SUCCESS)
+        cudli_blame(call, status);
+    return status;
+}
+
+/* Calls the driver, and explains a failure as "cannot ...". */
+#define CUDLI_ATTEMPT(attempt, member, ...) \
+    cudli_attempted(cudli_table()->member(__VA_ARGS__), CUDLI_SLOT(member), attempt)
+
+static inline cudl_status cudli_attempted(cudl_status status, size_t slot, const char *attempt)
+{
+    if (status != CUDL_SUCCESS)
+        cudli_fail_call(status, slot, "cannot %s", attempt);
+    return status;
+}
+
+#define cudli_fail_host_memory() \
+    cudli_fail(CUDL_ERROR_OUT_OF_HOST_MEMORY, "the host is out of memory.")
+
+/* For clean-ups that go on after a failure. The later one is kept, as its message is. */
+static inline void cudli_keep_failure(cudl_status *kept, cudl_status status)
+{
+    if (status != CUDL_SUCCESS)
+        *kept = status;
+}
+
+#endif
