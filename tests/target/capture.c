@@ -1,0 +1,150 @@
+/* The target while a stream captures a graph. */
+#include "fixture.h"
+
+static uint64_t begin(cudl_stream stream)
+{
+    uint64_t id;
+    assert_ok(cudl_capture_begin(stream, CUDL_STREAM_CAPTURE_MODE_GLOBAL));
+    assert_ok(cudl_capture_get_status(stream, NULL, &id));
+    return id;
+}
+
+/* Fails if anything has broken the capture. */
+static cudl_graph_exec end(cudl_stream stream)
+{
+    cudl_graph graph;
+    cudl_graph_exec exec;
+    assert_ok(cudl_capture_end(stream, &graph));
+    assert_ok(cudl_graph_instantiate(graph, 0, &exec));
+    assert_ok(cudl_graph_destroy(graph));
+    return exec;
+}
+
+static void keeps_blocks_for_the_graph(cudl_stream stream)
+{
+    cudl_stream other = lease();
+    uint64_t id = begin(stream);
+    cudl_device_ptr block = allocate(4 * KIB, stream);
+    assert_ok(fill(block, 4 * KIB, 5, stream));
+    assert_ok(verify(block, 4 * KIB, 5, stream));
+    assert_ok(cudl_target_free(target, block, stream));
+    assert_int_not_equal(allocate(4 * KIB, other), block);
+    assert_int_equal(allocate(4 * KIB, stream), block);
+    assert_ok(cudl_target_free(target, block, stream));
+    assert_status(cudl_target_free(target, block, stream), CUDL_ERROR_INVALID_VALUE);
+    cudl_graph_exec exec = end(stream);
+
+    assert_ok(cudl_graph_exec_launch(exec, stream));
+    assert_ok(cudl_target_synchronize(target));
+    assert_ok(cudl_target_trim(target, 0));
+    assert_int_not_equal(allocate(4 * KIB, stream), block);
+    assert_ok(cudl_graph_exec_launch(exec, stream));
+    assert_ok(cudl_target_release_capture(target, id + 1, stream));
+    assert_int_equal(stats().held_for_graphs, 4 * KIB);
+    assert_ok(cudl_target_release_capture(target, id, stream));
+    assert_int_equal(stats().held_for_graphs, 0);
+    assert_int_equal(allocate(4 * KIB, stream), block);
+    assert_ok(cudl_graph_exec_destroy(exec));
+}
+
+TEST(a_block_captured_on_a_leased_stream_goes_to_no_one_else)
+{
+    keeps_blocks_for_the_graph(lease());
+}
+
+TEST(a_block_captured_on_a_foreign_stream_goes_to_no_one_else)
+{
+    keeps_blocks_for_the_graph(own_stream());
+}
+
+TEST(a_block_is_kept_if_only_its_allocation_or_its_free_was_captured)
+{
+    cudl_stream stream = lease();
+    cudl_device_ptr earlier = allocate(KIB, stream);
+    begin(stream);
+    assert_ok(cudl_target_free(target, earlier, stream));
+    cudl_device_ptr later = allocate(KIB, stream);
+    assert_int_not_equal(later, earlier);
+    assert_ok(cudl_graph_exec_destroy(end(stream)));
+    assert_ok(cudl_target_free(target, later, stream));
+    assert_int_equal(stats().held_for_graphs, 2 * KIB);
+    assert_ok(cudl_target_release_capture(target, CUDL_EVERY_CAPTURE, stream));
+    assert_int_equal(stats().in_use, 0);
+}
+
+TEST(a_capture_neither_waits_nor_frees_when_memory_is_short)
+{
+    cudl_stream stream = lease();
+    cudl_stream busy = lease();
+    assert_ok(cudl_target_set_memory_limit(target, 64 * KIB));
+    cudl_device_ptr block = allocate(64 * KIB, busy);
+    stall(busy);
+    assert_ok(cudl_target_free(target, block, busy));
+    begin(stream);
+    assert_status(cudl_target_allocate(target, KIB, stream, &block), CUDL_ERROR_OUT_OF_MEMORY);
+    cudl_graph_exec exec = end(stream);
+    assert_status(driver->StreamQuery(busy), CUDL_ERROR_NOT_READY);
+    assert_int_equal(stats().reserved, 64 * KIB);
+    resume();
+    assert_ok(cudl_graph_exec_destroy(exec));
+}
+
+TEST(work_on_other_streams_does_not_break_a_capture)
+{
+    uint32_t words[4] = {0};
+    cudl_buffer *buffer = tie(words, sizeof words);
+    cudl_stream stream = lease();
+    assert_ok(fill_buffer(fill_kernel, buffer, 4, 10, stream, NULL));
+    cudl_device_ptr before = allocate(16 * MIB, stream);
+    assert_ok(cudl_target_free(target, before, stream));
+
+    begin(stream);
+    cudl_stream other = lease();
+    cudl_device_ptr block = allocate(16 * MIB, other);
+    assert_int_not_equal(block, before);
+    assert_ok(cudl_target_free(target, block, other));
+    assert_ok(cudl_target_release_stream(target, other));
+    assert_ptr_not_equal(lease(), stream);
+    assert_ok(mix(buffer, buffer, buffer, 4, 1, 0, NULL));
+    assert_ok(cudl_buffer_use_on_host(buffer, CUDL_BUFFER_READ));
+    assert_int_equal(words[3], 26);
+    assert_ok(cudl_graph_exec_destroy(end(stream)));
+}
+
+TEST(what_a_capture_cannot_hold_is_refused_and_leaves_it_whole)
+{
+    uint32_t word;
+    cudl_stream stream = lease();
+    begin(stream);
+    assert_status(fill_buffer(fill_kernel, tie(&word, 4), 1, 0, stream, NULL),
+                  CUDL_ERROR_STREAM_CAPTURE_UNSUPPORTED);
+    assert_status(cudl_target_release_stream(target, stream),
+                  CUDL_ERROR_STREAM_CAPTURE_UNSUPPORTED);
+    assert_status(cudl_target_synchronize(target), CUDL_ERROR_STREAM_CAPTURE_UNSUPPORTED);
+    assert_status(cudl_target_release_capture(target, CUDL_EVERY_CAPTURE, stream),
+                  CUDL_ERROR_STREAM_CAPTURE_UNSUPPORTED);
+    assert_ok(cudl_graph_exec_destroy(end(stream)));
+    assert_ok(cudl_target_release_stream(target, stream));
+}
+
+TEST(destroying_the_target_ends_a_capture_on_its_stream)
+{
+    begin(lease());
+    assert_ok(cudl_target_destroy(target));
+    target = NULL;
+    assert_ok(driver->CtxSynchronize());
+}
+
+int main(void)
+{
+    const struct CMUnitTest tests[] = {
+        TARGET_TEST(a_block_captured_on_a_leased_stream_goes_to_no_one_else),
+        TARGET_TEST(a_block_captured_on_a_foreign_stream_goes_to_no_one_else),
+        TARGET_TEST(a_block_is_kept_if_only_its_allocation_or_its_free_was_captured),
+        TARGET_TEST(a_capture_neither_waits_nor_frees_when_memory_is_short),
+        TARGET_TEST(work_on_other_streams_does_not_break_a_capture),
+        TARGET_TEST(what_a_capture_cannot_hold_is_refused_and_leaves_it_whole),
+        TARGET_TEST(destroying_the_target_ends_a_capture_on_its_stream),
+    };
+    return cmocka_run_group_tests(tests, NULL, NULL);
+}
