@@ -1,0 +1,34 @@
+/* What the parts of the target's benchmark share. */
+#ifndef BENCH_TARGET_H
+#define BENCH_TARGET_H
+
+#include "bench.h"
+
+#include <cudl/cudl.h>
+
+extern const cudl_table *driver;
+
+/* Ends the benchmark if the call failed. */
+#define MUST(call) must(call, #call)
+void give_up(cudl_status status, const char *call);
+
+static inline void must(cudl_status status, const char *call)
+{
+    if (status != CUDL_SUCCESS)
+        give_up(status, call);
+}
+
+/* Something to time: `run` does it `count` times. */
+struct contender {
+    void (*run)(void *user, size_t count);
+    void *user;
+    double ns; /* the median for one time */
+};
+
+/* Times them in turns, each from an idle device, so that drift meets all alike. */
+void race(struct contender *contenders, size_t how_many, size_t count);
+
+void bench_memory(void);
+void bench_work(void);
+
+#endif
