@@ -273,7 +273,10 @@ cudl_status sim_cuGraphExecUpdate(cudl_graph_exec exec, cudl_graph graph, cudl_g
         return CUDL_ERROR_INVALID_VALUE;
     cudl_status status = sim_cuGraphExecUpdate_v2(exec, graph, &result);
     *failed = result.node;
-    *(int *)outcome = result.result;
+    /* This version of today's driver reports a different number of nodes in its own way. */
+    bool resized = result.result == CUDL_GRAPH_EXEC_UPDATE_ERROR_TOPOLOGY_CHANGED && !result.node;
+    *(int *)outcome = resized && sim_release >= 13000 ? CUDL_GRAPH_EXEC_UPDATE_ERROR_NOT_SUPPORTED
+                                                      : result.result;
     return status;
 }
 

@@ -10,6 +10,7 @@ struct sim_node {
     struct sim_work work;
     uint64_t original; /* the id of the node that it was cloned from */
     bool disabled;
+    struct sim_hints hints;
 };
 
 struct sim_link {

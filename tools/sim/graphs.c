@@ -150,6 +150,7 @@ static cudl_status copy_into(const struct sim_graph *graph, struct sim_graph *cl
         cudl_graph_node added;
         CUDLI_RETURN_ON_ERROR(sim_work_clone(&graph->nodes[i]->work, &work));
         CUDLI_RETURN_ON_ERROR(sim_node_add(clone->object.handle, NULL, NULL, 0, &work, &added));
+        clone->nodes[i]->hints = graph->nodes[i]->hints;
         clone->nodes[i]->original = graph->nodes[i]->object.id;
     }
     for (size_t i = 0; i < graph->link_count; i++) {

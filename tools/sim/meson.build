@@ -1,7 +1,7 @@
 sim_sources = files(
   'arrays.c', 'attributes.c', 'batches.c', 'calls.c', 'capture.c', 'context_state.c', 'contexts.c',
   'control.c', 'copies.c', 'copy_calls.c', 'cubin.c', 'devices.c', 'events.c', 'execs.c', 'fills.c',
-  'functions.c', 'graphs.c', 'green.c', 'images.c', 'ipc.c', 'jit.c', 'launch.c', 'linker.c',
+  'functions.c', 'graphs.c', 'green.c', 'hints.c', 'images.c', 'ipc.c', 'jit.c', 'launch.c', 'linker.c',
   'lookup.c', 'managed.c', 'memory.c', 'modules.c', 'multicast.c', 'nodes.c', 'objects.c',
   'occupancy.c', 'pointers.c', 'pools.c', 'ptx.c', 'ptx_tokens.c', 'queue.c', 'regions.c',
   'settings.c', 'streams.c', 'textures.c', 'values.c', 'virtual.c',

@@ -385,37 +385,3 @@ cudl_status sim_cuGraphEventWaitNodeGetEvent(cudl_graph_node node, cudl_event *e
 {
     return get_event(node, CUDL_GRAPH_NODE_TYPE_WAIT_EVENT, event);
 }
-
-static cudl_status get_attribute(cudl_graph_node handle, int attribute, const void *value,
-                                 void **field, size_t *size)
-{
-    struct sim_node *node = sim_object_find(SIM_NODE, handle);
-    if (!node || !value || node->work.type != CUDL_GRAPH_NODE_TYPE_KERNEL)
-        return CUDL_ERROR_INVALID_VALUE;
-    bool cluster = attribute == CUDL_LAUNCH_ATTRIBUTE_CLUSTER_DIMENSION;
-    if (cluster && sim_release < 11080)
-        return CUDL_ERROR_INVALID_VALUE;
-    *field = cluster ? (void *)&node->work.kernel.cluster : &node->work.kernel.cooperative;
-    *size = cluster ? sizeof(cudl_dim3) : sizeof(int);
-    return cluster || attribute == CUDL_LAUNCH_ATTRIBUTE_COOPERATIVE ? CUDL_SUCCESS
-                                                                     : CUDL_ERROR_NOT_SUPPORTED;
-}
-
-cudl_status sim_cuGraphKernelNodeGetAttribute(cudl_graph_node node, int attribute, void *value)
-{
-    void *field;
-    size_t size;
-    CUDLI_RETURN_ON_ERROR(get_attribute(node, attribute, value, &field, &size));
-    memcpy(value, field, size);
-    return CUDL_SUCCESS;
-}
-
-cudl_status sim_cuGraphKernelNodeSetAttribute(cudl_graph_node node, int attribute,
-                                              const void *value)
-{
-    void *field;
-    size_t size;
-    CUDLI_RETURN_ON_ERROR(get_attribute(node, attribute, value, &field, &size));
-    memcpy(field, value, size);
-    return CUDL_SUCCESS;
-}

@@ -60,7 +60,8 @@ cudl_status sim_stream_new(struct sim_context *context, unsigned flags, int prio
         return CUDL_ERROR_OUT_OF_MEMORY;
     stream->flags = flags;
     if (priority < 0)
-        stream->priority = priority < SIM_GREATEST_PRIORITY ? SIM_GREATEST_PRIORITY : priority;
+        stream->hints.priority =
+            priority < SIM_GREATEST_PRIORITY ? SIM_GREATEST_PRIORITY : priority;
     *handle = stream->object.handle;
     return CUDL_SUCCESS;
 }
@@ -100,7 +101,7 @@ cudl_status sim_cuStreamGetPriority(cudl_stream handle, int *priority)
 {
     struct sim_stream *stream;
     CUDLI_RETURN_ON_ERROR(query(priority, handle, &stream));
-    *priority = stream->priority;
+    *priority = stream->hints.priority;
     return CUDL_SUCCESS;
 }
 

@@ -88,13 +88,17 @@ static cudl_status check(const struct cudli_memory_op *operation, cudl_device de
                                                                    : CUDL_ERROR_INVALID_VALUE;
 }
 
-/* The two versions differ only in what switches them on. */
+static bool is_first_version(void)
+{
+    return !strstr(sim_thread.row->symbol, "_v2");
+}
+
 static cudl_status submit(cudl_stream handle, unsigned count, const struct cudli_memory_op *list,
                           unsigned flags)
 {
     struct sim_stream *stream;
     CUDLI_RETURN_ON_ERROR(sim_stream_get(handle, &stream));
-    bool first = !strstr(sim_thread.row->symbol, "_v2");
+    bool first = is_first_version();
     cudl_device device = stream->object.context->device;
     if (first && !sim_attribute(device, CUDL_DEVICE_ATTRIBUTE_CAN_USE_STREAM_MEM_OPS_V1))
         return CUDL_ERROR_NOT_SUPPORTED;
@@ -113,6 +117,10 @@ static cudl_status submit(cudl_stream handle, unsigned count, const struct cudli
 static cudl_status submit_one(cudl_stream stream, int kind, cudl_device_ptr address, uint64_t value,
                               unsigned flags)
 {
+    bool write =
+        kind == CUDL_STREAM_MEM_OP_WRITE_VALUE_32 || kind == CUDL_STREAM_MEM_OP_WRITE_VALUE_64;
+    if (write && flags && !is_first_version())
+        return CUDL_ERROR_INVALID_VALUE;
     return submit(stream, 1,
                   &(struct cudli_memory_op){
                       .operation = kind, .address = address, .value = value, .flags = flags},

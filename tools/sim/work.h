@@ -78,10 +78,16 @@ struct sim_frontier {
     size_t count;
 };
 
+struct sim_hints {
+    uint64_t window[4];
+    int synchronization;
+    int priority;
+};
+
 struct sim_stream {
     struct sim_object object;
     unsigned flags;
-    int priority;
+    struct sim_hints hints;
     bool legacy;
     uint64_t thread; /* whose per-thread stream it is, or 0 */
     struct sim_capture *capture;
