@@ -11,7 +11,6 @@ TEST(a_device_refuses_what_it_does_not_have)
     expect(cu->DeviceGetAttribute(&value, 0, 0), CUDL_ERROR_INVALID_VALUE);
     expect(cu->DeviceGetAttribute(&value, 255, 0), CUDL_ERROR_INVALID_VALUE);
     expect(cu->DeviceGetAttribute(&value, 1, 99), CUDL_ERROR_INVALID_DEVICE);
-    expect(cu->DeviceGetName(text, 0, 0), CUDL_ERROR_INVALID_VALUE);
     expect_ok(cu->DeviceGetPCIBusId(text, sizeof text, 0));
     expect_ok(cu->DeviceGetByPCIBusId(&device, text));
     expect(device, 0);

@@ -86,6 +86,12 @@ TEST(what_cannot_be_captured_spoils_the_capture)
     expect(cu->LaunchKernel(scale, 0, 1, 1, 1, 1, 1, 0, stream, (void *[]){&cells, &status}, NULL),
            CUDL_ERROR_INVALID_VALUE);
     expect(end(), CUDL_ERROR_STREAM_CAPTURE_INVALIDATED);
+    begin(CUDL_STREAM_CAPTURE_MODE_RELAXED);
+    expect(cu->MemcpyDtoDAsync_v2(cells, cells, 1 << 30, stream), CUDL_ERROR_INVALID_VALUE);
+    expect(end(), CUDL_ERROR_STREAM_CAPTURE_INVALIDATED);
+    begin(CUDL_STREAM_CAPTURE_MODE_RELAXED);
+    expect(cu->MemsetD8Async(cells, 0, 1 << 30, stream), CUDL_ERROR_INVALID_VALUE);
+    expect(end(), CUDL_ERROR_STREAM_CAPTURE_INVALIDATED);
 }
 
 TEST(a_capture_keeps_apart_from_other_work)

@@ -83,7 +83,7 @@ TEST(a_pointer_tells_what_it_points_to)
     expect(type, 0);
     expect(ordinal, CUDL_DEVICE_INVALID);
     expect(host == &type, true);
-    expect(bytes, 0);
+    expect(bytes, 9);
 }
 
 TEST(copies_and_fills_stay_inside_their_allocations)

@@ -40,7 +40,7 @@ TEST(a_bad_image_is_refused_with_a_log)
     expect(load(""), CUDL_ERROR_INVALID_IMAGE);
     expect(load(HEAD ".entry k() {\n frobnicate.u32 %r1;\n ret; }"), CUDL_ERROR_INVALID_PTX);
     expect(strstr(errors, "line 5") != NULL, true);
-    expect((uintptr_t)log_values[1] - strlen(errors), 1);
+    expect((uintptr_t)log_values[1], strlen(errors));
     expect(load(HEAD ".entry k() { ret;"), CUDL_ERROR_INVALID_PTX);
     expect(load(".version 99.9\n.target sm_52\n"), CUDL_ERROR_UNSUPPORTED_PTX_VERSION);
     expect(strstr(errors, "99.9") != NULL, true);
@@ -63,7 +63,8 @@ TEST(a_module_gives_its_kernels_and_variables)
     size_t offset;
     int values[3];
     expect(cu->ModuleGetFunction(&function, module, "table"), CUDL_ERROR_NOT_FOUND);
-    expect(cu->ModuleGetGlobal_v2(&address, &bytes, module, "scale"), CUDL_ERROR_NOT_FOUND);
+    expect(cu->ModuleGetGlobal_v2(&address, &bytes, module, "scale"), CUDL_ERROR_INVALID_VALUE);
+    expect(cu->ModuleGetGlobal_v2(&address, &bytes, module, "absent"), CUDL_ERROR_NOT_FOUND);
     assert_ok(cu->ModuleGetGlobal_v2(&address, &bytes, module, "table"));
     expect(bytes, sizeof values);
     expect_ok(cu->MemcpyDtoH_v2(values, address, sizeof values));
@@ -116,6 +117,9 @@ TEST(a_launch_must_fit_the_device_and_the_kernel)
     expect_ok(launch(function, 1, 1, 100000, plain));
     expect_ok(cu->OccupancyMaxActiveBlocksPerMultiprocessor(&blocks, function, 256, 100000));
     expect(blocks, 2);
+    size_t available;
+    expect_ok(cu->OccupancyAvailableDynamicSMemPerBlock(&available, function, 4, 256));
+    expect(available, driver_version() <= 13000 ? 58368 : 57344);
     expect_ok(launch(function, 2 * 132, 256, 100000, cooperative));
     expect(launch(function, 2 * 132 + 1, 256, 100000, cooperative),
            CUDL_ERROR_COOPERATIVE_LAUNCH_TOO_LARGE);
@@ -187,7 +191,7 @@ TEST(the_linker_wants_each_symbol_defined_once)
     expect(strstr(errors, "helper") != NULL, true);
     expect(link_all(texts, 3), CUDL_ERROR_UNKNOWN);
     expect(strstr(errors, "helper") != NULL, true);
-    expect(link_all((const char *[]){"no kind of image"}, 1), CUDL_ERROR_INVALID_PTX);
+    expect(link_all((const char *[]){"no kind of image"}, 1), CUDL_ERROR_INVALID_IMAGE);
     expect_ok(link_all(texts, 2));
     expect_ok(cu->ModuleGetFunction(&function, module, "k"));
 }

@@ -58,7 +58,7 @@ TEST(memory_and_events_reach_another_process)
     cudl_event event;
     cudl_device_ptr address;
     expect(cu->IpcOpenMemHandle_v2(&address, handles.memory, 1), CUDL_ERROR_INVALID_VALUE);
-    expect(cu->IpcOpenEventHandle(&event, handles.event), CUDL_ERROR_INVALID_VALUE);
+    expect(cu->IpcOpenEventHandle(&event, handles.event), CUDL_ERROR_MAP_FAILED);
     assert_ok(cu->EventCreate(&event, 0));
     expect(cu->IpcGetEventHandle(&handles.event, event), CUDL_ERROR_INVALID_HANDLE);
     expect(cu->IpcGetMemHandle(&handles.memory, (uintptr_t)&address), CUDL_ERROR_INVALID_VALUE);

@@ -151,24 +151,22 @@ static int run(int argc, char **argv)
 const struct cli_command cli_sim = {
     .name = "sim",
     .summary = "Run a program on a simulated driver, with no GPU",
-    .help =
-        "Usage: cudl sim [OPTION]... -- COMMAND...\n"
-        "\n"
-        "Runs a driver-cudl_status sim_cuprogram, built with cudl or with -lcuda, on a simulated "
-        "driver, and\n"
-        "exits as the program does. Calls are checked and memory keeps its contents, but\n"
-        "kernels compute nothing. Programs on libcudart do not work.\n"
-        "\n"
-        "Options:\n"
-        "  --cuda VERSION            The driver's release, from 11.0 on; by default the newest\n"
-        "  --gpu GPU                 Such as sm_86, or a list with one for each device; sm_90\n"
-        "  --devices N               How many GPUs there are, from 0 to 64; 1 by default\n"
-        "  --memory SIZE             The memory of each, such as 512M; 8G by default\n"
-        "  --fail SYMBOL[:NTH]=CODE  Make every call of SYMBOL, or its NTH alone, return CODE,\n"
-        "                            which is a number or a name. SYMBOL may be \"any\".\n"
-        "                            Give it once for each failure\n"
-        "\n"
-        "Example:\n"
-        "  cudl sim --cuda 11.4 --gpu sm_86 --fail cuMemAlloc:3=OUT_OF_MEMORY -- ./app\n",
+    .help = "Usage: cudl sim [OPTION]... -- COMMAND...\n"
+            "\n"
+            "Runs a driver-API program, built with cudl or with -lcuda, on a simulated driver,\n"
+            "and exits as the program does. Calls are checked and memory keeps its contents,\n"
+            "but kernels compute nothing. Programs on libcudart do not work.\n"
+            "\n"
+            "Options:\n"
+            "  --cuda VERSION            The driver's release, from 11.0 on (the newest)\n"
+            "  --gpu GPU                 Such as sm_86, or a list of one for each device (sm_90)\n"
+            "  --devices N               How many GPUs there are, from 0 to 64 (1)\n"
+            "  --memory SIZE             The memory of each, such as 512M (8G)\n"
+            "  --fail SYMBOL[:NTH]=CODE  Make every call of SYMBOL, or its NTH alone, return\n"
+            "                            CODE, a number or a name. SYMBOL may be \"any\".\n"
+            "                            Repeat the option for more failures\n"
+            "\n"
+            "Example:\n"
+            "  cudl sim --cuda 11.4 --gpu sm_86 --fail cuMemAlloc:3=OUT_OF_MEMORY -- ./app\n",
     .run = run,
 };

@@ -95,6 +95,11 @@ cudl_status sim_capture_check_event(const struct sim_event *event)
     return event->capture ? CUDL_ERROR_INVALID_VALUE : CUDL_SUCCESS;
 }
 
+cudl_status sim_capture_check_work(const struct sim_stream *stream, cudl_status status)
+{
+    return stream->capture && status != CUDL_SUCCESS ? invalidate(stream->capture, status) : status;
+}
+
 cudl_status sim_capture_forbid(const struct sim_stream *stream)
 {
     return stream->capture ? invalidate(stream->capture, CUDL_ERROR_STREAM_CAPTURE_UNSUPPORTED)

@@ -23,6 +23,7 @@ struct sim_symbol {
     enum sim_symbol_kind kind;
     bool defined;
     bool exported; /* a second definition in a link is an error */
+    bool unused;   /* it is only declared, so it needs no definition */
     bool managed;
     bool constant;
     size_t bytes;  /* of a variable, or of all a kernel's parameters */

@@ -43,8 +43,8 @@ cudl_status sim_image_resolve(const struct sim_image *image, struct sim_jit *jit
 {
     for (const struct sim_symbol *symbol = image->symbols; symbol != image->symbols + image->count;
          symbol++) {
-        bool found =
-            symbol->defined || symbol->kind == SIM_SHARED_VARIABLE || driver_defines(symbol->name);
+        bool found = symbol->defined || symbol->unused || symbol->kind == SIM_SHARED_VARIABLE ||
+                     driver_defines(symbol->name);
         for (const struct sim_symbol *other = image->symbols;
              other != image->symbols + image->count; other++) {
             if (other == symbol || !other->defined || strcmp(other->name, symbol->name) != 0)

@@ -30,7 +30,7 @@ static cudl_status read_name(const char *handle, const char *kind, struct sim_ip
 {
     memcpy(name, handle, sizeof *name);
     if (strncmp(name->kind, kind, sizeof name->kind) != 0)
-        return CUDL_ERROR_INVALID_VALUE;
+        return kind == event_kind ? CUDL_ERROR_MAP_FAILED : CUDL_ERROR_INVALID_VALUE;
     return name->shared.process == cudli_process_id() ? CUDL_ERROR_INVALID_CONTEXT : CUDL_SUCCESS;
 }
 

@@ -86,5 +86,5 @@ void sim_log(struct sim_log *log, const char *format, ...)
     va_start(arguments, format);
     vsnprintf(log->text + used, log->size - used, format, arguments);
     va_end(arguments);
-    *log->length = (void *)(uintptr_t)(strlen(log->text) + 1);
+    *log->length = (void *)(uintptr_t)strlen(log->text);
 }

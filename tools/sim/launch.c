@@ -1,5 +1,6 @@
 /* Checks launches, and runs the bodies that tests give to kernels. */
 #include "code.h"
+#include "graph.h"
 #include "memory.h"
 
 static struct sim_body {
@@ -214,7 +215,8 @@ cudl_status sim_cuLaunchKernelEx(const void *given, cudl_function handle, void *
         return CUDL_ERROR_INVALID_HANDLE;
     struct cudli_kernel_node_v1 launch = {
         handle, config->grid, config->block, config->shared_bytes, arguments, extra};
-    CUDLI_RETURN_ON_ERROR(sim_kernel_prepare(&launch, cluster, cooperative, &work));
+    CUDLI_RETURN_ON_ERROR(
+        sim_capture_check_work(stream, sim_kernel_prepare(&launch, cluster, cooperative, &work)));
     return sim_submit(stream, &work);
 }
 

@@ -67,8 +67,7 @@ cudl_status sim_cuLinkAddData_v2(cudl_link_state handle, int type, void *bytes, 
     sim_image_clear(&trial);
     if (status == CUDL_ERROR_INVALID_IMAGE)
         sim_log(&linker->jit.error, "error   : Cannot read the input '%s'", name ? name : "");
-    if (status == CUDL_ERROR_INVALID_IMAGE && type == CUDL_JIT_INPUT_PTX)
-        return CUDL_ERROR_INVALID_PTX;
+
     CUDLI_RETURN_ON_ERROR(status);
     CUDLI_RETURN_ON_ERROR(sim_image_read(bytes, size, &(struct sim_jit){0}, &linker->image));
     return keep(linker, bytes, size);

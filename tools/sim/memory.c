@@ -52,9 +52,11 @@ cudl_status sim_cuMemAllocManaged(cudl_device_ptr *address, size_t bytes, unsign
 static cudl_status release(cudl_device_ptr address, unsigned kinds)
 {
     const struct sim_region *region = sim_region_at(address);
+    if (!address)
+        return CUDL_SUCCESS;
     if (!region || region->address != address || !(kinds >> region->kind & 1) || region->freeing) {
         CUDLI_RETURN_ON_ERROR(sim_require_context());
-        return address ? CUDL_ERROR_INVALID_VALUE : CUDL_SUCCESS;
+        return CUDL_ERROR_INVALID_VALUE;
     }
     if (region->context)
         CUDLI_RETURN_ON_ERROR(region->context->fault);

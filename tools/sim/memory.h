@@ -72,6 +72,13 @@ struct sim_pool {
     uint64_t used_high;
 };
 
+struct sim_reservation {
+    struct sim_object object;
+    cudl_device_ptr address;
+    size_t bytes;
+    char *host;
+};
+
 /* It lasts while the program holds a handle to it or has it mapped. */
 struct sim_physical {
     struct sim_object object;
@@ -110,6 +117,8 @@ cudl_status sim_region_free(cudl_device_ptr address);
 size_t sim_element_size(int format, unsigned channels);
 
 /* virtual.c */
+/* A reservation that overlaps the range, or NULL. */
+struct sim_reservation *sim_reservation_over(cudl_device_ptr address, size_t bytes);
 struct sim_physical *sim_physical_find(unsigned long long handle);
 
 /* pools.c */

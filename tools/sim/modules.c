@@ -186,7 +186,10 @@ cudl_status sim_cuModuleGetGlobal_v2(cudl_device_ptr *address, size_t *bytes, cu
             return CUDL_SUCCESS;
         }
     }
-    return CUDL_ERROR_NOT_FOUND;
+    cudl_function function;
+    return sim_cuModuleGetFunction(&function, handle, name) == CUDL_SUCCESS
+               ? CUDL_ERROR_INVALID_VALUE
+               : CUDL_ERROR_NOT_FOUND;
 }
 
 cudl_status sim_cuModuleGetLoadingMode(void *mode)

@@ -117,6 +117,8 @@ cudl_status sim_object_destroy(enum sim_kind kind, const void *handle, cudl_stat
     struct sim_object *object = sim_object_find(kind, handle);
     if (!object || object->internal)
         return refusal;
+    if (object->context)
+        CUDLI_RETURN_ON_ERROR(object->context->fault);
     sim_object_delete(object);
     return CUDL_SUCCESS;
 }

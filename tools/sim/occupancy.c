@@ -105,6 +105,9 @@ cudl_status sim_cuOccupancyAvailableDynamicSMemPerBlock(size_t *bytes, cudl_func
     struct sim_function *function;
     CUDLI_RETURN_ON_ERROR(sim_function_get(handle, &function));
     struct sim_case asked = case_of(function, 0);
+    /* Up to CUDA 13.0 the driver forgets what the system reserves in each block. */
+    if (sim_release <= 13000)
+        asked.architecture.shared_reserved = 0;
     return cudl_occupancy_max_dynamic_shared(&asked.architecture, &asked.needs, block_size, blocks,
                                              bytes);
 }

@@ -14,6 +14,7 @@ static uint64_t access_flags(const struct sim_region *region)
 
 static uint64_t value_of(const struct sim_region *region, int attribute, cudl_device_ptr address)
 {
+    const struct sim_reservation *range = sim_reservation_over(address, 1);
     switch (attribute) {
     case CUDL_POINTER_ATTRIBUTE_CONTEXT:
         return region->context ? (uintptr_t)region->context->object.handle : 0;
@@ -36,9 +37,11 @@ static uint64_t value_of(const struct sim_region *region, int attribute, cudl_de
     case CUDL_POINTER_ATTRIBUTE_IS_GPU_DIRECT_RDMA_CAPABLE:
         return region->kind == SIM_REGION_DEVICE;
     case CUDL_POINTER_ATTRIBUTE_RANGE_START_ADDR:
+        return range ? range->address : region->address;
     case CUDL_POINTER_ATTRIBUTE_MAPPING_BASE_ADDR:
         return region->address;
     case CUDL_POINTER_ATTRIBUTE_RANGE_SIZE:
+        return range ? range->bytes : region->bytes;
     case CUDL_POINTER_ATTRIBUTE_MAPPING_SIZE:
         return region->bytes;
     case CUDL_POINTER_ATTRIBUTE_MAPPED:
@@ -87,6 +90,9 @@ cudl_status sim_cuPointerGetAttributes(unsigned count, void *given, void **outpu
     for (unsigned i = 0; i < count; i++) {
         if (!outputs[i] || !size_of(attributes[i]))
             return CUDL_ERROR_INVALID_VALUE;
+        if (!region && (attributes[i] == CUDL_POINTER_ATTRIBUTE_RANGE_START_ADDR ||
+                        attributes[i] == CUDL_POINTER_ATTRIBUTE_RANGE_SIZE))
+            continue;
         uint64_t value = region ? value_of(region, attributes[i], address) : 0;
         if (!region && attributes[i] == CUDL_POINTER_ATTRIBUTE_DEVICE_ORDINAL)
             value = (uint64_t)CUDL_DEVICE_INVALID;

@@ -206,18 +206,23 @@ static cudl_status read_tuning(struct sim_ptx *ptx, struct sim_symbol *function)
     return CUDL_SUCCESS;
 }
 
+/* How often `name` stands from `token` up to `end`. */
+static size_t mentions(struct sim_token token, const char *end, const char *name)
+{
+    size_t count = 0;
+    for (; token.text < end; sim_token_next(&token))
+        count += sim_token_is(&token, name);
+    return count;
+}
+
 /* Adds the shared variables of the module that the body names. */
 static void add_shared_variables(const struct sim_ptx *ptx, struct sim_token body,
                                  struct sim_symbol *function)
 {
     for (const struct sim_symbol *symbol = ptx->image->symbols + ptx->first_symbol;
          symbol != function; symbol++) {
-        if (symbol->kind != SIM_SHARED_VARIABLE)
-            continue;
-        struct sim_token token = body;
-        while (token.text < ptx->token.text && !sim_token_is(&token, symbol->name))
-            sim_token_next(&token);
-        function->shared_bytes += token.text < ptx->token.text ? symbol->bytes : 0;
+        if (symbol->kind == SIM_SHARED_VARIABLE && mentions(body, ptx->token.text, symbol->name))
+            function->shared_bytes += symbol->bytes;
     }
 }
 
@@ -365,9 +370,14 @@ static cudl_status read_all(struct sim_ptx *ptx)
     if (!strstr(ptx->token.text, ".version"))
         return CUDL_ERROR_INVALID_IMAGE;
     sim_token_next(&ptx->token);
+    struct sim_token start = ptx->token;
     CUDLI_RETURN_ON_ERROR(read_header(ptx));
     while (ptx->token.length)
         CUDLI_RETURN_ON_ERROR(read_item(ptx));
+    for (size_t i = ptx->first_symbol; i < ptx->image->count; i++) {
+        struct sim_symbol *symbol = &ptx->image->symbols[i];
+        symbol->unused = !symbol->defined && mentions(start, ptx->token.text, symbol->name) == 1;
+    }
     return ptx->wrong ? CUDL_ERROR_INVALID_PTX : CUDL_SUCCESS;
 }
 

@@ -2,20 +2,12 @@
 #include "memory.h"
 #include "work.h"
 
-struct sim_reservation {
-    struct sim_object object;
-    cudl_device_ptr address;
-    size_t bytes;
-    char *host;
-};
-
 static bool is_whole(uint64_t bytes)
 {
     return bytes && bytes % SIM_GRANULE == 0;
 }
 
-/* A reservation that overlaps the range, or NULL. */
-static struct sim_reservation *overlapping(cudl_device_ptr address, size_t bytes)
+struct sim_reservation *sim_reservation_over(cudl_device_ptr address, size_t bytes)
 {
     struct sim_reservation *range;
     for (size_t i = 0; (range = sim_object_next(SIM_RESERVATION, &i));)
@@ -46,7 +38,7 @@ cudl_status sim_cuMemAddressReserve(cudl_device_ptr *address, size_t bytes, size
     alignment = alignment > SIM_GRANULE ? alignment : SIM_GRANULE;
     cudl_device_ptr start =
         sim_round_up(wanted / SIM_RESERVED_SPACE == 1 ? wanted : SIM_RESERVED_SPACE, alignment);
-    for (const struct sim_reservation *other; (other = overlapping(start, bytes));)
+    for (const struct sim_reservation *other; (other = sim_reservation_over(start, bytes));)
         start = sim_round_up(other->address + other->bytes, alignment);
     struct sim_reservation *range =
         sim_object_new(SIM_RESERVATION, sizeof *range, NULL, release_range);
@@ -63,7 +55,7 @@ cudl_status sim_cuMemAddressReserve(cudl_device_ptr *address, size_t bytes, size
 
 cudl_status sim_cuMemAddressFree(cudl_device_ptr address, size_t bytes)
 {
-    struct sim_reservation *range = overlapping(address, 1);
+    struct sim_reservation *range = sim_reservation_over(address, 1);
     if (!range || range->address != address || range->bytes != bytes || is_mapped(address, bytes))
         return CUDL_ERROR_INVALID_VALUE;
     sim_object_delete(range);
@@ -169,7 +161,7 @@ cudl_status sim_cuMemMap(cudl_device_ptr address, size_t bytes, size_t offset,
                          unsigned long long handle, unsigned long long flags)
 {
     struct sim_physical *physical = sim_physical_find(handle);
-    const struct sim_reservation *range = overlapping(address, 1);
+    const struct sim_reservation *range = sim_reservation_over(address, 1);
     if (sim_object_find(SIM_MULTICAST, (void *)(uintptr_t)handle))
         return CUDL_ERROR_NOT_SUPPORTED;
     if (!physical || !range || flags || !is_whole(bytes) || address % SIM_GRANULE ||
