@@ -64,12 +64,13 @@ static const char *skip_comments(const char *at)
 
 static cudl_code_kind kind_of_text(const char *text)
 {
-    static const char starts[] = "; \0;\n\0source_filename\0target \0define \0declare \0@\0%\0!\0";
+    static const char *const starts[] = {
+        ";", "source_filename", "target ", "define ", "declare ", "@", "%", "!"};
     struct cudli_view first = cudli_view_of(skip_comments(text));
     if (cudli_view_starts(first, ".version"))
         return CUDL_CODE_PTX;
-    for (const char *start = starts; *start; start += strlen(start) + 1)
-        if (cudli_view_starts(first, start))
+    for (size_t i = 0; i < sizeof starts / sizeof *starts; i++)
+        if (cudli_view_starts(first, starts[i]))
             return CUDL_CODE_NVVM_IR;
     return CUDL_CODE_CUDA;
 }

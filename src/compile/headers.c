@@ -222,12 +222,23 @@ static void scan_file(struct walk *walk, const char *path)
     scan(walk, path);
 }
 
+/* NVRTC trims and unquotes the paths in its options, and gives -I- a meaning of its own. */
+static const char *checked_path(struct walk *walk, const char *path)
+{
+    size_t length = strlen(path);
+    if (length == 0 || strpbrk(path, "\"\t\r\n") || strchr(" -='", path[0]) ||
+        path[length - 1] == ' ')
+        cudli_dependencies_doubt(walk->dependencies, path,
+                                 "is a path that NVRTC may read otherwise");
+    return path;
+}
+
 /* Lists the folders, and writes as source text all else that the options add to the source. */
 static void read_options(struct walk *walk, struct cudli_bytes *text)
 {
     const cudl_compile_options *options = &walk->job->options;
     for (size_t i = 0; i < options->include_folder_count; i++)
-        cudli_words_add(&walk->folders, "", options->include_folders[i]);
+        cudli_words_add(&walk->folders, "", checked_path(walk, options->include_folders[i]));
     for (size_t i = 0; i < options->define_count; i++)
         cudli_headers_add_definition(text, options->defines[i]);
     for (size_t i = 0; i < options->expression_count; i++)
@@ -236,14 +247,10 @@ static void read_options(struct walk *walk, struct cudli_bytes *text)
         cudli_name_set_add(&walk->seen, IN_MEMORY, cudli_view_of(options->header_names[i]));
     struct cudli_argument argument;
     for (size_t i = 0; cudli_arguments_next(walk->job, &i, &argument);) {
-        bool is_path =
-            argument.role == CUDLI_ARGUMENT_FOLDER || argument.role == CUDLI_ARGUMENT_PRE_INCLUDE;
-        if (is_path && strpbrk(argument.value, "\"\r\n"))
-            cudli_dependencies_doubt(walk->dependencies, argument.value, "is quoted");
-        else if (argument.role == CUDLI_ARGUMENT_FOLDER)
-            cudli_words_add(&walk->folders, "", argument.value);
+        if (argument.role == CUDLI_ARGUMENT_FOLDER)
+            cudli_words_add(&walk->folders, "", checked_path(walk, argument.value));
         else if (argument.role == CUDLI_ARGUMENT_PRE_INCLUDE)
-            cudli_bytes_print(text, "#include_next \"%s\"\n", argument.value);
+            cudli_bytes_print(text, "#include_next \"%s\"\n", checked_path(walk, argument.value));
         else if (argument.role == CUDLI_ARGUMENT_DEFINE)
             cudli_headers_add_definition(text, argument.value);
     }

@@ -103,6 +103,7 @@ cudl_status cudli_job_start(struct cudli_job *job, const char *caller,
                             const cudl_compile_options *options, size_t input_count)
 {
     *job = (struct cudli_job){.caller = caller};
+    snprintf(job->earlier_error, sizeof job->earlier_error, "%s", cudl_last_error());
     CUDLI_RETURN_ON_ERROR(
         cudli_sized_read(&job->options, sizeof job->options, options, "cudl_compile_options"));
     CUDLI_RETURN_ON_ERROR(check_options(job));
@@ -118,7 +119,7 @@ cudl_status cudli_job_start(struct cudli_job *job, const char *caller,
     return CUDL_SUCCESS;
 }
 
-void cudli_job_end(struct cudli_job *job)
+cudl_status cudli_job_end(struct cudli_job *job, cudl_status status)
 {
     for (size_t i = 0; i < job->input_count; i++)
         cudli_bytes_free(&job->inputs[i].text);
@@ -127,6 +128,9 @@ void cudli_job_end(struct cudli_job *job)
     cudl_toolkit_destroy(job->toolkit);
     cudli_dependencies_free(&job->dependencies);
     cudl_compilation_destroy(job->result);
+    if (status == CUDL_SUCCESS && strcmp(cudl_last_error(), job->earlier_error) != 0)
+        cudli_set_error("%s", job->earlier_error);
+    return status;
 }
 
 cudl_status cudli_job_set_input(struct cudli_job *job, size_t index, cudl_code_kind kind,

@@ -30,12 +30,15 @@ struct cudli_job {
 
     struct cudli_dependencies dependencies;
     cudl_compilation *result;
+    char earlier_error[CUDLI_MESSAGE_SIZE];
 };
 
 /* Reads and checks the options. The job must be ended whatever this gives. */
 cudl_status cudli_job_start(struct cudli_job *job, const char *caller,
                             const cudl_compile_options *options, size_t input_count);
-void cudli_job_end(struct cudli_job *job);
+
+/* Gives `status` back. After a success, no attempt that failed on the way shows as an error. */
+cudl_status cudli_job_end(struct cudli_job *job, cudl_status status);
 
 /* Checks one input, and tells its kind if that is CUDL_CODE_AUTO. */
 cudl_status cudli_job_set_input(struct cudli_job *job, size_t index, cudl_code_kind kind,

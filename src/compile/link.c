@@ -6,6 +6,8 @@
 #include "sized.h"
 #include "tools.h"
 
+#include <cudl/loader.h>
+
 #include <string.h>
 
 enum {
@@ -35,11 +37,8 @@ static cudl_status check_kernels(struct cudli_job *job)
     struct cudli_bytes expected = {0};
     struct cudli_bytes present = {0};
     struct cudli_name_set kept = {0};
-    for (size_t i = 0; i < job->options.expression_count; i++) {
+    for (size_t i = 0; i < job->options.expression_count; i++)
         cudli_words_add(&expected, "", job->options.expressions[i]);
-        cudli_words_add(&job->result->names, "", job->options.expressions[i]);
-        cudli_words_add(&job->result->names, "", job->options.expressions[i]);
-    }
     for (size_t i = 0; i < job->input_count && !prunes_on_purpose(job); i++)
         cudli_code_list_kernels(job->inputs[i].kind, job->inputs[i].code, &expected);
     cudli_code_list_kernels(job->result->kind, cudli_bytes_view(&job->result->image), &present);
@@ -80,7 +79,10 @@ static cudl_status link_with_nvjitlink(struct cudli_job *job)
 static cudl_status link_in_driver(struct cudli_job *job)
 {
     CUDLI_RETURN_ON_ERROR(cudli_driver_link(job, job->inputs, job->input_count));
-    return check_kernels(job);
+    /* The simulator keeps every kernel, in a cubin that has no table of symbols. */
+    cudl_driver_info driver = {.size = sizeof driver};
+    CUDLI_RETURN_ON_ERROR(cudl_driver_get_info(&driver));
+    return driver.simulated ? CUDL_SUCCESS : check_kernels(job);
 }
 
 /* What the job asks for that the driver's linker cannot do, or NULL. */
@@ -165,5 +167,8 @@ cudl_status cudl_compile_link(const cudl_compile_input *inputs, size_t count,
         status = read_inputs(&job, inputs);
     if (status == CUDL_SUCCESS)
         status = link_inputs(&job);
+    /* The expressions of a link are lowered already, so each is its own name. */
+    for (size_t i = 0; status == CUDL_SUCCESS && i < 2 * job.options.expression_count; i++)
+        cudli_words_add(&job.result->names, "", job.options.expressions[i / 2]);
     return cudli_route_finish(&job, status, compilation);
 }

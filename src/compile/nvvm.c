@@ -152,6 +152,5 @@ cudl_status cudl_nvvm_get_info(const cudl_compile_options *options, cudl_nvvm_in
         status = describe(&job, &own);
     if (status == CUDL_SUCCESS)
         cudli_sized_write(info, &own, sizeof own);
-    cudli_job_end(&job);
-    return status;
+    return cudli_job_end(&job, status);
 }

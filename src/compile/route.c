@@ -82,6 +82,5 @@ cudl_status cudli_route_finish(struct cudli_job *job, cudl_status status,
         *compilation = job->result;
         job->result = NULL;
     }
-    cudli_job_end(job);
-    return status;
+    return cudli_job_end(job, status);
 }

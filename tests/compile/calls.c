@@ -212,7 +212,9 @@ TEST(ptx_needs_no_toolkit_but_must_suit_the_driver)
     cudl_compile_options options = mock_options();
     cudl_compilation *compilation;
     options.driver_version = 12080;
+    cudli_set_error("earlier");
     assert_ok(cudl_compile(CUDL_CODE_AUTO, ptx, 0, &options, &compilation));
+    assert_string_equal(cudl_last_error(), "earlier");
     assert_int_equal(info_of(compilation).kind, CUDL_CODE_PTX);
     assert_string_equal(info_of(compilation).image, ptx);
     cudl_compilation_destroy(compilation);

@@ -20,6 +20,7 @@ c_tests += [
   {'name': 'includes', 'sources': files('includes.c')},
   {'name': 'routes', 'sources': files('routes.c'), 'gpu': true},
   in_workspace + {'name': 'calls', 'sources': files('calls.c')},
+  in_workspace + {'name': 'fallback', 'sources': files('fallback.c'), 'drivers': ['11.4', '12.4']},
   in_workspace + {'name': 'folder', 'sources': files('folder.c')},
   in_workspace + {'name': 'format', 'sources': files('format.c')},
   in_workspace + {

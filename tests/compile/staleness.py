@@ -54,6 +54,9 @@ class Searches:
     def test_folders_among_the_arguments_come_after_the_options(self):
         self.assert_appearing_shows("#include <v.h>\n", "b/v.h", "a/v.h", "-X-Ib", "-Ia")
 
+    def test_a_folder_with_a_comma_and_a_space(self):
+        self.assert_appearing_shows("#include <v.h>\n", "b/v.h", "a, c/v.h", "-Ia, c", "-Ib")
+
     def test_a_pre_included_header(self):
         self.assert_appearing_shows("", "a/v.h", "v.h", "-Ia", "-X-include", "-Xv.h")
 
@@ -178,7 +181,14 @@ class Keys(Steps):
         self.assert_never_cached("auto day = DAY;\n", "-DDAY=__DATE__")
         self.assert_never_cached("auto day = DAY;\n", "-X-D", "-XDAY=__DATE__")
         self.assert_never_cached("#if __has_include(<name.h>)\n#endif\n", "-Dname=other")
-        for argument in ("--use-pch=x", "--time=x", "-Xptxas=-v,--options-file=x", "--later"):
+        for argument in (
+            "--use-pch=x",
+            "--time=x",
+            "-Xptxas=-v,--options-file=x",
+            "--later",
+            "-I-",
+            "-I a ",
+        ):
             self.assert_never_cached(USE, "-X", argument)
         self.assert_never_cached(USE, "--no-cache")
         self.assert_never_cached(USE, env={"CUDL_CACHE_LIMIT": 0})

@@ -57,12 +57,36 @@ TEST(a_template_with_the_toolkits_headers_compiles_and_is_cached)
     assert_template_compiles(&options, true);
 }
 
+/* The cache counts on it, and does not look on disk for such a name. */
+TEST(a_header_in_memory_beats_every_file_of_its_name)
+{
+    static const char outer[] = "#include \"factor.h\"\n#include <factor.h>\n";
+    cudl_compile_options options = real_options(CUDL_TOOLKIT_NVRTC);
+    set_template_options(&options);
+    options.expression_count = 0;
+    options.include_folders = (const char *[]){"folder"};
+    options.include_folder_count = 1;
+    write_file("folder/outer.h", outer, strlen(outer));
+    write_file("folder/factor.h", "#error", 6);
+    write_file("factor.h", "#error", 6);
+    cudl_compilation_destroy(compiled("#include <outer.h>\n#include \"factor.h\"\n", &options));
+}
+
 TEST(nvcc_takes_the_same_options)
 {
     cudl_compile_options options = real_options(CUDL_TOOLKIT_NVCC);
     options.flags = CUDL_COMPILE_USE_NVCC;
     assert_template_compiles(&options, false);
     assert_int_equal(entry_count(), 0);
+    options.output = CUDL_CODE_LTO_IR;
+    options.expression_count = 0;
+    cudl_compilation *linked;
+    cudl_compilation *callee = compiled(CUDA_CALLEE, &options);
+    options.flags = 0;
+    cudl_compilation *caller = compiled(CUDA_CALLER, &options);
+    options.output = CUDL_CODE_AUTO;
+    assert_ok(link_pair(caller, callee, &options, &linked));
+    assert_has_kernel(linked, CUDL_CODE_CUBIN, "apply");
 }
 
 static void assert_root_is(cudl_compile_options options, uint64_t flags, const char *instruction)
@@ -177,6 +201,9 @@ TEST(a_link_that_loses_a_kernel_or_lacks_a_function_fails)
     cudl_compilation *linked;
     assert_ok(link_pair(compiled(nvvm_sample(&part, NVVM_USED), &part),
                         compiled(CUDA_CALLEE, &part), &options, &linked));
+    const char *name;
+    assert_ok(cudl_compilation_get_lowered_name(linked, "apply", &name));
+    assert_string_equal(name, "apply");
     assert_has_kernel(linked, CUDL_CODE_CUBIN, "apply");
 }
 
@@ -245,6 +272,7 @@ int main(void)
 {
     const struct CMUnitTest tests[] = {
         IN_WORKSPACE(a_template_with_the_toolkits_headers_compiles_and_is_cached),
+        IN_WORKSPACE(a_header_in_memory_beats_every_file_of_its_name),
         IN_WORKSPACE(nvcc_takes_the_same_options),
         IN_WORKSPACE(precision_options_reach_libdevice),
         IN_WORKSPACE(nvvm_ir_and_ptx_become_cubins),

@@ -109,24 +109,29 @@ static bool take_option(struct request *request, int option)
     }
 }
 
-static int parse(int argc, char **argv, struct request *request)
+static bool parse(int argc, char **argv, struct request *request)
 {
     for (int option; (option = cli_next_option(argc, argv, "I:D:X:o:", long_options)) != -1;)
         if (!take_option(request, option))
-            return CLI_USAGE;
-    if (argc - optind != 1)
-        return cli_fail(CLI_USAGE, "takes one file to compile; see cudl compile --help");
+            return false;
+    const char *fault = NULL;
     request->input = argv[optind];
-    if (!request->output)
-        return cli_fail(CLI_USAGE, "needs -o and the file to write, or - for standard output");
-    if (request->json && strcmp(request->output, "-") == 0)
-        return cli_fail(CLI_USAGE, "--json and -o - would both write to standard output");
-    if (cudli_same_file(request->input, request->output))
-        return cli_fail(CLI_USAGE, "-o %s would overwrite the source", request->output);
+    if (!request->input || argc - optind != 1)
+        fault = "takes one file to compile; see cudl compile --help";
+    else if (!request->output)
+        fault = "needs -o and the file to write, or - for standard output";
+    else if (request->json && strcmp(request->output, "-") == 0)
+        fault = "--json and -o - would both write to standard output";
+    else if (cudli_same_file(request->input, request->output))
+        fault = "-o would overwrite the source";
+    if (fault) {
+        cli_fail(CLI_USAGE, "%s", fault);
+        return false;
+    }
     cudl_code_kind named = cudli_code_kind_of_name(request->output);
     if (request->options.output == CUDL_CODE_AUTO && named >= CUDL_CODE_PTX)
         request->options.output = named;
-    return CLI_FINE;
+    return true;
 }
 
 static bool is_utf16(const char *path)
@@ -232,9 +237,7 @@ static int run(int argc, char **argv)
     request.options.arguments = request.arguments = lists + 3 * most;
     cudl_compilation *compilation = NULL;
     cudl_compilation_info info = {.size = sizeof info};
-    int exit_status = parse(argc, argv, &request);
-    if (exit_status == CLI_FINE)
-        exit_status = compile(&request, &compilation);
+    int exit_status = parse(argc, argv, &request) ? compile(&request, &compilation) : CLI_USAGE;
     if (exit_status == CLI_FINE) {
         cudl_compilation_get_info(compilation, &info);
         exit_status = write_image(request.output, &info);

@@ -92,16 +92,17 @@ static void measure_misses(const char *folder, const char *self, const char *cac
 
 static void measure(const char *folder, void *self)
 {
+    const char *plain = sources[0].text;
     struct cudli_cache caches[2];
     double hits[2][HIT_ROUNDS];
     for (int i = 0; i < 2; i++) {
         fill(folder, i ? 10000 : 10, &caches[i]);
-        time_fresh(folder, (const char *[]){self, SAXPY, caches[i].folder, "miss", NULL});
+        time_fresh(folder, (const char *[]){self, plain, caches[i].folder, "miss", NULL});
     }
     for (int round = 0; round < HIT_ROUNDS; round++)
         for (int i = 0; i < 2; i++)
             hits[i][round] =
-                time_fresh(folder, (const char *[]){self, SAXPY, caches[i].folder, "hit", NULL});
+                time_fresh(folder, (const char *[]){self, plain, caches[i].folder, "hit", NULL});
     /* The goal is "no longer", and a twentieth is left for noise. */
     bench_report("cache hit among 10000 entries", "ms", bench_median(hits[1], HIT_ROUNDS),
                  "among 10", bench_median(hits[0], HIT_ROUNDS), 1.05);
