@@ -7,7 +7,8 @@ enum {
     PAGE = 2 << 20, /* what the driver rounds a large allocation to */
     LEAST_LARGE_SEGMENT = 16 << 20,
     MOST_SPARE = 1 << 30,
-    SEGMENT_SHARE = 8, /* of what is reserved already, and of the limit */
+    GROWTH_SHARE = 12, /* a segment is about this part of what is reserved already... */
+    LIMIT_SHARE = 8,   /* ...and at most this part of the limit */
     RECLAIM_ROUNDS = 4,
 };
 
@@ -207,18 +208,18 @@ static uint64_t least(uint64_t a, uint64_t b)
 }
 
 /*
- * Blocks merge only within a segment, so segments grow with the pool. Under a limit one holds a
- * whole number of such requests, and leaves most of the limit to others.
+ * Blocks merge only within a segment, so segments grow with the pool. A large one, and any under a
+ * limit, holds a whole number of such requests, so that many of one size waste nothing.
  */
 static uint64_t segment_size(const struct cudli_pool *pool, uint64_t size)
 {
     uint64_t wanted = PAGE;
     if (size > CUDLI_LARGEST_SMALL) {
-        wanted = least(pool->reserved / SEGMENT_SHARE, MOST_SPARE);
+        wanted = least(pool->reserved / GROWTH_SHARE, MOST_SPARE);
         wanted = wanted > LEAST_LARGE_SEGMENT ? wanted : LEAST_LARGE_SEGMENT;
-        wanted = cudli_round_up(wanted > size ? wanted : size, PAGE);
+        wanted = cudli_round_up(cudli_round_up(wanted, size), PAGE);
     }
-    uint64_t most = pool->limit ? least(room(pool), pool->limit / SEGMENT_SHARE) : wanted;
+    uint64_t most = pool->limit ? least(room(pool), pool->limit / LIMIT_SHARE) : wanted;
     if (wanted <= most)
         return wanted;
     return most > size ? most - most % size : size;

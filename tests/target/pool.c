@@ -175,6 +175,14 @@ TEST(idle_blocks_are_released_before_a_full_device_is_reported)
     assert_ok(sim->set_memory(0, info.properties->total_memory));
 }
 
+TEST(many_blocks_of_one_size_reserve_little_more_than_they_use)
+{
+    for (size_t count = 1; count <= 40; count++) {
+        allocate(9 * MIB, NULL);
+        assert_in_range(stats().reserved, count * 9 * MIB, (count * 10 + 9) * MIB);
+    }
+}
+
 TEST(trim_keeps_what_is_asked_for_and_what_is_live)
 {
     cudl_device_ptr blocks[3];
@@ -237,6 +245,7 @@ int main(void)
         TARGET_TEST(the_limit_holds_and_the_error_names_it),
         TARGET_TEST(pending_blocks_are_released_before_the_limit_is_reported),
         TARGET_TEST(idle_blocks_are_released_before_a_full_device_is_reported),
+        TARGET_TEST(many_blocks_of_one_size_reserve_little_more_than_they_use),
         TARGET_TEST(trim_keeps_what_is_asked_for_and_what_is_live),
         TARGET_TEST(a_double_or_foreign_free_is_an_error),
         TARGET_TEST(a_stream_of_another_context_is_refused),
