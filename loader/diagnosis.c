@@ -1,7 +1,7 @@
 /* From a failure and the evidence around it, to a cause and a cure. */
 #include "paths.h"
 #include "platform/evidence.h"
-#include "settings.h"
+#include "platform/process.h"
 #include "sized.h"
 #include "state.h"
 
@@ -79,13 +79,27 @@ static bool only_stub(struct inquiry *inquiry)
     return false;
 }
 
+static bool only_broken_files(struct inquiry *inquiry)
+{
+    for (size_t i = 0; i < inquiry->search->candidate_count; i++) {
+        cudl_candidate candidate = cudli_candidate_at(inquiry->search, i);
+        if (candidate.outcome != CUDL_OUTCOME_ABSENT)
+            return conclude(inquiry, CUDL_PROBLEM_NO_DRIVER,
+                            "Reinstall the NVIDIA driver, or set CUDL_DRIVER to a working copy.",
+                            "No usable NVIDIA driver was found. cudl passed over %s: %s.",
+                            candidate.path, candidate.detail);
+    }
+    return false;
+}
+
 static void explain_load(struct inquiry *inquiry)
 {
     const struct cudli_search *search = inquiry->search;
     const struct cudli_evidence *seen = &inquiry->evidence;
     bool searched = !search->chosen && search->status == CUDL_ERROR_NO_DRIVER;
     if ((searched && container_lacks_gpu(inquiry)) ||
-        (search->status == CUDL_ERROR_NO_DRIVER && only_stub(inquiry)))
+        (search->status == CUDL_ERROR_NO_DRIVER && only_stub(inquiry)) ||
+        (searched && only_broken_files(inquiry)))
         return;
     if (search->status == CUDL_ERROR_OUT_OF_HOST_MEMORY) {
         conclude(inquiry, CUDL_PROBLEM_OTHER, "Free some memory, and start the program again.",
@@ -112,6 +126,7 @@ static void explain_load(struct inquiry *inquiry)
 static bool forked(struct inquiry *inquiry)
 {
     return inquiry->result.status == CUDL_ERROR_NOT_INITIALIZED &&
+           (cudli_in_forked_child || inquiry->evidence.forked) &&
            conclude(inquiry, CUDL_PROBLEM_FORKED,
                     "Fork before the first CUDA call, or start workers with exec (in Python, the "
                     "\"spawn\" start method).",
@@ -155,9 +170,15 @@ static bool releases_differ(struct inquiry *inquiry)
                     module[0] ? module : "unknown", inquiry->result.status);
 }
 
+/* The driver obeys this even where cudl ignores the environment. */
+static const char *visible_devices(void)
+{
+    return cudli_process_getenv("CUDA_VISIBLE_DEVICES");
+}
+
 static bool devices_hidden(struct inquiry *inquiry)
 {
-    const char *list = cudli_setting_or_empty("CUDA_VISIBLE_DEVICES");
+    const char *list = visible_devices();
     cudl_status status = inquiry->result.status;
     return list && (status == CUDL_ERROR_NO_DEVICE || status == CUDL_ERROR_INVALID_DEVICE) &&
            conclude(
@@ -170,8 +191,16 @@ static bool devices_hidden(struct inquiry *inquiry)
 /* An empty list, or one that starts with -1, is a cause whatever else is wrong. */
 static bool all_devices_hidden(struct inquiry *inquiry)
 {
-    const char *list = cudli_setting_or_empty("CUDA_VISIBLE_DEVICES");
+    const char *list = visible_devices();
     return list && (!list[0] || list[0] == '-') && devices_hidden(inquiry);
+}
+
+/* Any other list is to blame only if there may be a GPU for it to miss. */
+static bool list_misses_devices(struct inquiry *inquiry)
+{
+    const struct cudli_evidence *seen = &inquiry->evidence;
+    bool no_card = seen->bus_is_visible && !seen->card && !cudli_state.simulated;
+    return !no_card && devices_hidden(inquiry);
 }
 
 static bool wsl_shadowed(struct inquiry *inquiry)
@@ -213,6 +242,17 @@ static bool uvm_missing(struct inquiry *inquiry)
                     "The UVM device node /dev/nvidia-uvm is missing (error 999).");
 }
 
+static bool refuses_to_initialise(struct inquiry *inquiry)
+{
+    return inquiry->result.status == CUDL_ERROR_NOT_INITIALIZED &&
+           conclude(
+               inquiry, CUDL_PROBLEM_OTHER,
+               "See what `sudo dmesg` reports. With the open kernel module, loading nvidia_uvm "
+               "with uvm_disable_hmm=1 often helps.",
+               "The NVIDIA driver did not initialise (error 3). The usual cause is fork() "
+               "after CUDA was initialised, but this process shows no sign of that.");
+}
+
 static bool no_gpu(struct inquiry *inquiry)
 {
     return inquiry->result.status == CUDL_ERROR_NO_DEVICE &&
@@ -230,9 +270,9 @@ static void explain_start(struct inquiry *inquiry)
 {
     /* The surest evidence comes first. */
     static bool (*const rules[])(struct inquiry *) = {
-        forked,      all_devices_hidden,  compat_fails,   wsl_shadowed, releases_differ,
-        node_closed, container_lacks_gpu, module_missing, uvm_missing,  devices_hidden,
-        no_gpu,
+        forked,          all_devices_hidden,  compat_fails,          wsl_shadowed,
+        releases_differ, node_closed,         container_lacks_gpu,   module_missing,
+        uvm_missing,     list_misses_devices, refuses_to_initialise, no_gpu,
     };
     for (size_t i = 0; i < sizeof rules / sizeof *rules; i++)
         if (rules[i](inquiry))

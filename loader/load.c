@@ -186,8 +186,11 @@ cudl_status cudli_load_under(const char *root, const cudl_driver_options *given)
     if (options.flags & CUDL_DRIVER_IGNORE_ENVIRONMENT)
         cudl_environment_ignore();
     bool first = !cudli_is_published() && load(root, &options);
+    bool retry = !first && (options.path || options.handle || options.resolver);
     if (cudli_state.search.status != CUDL_SUCCESS)
-        return cudli_fail(cudli_state.search.status, "%s", cudli_state.search.failure);
+        return cudli_fail(cudli_state.search.status, "%s%s",
+                          retry ? "cudl_driver_load: the first load is final, and it failed. " : "",
+                          cudli_state.search.failure);
     return first ? CUDL_SUCCESS : check_agreement(&options);
 }
 

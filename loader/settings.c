@@ -23,14 +23,9 @@ const char *cudl_version(void)
     return CUDL_VERSION;
 }
 
-const char *cudli_setting_or_empty(const char *name)
-{
-    return ignored ? NULL : cudli_process_getenv(name);
-}
-
 const char *cudli_setting(const char *name)
 {
-    const char *value = cudli_setting_or_empty(name);
+    const char *value = ignored ? NULL : cudli_process_getenv(name);
     return value && value[strspn(value, blanks)] ? value : NULL;
 }
 

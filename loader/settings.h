@@ -7,9 +7,6 @@
 /* A variable's value. NULL if it is unset or empty, or if the environment is ignored. */
 const char *cudli_setting(const char *name);
 
-/* The same, but an empty value counts. */
-const char *cudli_setting_or_empty(const char *name);
-
 /* A variable that holds a path, less the line end that a file of settings may leave on it. */
 bool cudli_setting_path(const char *name, char path[CUDLI_PATH_MAX]);
 

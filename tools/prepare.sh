@@ -34,6 +34,8 @@ prepare() {
         hash -r
     fi
     [[ -f build/build.ninja ]] || quietly meson setup build -Dtests=enabled
+    # A folder that was set up before cmocka was installed has no tests.
+    [[ -d build/tests ]] || quietly meson setup --reconfigure build -Dtests=enabled
 }
 
 # Shows a command's output only if it fails.

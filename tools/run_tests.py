@@ -45,7 +45,10 @@ def main() -> int:
             print(f"Skipped {count}: {reason}")
         print("The driver in these tests is simulated; tools/test-gpu runs them on a GPU.")
         print(f"{passed} passed, {failed} failed, {sum(skipped.values())} skipped")
-    return status
+        if passed:
+            return status
+    print("No test passed.")
+    return status or 1
 
 
 if __name__ == "__main__":

@@ -26,8 +26,11 @@ static cudl_status init(unsigned flags)
     if (!atomic_flag_test_and_set(&watching))
         cudli_process_on_fork(note_fork);
     cudl_status status = cudli_state.native.Init(flags);
-    if (status == CUDL_ERROR_NOT_INITIALIZED) /* other code in the parent initialised the driver */
-        return cudli_fail_forked();
+    if (status == CUDL_ERROR_NOT_INITIALIZED) /* other code in a parent may have initialised it */
+        return cudli_fail_entry(status,
+                                "%s did not start. If this process was made by fork() after "
+                                "its parent initialised CUDA, that is why; else see `cudl doctor`.",
+                                cudli_state.search.path);
     if (status != CUDL_SUCCESS)
         return cudli_fail_entry(status, "%s did not start: %s. `cudl doctor` finds the cause.",
                                 cudli_state.search.path, cudl_status_description(status));

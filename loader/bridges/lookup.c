@@ -64,8 +64,14 @@ static cudl_status look_up_v2(const char *base, void **address, int version, uin
 
     bool per_thread = flags == CUDL_GET_PROC_ADDRESS_PER_THREAD_DEFAULT_STREAM;
     struct match match = match_row(base, version, per_thread);
-    if (!match.known || version > match.last_release)
+    if (!match.known)
         return ask_driver(base, address, version, flags, outcome);
+    if (version > match.last_release) {
+        /* A driver that lacks even the newest known form would pass off an older one as this. */
+        if (cudli_driver_registry.rows[match.slot].since > cudli_state.version)
+            return CUDL_SUCCESS;
+        return ask_driver(base, address, version, flags, outcome);
+    }
     if (match.slot == CUDLI_SLOT_COUNT) {
         *outcome = CUDL_GET_PROC_ADDRESS_VERSION_NOT_SUFFICIENT;
     } else if (cudli_slot_available(match.slot)) {

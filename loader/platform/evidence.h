@@ -10,6 +10,7 @@ struct cudli_evidence {
     bool compat;         /* the library is from a forward-compatibility package */
     bool card;           /* the bus has an NVIDIA GPU */
     bool bus_is_visible; /* so that no card means something */
+    bool forked;         /* made by fork(), with no exec since */
     bool container;
     bool gpu_node;
     bool uvm_node_is_missing;

@@ -442,6 +442,7 @@ TEST(a_name_beyond_the_registry_goes_to_the_driver)
              2);
     FORWARDS(cu->GetProcAddress_v2("cuInit", &address, 60000, 1, NULL), ANY, AT(&address), 60000,
              1);
+    assert_status(cu->GetProcAddress("cuCtxCreate", &address, 60000, 0), CUDL_ERROR_NOT_FOUND);
 }
 
 /* Runs last. */

@@ -93,6 +93,13 @@ class Audit(unittest.TestCase):
         self.assertIn("no CUDA driver symbol", done.stdout)
         self.assertIn("runtime library", harness.cudl("audit", input="U cudaMalloc").stdout)
 
+    def test_the_gate_does_not_pass_on_nothing_or_on_cut_names(self):
+        cut = "1: 0000000000000000 0 FUNC GLOBAL DEFAULT UND cuGraphCondition[...]\n"
+        for text, cause in (("", "no driver symbol"), (NM + cut, "readelf -W")):
+            done = harness.cudl("audit", "--cuda", "13.0", input=text)
+            self.assertEqual(done.returncode, 2)
+            self.assertIn(cause, done.stderr)
+
     def test_an_unknown_version_of_a_known_call_fails_the_gate(self):
         for name, ok in (("cuCtxCreate_v9", False), ("cuFileRead", True)):
             report = harness.cudl_json("audit", "--cuda", "13.0", input=NM + name)

@@ -40,6 +40,11 @@ class Diagnosis(Machine):
         self.card()
         self.expect("no_driver", "No NVIDIA driver", "install")
 
+    def test_a_driver_that_will_not_load_is_not_called_absent(self):
+        self.require_no_real_driver()
+        broken = self.put("usr/local/nvidia/lib64/libcuda.so.1", DRIVER.read_bytes()[:200])
+        self.expect("no_driver", str(broken), "Reinstall")
+
     def test_only_the_stub(self):
         stub = self.put("stubs/libcuda.so.1", STUB)
         self.expect("only_stub", str(stub), "CUDL_DRIVER", CUDL_DRIVER=stub)
@@ -51,6 +56,8 @@ class Diagnosis(Machine):
 
     def test_no_gpu(self):
         self.put(".dockerenv")
+        self.put("sys/bus/pci/devices/0000:00:00.0/vendor", b"0x8086\n")
+        self.expect("no_gpu", "", "", CUDL_DRIVER=DRIVER, FAKE_INIT=100, CUDA_VISIBLE_DEVICES=0)
         self.expect("no_gpu", "no GPU", "cudl sim", CUDL_DRIVER=DRIVER, FAKE_INIT=100)
         self.expect("no_gpu", "no GPU", "cudl sim", CUDL_DRIVER=DRIVER, FAKE_DEVICES=0)
 
@@ -111,6 +118,9 @@ class Diagnosis(Machine):
         self.expect("no_gpu", "no GPU", "", CUDL_DRIVER=own, **env)
 
     def test_a_driver_that_other_code_initialised_before_a_fork(self):
+        self.put("proc/self/stat", b"7 (a) b) R 6 7 6 0 -1 4194304 80 0\n")
+        self.expect("other", "error 3", "uvm_disable_hmm", CUDL_DRIVER=DRIVER, FAKE_INIT=3)
+        self.put("proc/self/stat", b"7 (a) b) R 6 7 6 0 -1 4194368 80 0\n")
         self.expect("forked", "fork()", "spawn", CUDL_DRIVER=DRIVER, FAKE_INIT=3)
 
 

@@ -154,6 +154,8 @@ CHILD_TEST(with_only_the_stub_every_call_says_no_device)
 {
     assert_status(LOAD(.path = FAKE_STUB), CUDL_ERROR_NO_DRIVER);
     assert_null(dlopen(FAKE_STUB, RTLD_NOW | RTLD_NOLOAD));
+    assert_status(LOAD(.path = OLD_DRIVER), CUDL_ERROR_NO_DRIVER);
+    assert_contains(cudl_last_error(), "first load is final");
     assert_false(cudl_driver_available());
     for (size_t slot = 0; slot < CUDLI_SLOT_COUNT; slot++)
         if (slot != CUDLI_SLOT(GetErrorName) && slot != CUDLI_SLOT(GetErrorString))

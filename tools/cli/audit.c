@@ -94,12 +94,17 @@ static bool is_newer_version(const char *unknown)
            cudli_slot_find(base) < CUDLI_SLOT_COUNT;
 }
 
+static bool saw_nothing(const struct audit *audit)
+{
+    return !audit->linked.version && !audit->listing.unknown_count;
+}
+
 static bool passes(const struct audit *audit)
 {
     for (size_t i = 0; audit->gate && i < audit->listing.unknown_count; i++)
         if (is_newer_version(audit->listing.unknown[i]))
             return false;
-    return !audit->gate || audit->bridged.version <= audit->gate;
+    return !audit->gate || (!saw_nothing(audit) && audit->bridged.version <= audit->gate);
 }
 
 static void write_json_calls(const struct audit *audit, const char *key, enum selection selection)
@@ -188,7 +193,7 @@ static void write_text(const struct audit *audit)
     else
         printf("The input has no CUDA driver symbol%s.\n",
                listing->unknown_count ? " that cudl knows" : "");
-    if (!audit->linked.version && !listing->uses_runtime && !listing->unknown_count)
+    if (saw_nothing(audit) && !listing->uses_runtime)
         puts("A program linked with cudl-dropin imports none; audit its objects: nm -u *.o");
     for (size_t i = 0; i < listing->unknown_count; i++)
         printf("%s  %s\n", i == 0 ? "Unknown, so newer than cudl or from another library:\n" : "",
@@ -205,6 +210,8 @@ static int read_input(struct listing *listing, const char *path)
         return cli_fail(CLI_USAGE, "give a list of symbols, as in `nm -u app | cudl audit`");
     bool read = listing_read(listing, text);
     free(text);
+    if (listing->cut_short)
+        return cli_fail(CLI_USAGE, "the input has names that are cut short; use readelf -W");
     return read ? CLI_FINE : cli_fail(CLI_NO, "out of memory");
 }
 
@@ -233,6 +240,9 @@ static int run(int argc, char **argv)
         find_bounds(&audit);
         (json ? write_json : write_text)(&audit);
         status = passes(&audit) ? CLI_FINE : CLI_NO;
+        /* A gate that passed on no input would also pass when nm had failed. */
+        if (audit.gate && saw_nothing(&audit))
+            status = cli_fail(CLI_USAGE, "--cuda has no driver symbol to check");
     }
     listing_free(&audit.listing);
     return status;
@@ -254,6 +264,6 @@ const struct cli_command cli_audit = {
         "  --json          Print {ok, with_lcuda, with_cudl, bridged, missing, unknown, calls}\n"
         "\n"
         "Example:\n"
-        "  nm -u app | cudl audit --cuda 11.4\n",
+        "  nm -u *.o | cudl audit --cuda 11.4\n",
     .run = run,
 };

@@ -58,6 +58,7 @@ static bool read_word(struct listing *listing, const char *line, const char *wor
     if (!driver || in_file_name || (name == word && is_definition(line, word, end)))
         return true;
 
+    listing->cut_short |= strncmp(end, "[...]", 5) == 0;
     char symbol[256];
     snprintf(symbol, sizeof symbol, "%.*s", (int)(end - name), name);
     size_t slot = cudli_slot_find(symbol);

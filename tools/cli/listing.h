@@ -7,6 +7,7 @@
 struct listing {
     bool used[CUDLI_SLOT_COUNT];
     bool uses_runtime;
+    bool cut_short; /* as readelf does to long names without -W */
     size_t unknown_count;
     char **unknown; /* named like driver calls, but not in the registry */
 };

@@ -83,12 +83,28 @@ static bool examine_node(const char *path, void *user)
     return false;
 }
 
+/* The kernel's flags for the process are the seventh word after its name. */
+static bool forked_without_exec(const char *root)
+{
+    enum {
+        FORK_NO_EXEC = 0x40
+    };
+    char *text = read_text(root, "/proc/self/stat");
+    const char *word = text ? strrchr(text, ')') : NULL;
+    for (int i = 0; word && i < 7; i++)
+        word = strchr(word + 1, ' ');
+    bool forked = word && (strtoul(word, NULL, 10) & FORK_NO_EXEC);
+    free(text);
+    return forked;
+}
+
 void cudli_evidence_gather(const char *root, const char *library, struct cudli_evidence *evidence)
 {
     static const char wsl_driver[] = "/usr/lib/wsl/lib/libcuda.so.1";
     bool wsl = exists(root, wsl_driver);
     bool jetson = exists(root, "/etc/nv_tegra_release");
     *evidence = (struct cudli_evidence){
+        .forked = forked_without_exec(root),
         .container = exists(root, "/.dockerenv") || exists(root, "/run/.containerenv") ||
                      exists(root, "/run/secrets/kubernetes.io"),
     };
