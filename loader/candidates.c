@@ -33,6 +33,8 @@ static const char *outcome_words(cudl_outcome outcome)
     return "unloadable\0the system loader refused it";
 }
 
+_Static_assert(sizeof((struct cudli_search *)0)->text / 4 > CUDLI_PATH_MAX, "room for the driver");
+
 static uint16_t keep_text(struct cudli_search *search, const char *text)
 {
     size_t offset = search->text_length;
@@ -44,10 +46,12 @@ static uint16_t keep_text(struct cudli_search *search, const char *text)
 void cudli_candidate_add(struct cudli_search *search, const char *path, cudl_outcome outcome,
                          const char *reason)
 {
-    /* On a very long search path, empty places must not crowd out the ones that matter. */
-    size_t share = outcome == CUDL_OUTCOME_ABSENT ? 2 : 1;
-    if (search->candidate_count >= CUDLI_CANDIDATES_MAX / share ||
-        search->text_length + strlen(path) + strlen(reason) + 2 > sizeof search->text / share)
+    /* On a very long search path, what matters less must not crowd out what matters more. */
+    bool driver = outcome == CUDL_OUTCOME_LOADED || outcome == CUDL_OUTCOME_ADOPTED;
+    size_t quarters = driver ? 4 : 3 - (size_t)(outcome == CUDL_OUTCOME_ABSENT);
+    size_t needed = search->text_length + strlen(path) + strlen(reason) + 2;
+    if (search->candidate_count >= CUDLI_CANDIDATES_MAX / 4 * quarters ||
+        needed > sizeof search->text / 4 * quarters)
         return;
     size_t index = search->candidate_count++;
     search->candidates[index].outcome = outcome;

@@ -76,7 +76,8 @@ static void keep(const struct cudli_state *draft)
     const struct cudli_search *found = &draft->search;
     struct cudli_search *kept = &cudli_state.search;
     memcpy(&cudli_state, draft, offsetof(struct cudli_state, search.text) + found->text_length);
-    cudli_path_copy(kept->path, found->path);
+    if (found->path[0])
+        kept->path = kept->text + (found->path - found->text);
     if (found->status != CUDL_SUCCESS)
         memcpy(kept->failure, found->failure, strlen(found->failure) + 1);
 }
@@ -86,6 +87,7 @@ static void keep_out_of_memory(const char *root)
 {
     struct cudli_search *kept = &cudli_state.search;
     kept->root = root;
+    kept->path = "";
     kept->status = CUDL_ERROR_OUT_OF_HOST_MEMORY;
     snprintf(kept->failure, sizeof kept->failure, "The host had no memory to load the driver.");
     cudli_fill_missing(&cudli_state.native);
@@ -106,7 +108,7 @@ static bool load(const char *root, const cudl_driver_options *options)
     struct cudli_state *draft = malloc(sizeof *draft);
     if (draft) {
         memset(draft, 0, offsetof(struct cudli_state, search.text));
-        draft->search.path[0] = '\0';
+        draft->search.path = "";
         draft->search.root = root;
         cudli_fill_missing(&draft->native);
         find_and_bind(draft, options);

@@ -37,7 +37,7 @@ static bool accept(struct cudli_search *search, cudl_resolver_fn resolve, void *
     if (is_bare_name(name) && strcmp(cudli_path_name(path), name) != 0)
         success = CUDL_OUTCOME_ADOPTED;
     cudli_candidate_add(search, path, success, "");
-    cudli_path_copy(search->path, path);
+    search->path = cudli_candidate_at(search, search->candidate_count - 1).path;
     search->adopted = success == CUDL_OUTCOME_ADOPTED;
     search->version = version;
     search->resolve = resolve;
@@ -142,8 +142,7 @@ static void use_path(struct cudli_search *search, const char *chooser, const cha
         if (!try_path(path, search))
             fail_choice(search, chooser, path);
     } else if (!cudli_search_found(search, path)) {
-        if (search->candidate_count > 0)
-            search->candidates[search->candidate_count - 1].outcome = CUDL_OUTCOME_CONFLICT;
+        search->candidates[search->candidate_count - 1].outcome = CUDL_OUTCOME_CONFLICT;
         fail(search, CUDL_ERROR_DRIVER_CONFLICT,
              "%s names %s as the NVIDIA driver, but this process has already loaded %s, and can "
              "hold only one. Name that file, or leave it out.",

@@ -12,9 +12,9 @@ enum {
     CUDLI_CANDIDATES_MAX = 128
 };
 
-/* Holds no pointer into itself, so that it can be copied. */
 struct cudli_search {
     const char *root;
+    const char *path; /* the driver's, in `text`; or empty */
     cudl_status status;
     bool chosen; /* the caller or the environment named the driver */
     bool adopted;
@@ -28,15 +28,14 @@ struct cudli_search {
         uint16_t reason;
     } candidates[CUDLI_CANDIDATES_MAX];
     size_t text_length;
-    char text[12288]; /* from here on, only what is in use is ever set or copied */
+    char text[16400]; /* from here on, only what is in use is ever set or copied */
     char failure[CUDLI_MESSAGE_SIZE];
-    char path[CUDLI_PATH_MAX];
 };
 
 /* Fills an empty `search`, whose `root` is set. A driver that it finds stays open for good. */
 void cudli_search(struct cudli_search *search, const cudl_driver_options *options);
 
-/* Notes what became of `path`. `reason` may be empty. */
+/* Notes what became of `path`, if there is room; for a driver there is. `reason` may be empty. */
 void cudli_candidate_add(struct cudli_search *search, const char *path, cudl_outcome outcome,
                          const char *reason);
 

@@ -29,6 +29,7 @@ void bind_driver(int version, size_t slot, size_t older)
 {
     memset(&cudli_state, 0, sizeof cudli_state);
     cudli_state.version = cudli_state.search.version = version;
+    cudli_state.search.path = "the recorder";
     cudli_fill_missing(&cudli_state.native);
     for (size_t i = 0; i < CUDLI_SLOT_COUNT; i++) {
         if (cudli_driver_registry.rows[i].since <= version) {

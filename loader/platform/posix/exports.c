@@ -58,12 +58,24 @@ struct cudli_exports cudli_exports_of(void *library)
     return exports.symbols && exports.names ? exports : slow;
 }
 
+/* Each letter adds to 33 times the hash so far. Four at a step keeps the chain of products short.
+ */
+static uint32_t hash_of(const char *name)
+{
+    const unsigned char *at = (const unsigned char *)name;
+    const unsigned char *end = at + strlen(name);
+    uint32_t hash = 5381;
+    for (; end - at >= 4; at += 4)
+        hash = hash * 1185921 + (at[0] * 35937U + at[1] * 1089U + at[2] * 33U + at[3]);
+    for (; at < end; at++)
+        hash = hash * 33 + *at;
+    return hash;
+}
+
 /* A GNU hash table: four counts, a filter of 64-bit words, the buckets, then a hash a symbol. */
 static const Elf64_Sym *find(const struct cudli_exports *exports, const char *name)
 {
-    uint32_t hash = 5381;
-    for (const char *letter = name; *letter; letter++)
-        hash = hash * 33 + (unsigned char)*letter;
+    uint32_t hash = hash_of(name);
     uint32_t bucket_count = exports->hash[0];
     uint32_t first_hashed = exports->hash[1];
     const uint32_t *buckets = exports->hash + 4 + 2 * (size_t)exports->hash[2];

@@ -76,7 +76,7 @@ bool cudli_library_path_of(const void *address, char path[CUDLI_PATH_MAX])
 struct name_search {
     const char *prefix;
     unsigned skip;
-    char path[CUDLI_PATH_MAX];
+    char *path;
 };
 
 static int match_name(struct dl_phdr_info *object, size_t size, void *user)
@@ -94,10 +94,11 @@ static int match_name(struct dl_phdr_info *object, size_t size, void *user)
 bool cudli_library_each_loaded(const char *prefix, cudli_path_visitor *visit, void *user)
 {
     for (unsigned seen = 0;; seen++) {
-        struct name_search search = {.prefix = prefix, .skip = seen};
+        char path[CUDLI_PATH_MAX];
+        struct name_search search = {prefix, seen, path};
         if (!dl_iterate_phdr(match_name, &search))
             return false;
-        if (visit(search.path, user))
+        if (visit(path, user))
             return true;
     }
 }
