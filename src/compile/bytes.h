@@ -29,7 +29,8 @@ struct cudli_view cudli_bytes_view(const struct cudli_bytes *bytes);
 /* Adds `size` bytes for the caller to fill. Gives NULL on failure. */
 char *cudli_bytes_extend(struct cudli_bytes *bytes, size_t size);
 void cudli_bytes_add(struct cudli_bytes *bytes, struct cudli_view view);
-CUDLI_PRINTF(2) void cudli_bytes_print(struct cudli_bytes *bytes, const char *format, ...);
+CUDLI_PRINTF(2)
+__attribute__((nonnull)) void cudli_bytes_print(struct cudli_bytes *bytes, const char *format, ...);
 void cudli_bytes_free(struct cudli_bytes *bytes);
 
 /* A list of words is a block of strings, each with its NUL. This adds `prefix` and `word` as one.

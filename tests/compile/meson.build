@@ -36,7 +36,11 @@ toolkit_tests = executable('compile_toolkits', 'toolkits.c',
 foreach toolkit : ['wheels/11.8', 'wheels/12', 'wheels/13']
   test('toolkit ' + toolkit, toolkit_tests,
     suite: 'compile',
-    env: test_env + mock_env + {'CMOCKA_MESSAGE_OUTPUT': 'TAP', 'CUDL_TEST_TOOLKIT': toolkit},
+    env: test_env + mock_env + {
+      'CMOCKA_MESSAGE_OUTPUT': 'TAP',
+      'CUDL_TEST_TOOLKIT': toolkit,
+      'LSAN_OPTIONS': 'suppressions="@0@"'.format(meson.current_source_dir() / 'leaks.supp'),
+    },
     depends: mocks,
     timeout: 120,
   )

@@ -60,7 +60,7 @@ static bool keeps_getting_right_code(bool clears)
 
 static int wait_for(pid_t child)
 {
-    int status;
+    int status = 0;
     assert_true(child > 0 && waitpid(child, &status, 0) == child);
     return WIFEXITED(status) ? WEXITSTATUS(status) : -WTERMSIG(status);
 }
