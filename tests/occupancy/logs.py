@@ -77,9 +77,11 @@ class Logs(unittest.TestCase):
         self.assertEqual(
             figures(NVCC, "--arch", "L4", "--kernel", "tile"), [(TILE, "8.9", 32, 20000)]
         )
-        done = occupancy(NVCC, "--arch", "7.5")
-        self.assertEqual(done.returncode, 1)
-        self.assertIn("no code that runs on 7.5", done.stderr)
+        for named in ("7.5", "7.5,9.0"):
+            done = occupancy(NVCC, "--arch", named)
+            self.assertEqual(done.returncode, 1)
+            self.assertIn("no code that runs on 7.5", done.stderr)
+        self.assertEqual(occupancy(NVCC, "--arch", "all").returncode, 0)
 
     def test_options_override_the_log(self):
         self.assertEqual(

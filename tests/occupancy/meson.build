@@ -12,4 +12,5 @@ script_tests += [
   {'script': 'conformance.py', 'args': [sweep, cc.cmd_array()]},
   {'script': 'command.py', 'args': [example]},
   {'script': 'logs.py'},
+  {'script': 'pipes.py'},
 ]

@@ -41,3 +41,11 @@ bool cudli_console_has_colour(void)
     return GetConsoleMode(output, &mode) &&
            SetConsoleMode(output, mode | ENABLE_VIRTUAL_TERMINAL_PROCESSING);
 }
+
+/* Windows does not tell who writes to a pipe, so none counts as idle. */
+enum cudli_input cudli_console_input(int milliseconds)
+{
+    (void)milliseconds;
+    DWORD kind = GetFileType(GetStdHandle(STD_INPUT_HANDLE));
+    return kind == FILE_TYPE_DISK || kind == FILE_TYPE_PIPE ? CUDLI_INPUT_COMING : CUDLI_INPUT_NONE;
+}

@@ -2,12 +2,12 @@
 #include "report.h"
 
 #include "../command.h"
+#include "platform/console.h"
 
 #include <cudl/device.h>
 
 #include <stdlib.h>
 #include <string.h>
-#include <unistd.h>
 
 struct job {
     struct request request;
@@ -17,6 +17,7 @@ struct job {
     size_t count;
     size_t room;
     bool served[MOST_ARCHITECTURES]; /* the log has code for that --arch */
+    bool unserved;                   /* it has none for one that was named */
 };
 
 static int add_report(struct job *job, const cudl_architecture *sm, const struct log_kernel *kernel)
@@ -108,17 +109,19 @@ static int add_as_built(struct job *job, const struct log_kernel *builds, size_t
     return status;
 }
 
-static int report_unserved(const struct job *job, size_t chosen)
+static int report_unserved(struct job *job, size_t chosen)
 {
     const struct request *request = &job->request;
     if (chosen == 0)
         return cli_fail(CLI_USAGE, "--kernel \"%s\" is part of no kernel's name",
                         request->kernel_part);
-    for (size_t a = 0; a < request->architecture_count && !request->all; a++)
-        if (!job->served[a])
-            cli_fail(CLI_NO,
-                     "the log has no code that runs on %s; leave out --arch to see what it has",
-                     phrase_capability(&request->architectures[a]).text);
+    for (size_t a = 0; a < request->architecture_count && !request->all; a++) {
+        if (job->served[a])
+            continue;
+        job->unserved = true;
+        cli_fail(CLI_NO, "the log has no code that runs on %s; leave out --arch to see what it has",
+                 phrase_capability(&request->architectures[a]).text);
+    }
     return job->count ? CLI_FINE : CLI_NO;
 }
 
@@ -146,12 +149,27 @@ static int add_logged_reports(struct job *job)
 }
 
 /* With no kernel described and something piped in, that is the log. */
+static bool input_is_log(const struct request *request)
+{
+    const int patience_ms = 2000;
+    if (request->registers != NOT_GIVEN || request->static_shared != NOT_GIVEN)
+        return false;
+    enum cudli_input input = cudli_console_input(patience_ms);
+    if (input != CUDLI_INPUT_IDLE)
+        return input == CUDLI_INPUT_COMING;
+    bool needs_log =
+        request->kernel_part || (!request->architecture_count && request->device == NOT_GIVEN);
+    cli_fail(CLI_FINE, "%s",
+             needs_log ? "waiting for a build log on standard input; give --regs to do without"
+                       : "standard input is silent, so no build log is read; give - to wait");
+    return needs_log;
+}
+
 static int read_log(struct job *job)
 {
     const struct request *request = &job->request;
     const char *path = request->log_path;
-    if (!path && (request->registers != NOT_GIVEN || request->static_shared != NOT_GIVEN ||
-                  isatty(STDIN_FILENO)))
+    if (!path && !input_is_log(request))
         return CLI_FINE;
     job->log_text = cli_read_text(path ? path : "-");
     if (!job->log_text)
@@ -185,7 +203,7 @@ static int show(const struct job *job)
     int error = request->plot_path ? write_plot(request->plot_path, job->reports, job->count) : 0;
     if (error)
         return cli_fail(CLI_NO, "cannot write %s: %s", request->plot_path, strerror(error));
-    size_t stuck = 0;
+    size_t stuck = job->unserved;
     for (size_t i = 0; i < job->count; i++)
         stuck += *job->reports[i].reason != '\0';
     /* Among all architectures, the oldest refuse most kernels. */
@@ -214,7 +232,9 @@ const struct cli_command cli_occupancy = {
         "\n"
         "Works out a kernel's occupancy, with or without a GPU. Describe the kernel with options,\n"
         "or give a LOG from `nvcc -Xptxas -v` or `cuobjdump -res-usage`. Standard input is the\n"
-        "log if LOG is -, or if it is piped and neither --regs nor --smem is given.\n"
+        "log if LOG is -, or if it is piped and neither --regs nor --smem is given. With --arch\n"
+        "or --device, a pipe that no command feeds, as under a CI runner, is passed over after\n"
+        "2 silent seconds (not on Windows). Give - to wait for it all the same.\n"
         "The exit status is 1 if a launch cannot run.\n"
         "\n"
         "Options:\n"
