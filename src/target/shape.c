@@ -18,7 +18,7 @@ static size_t at_least_one(size_t value)
 /* Rounds up, for a `count` above 0, without overflow. */
 static size_t parts(size_t count, size_t each)
 {
-    return count <= each ? 1 : (count - 1) / each + 1;
+    return count <= each ? 1 : (count - 1) / at_least_one(each) + 1;
 }
 
 static cudl_status read_extent(const cudl_ndrange *range, size_t extent[3])
@@ -127,7 +127,7 @@ static cudl_status cap_grid(const cudl_kernel *kernel, size_t shared_bytes, cons
     size_t left = at_least_one((size_t)resident);
     for (size_t axis = 0; axis < 3; axis++) {
         grid[axis] = least(grid[axis], left);
-        left /= grid[axis];
+        left /= at_least_one(grid[axis]);
     }
     return CUDL_SUCCESS;
 }

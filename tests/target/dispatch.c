@@ -54,7 +54,7 @@ TEST(the_block_has_the_best_occupancy_unless_it_is_given)
     assert_int_equal(shape.block.x, best.block_size);
     assert_int_equal(shape.grid.x, 4);
 
-    shape = shape_of((cudl_ndrange){.dimensions = 3, .extent = {65, 9, 5}, .block = {16, 4}});
+    shape = shape_of((cudl_ndrange){.dimensions = 3, .extent = {65, 9, 5}, .block = {16, 4, 0}});
     assert_memory_equal(&shape, (&(struct shape){{5, 3, 5}, {16, 4, 1}}), sizeof shape);
 }
 
@@ -123,13 +123,13 @@ TEST(a_range_beyond_the_device_is_an_error)
 {
     cudl_status large = CUDL_ERROR_TOO_LARGE;
     assert_refused((cudl_ndrange){.extent = {SIZE_MAX}}, large, "along x");
-    assert_refused((cudl_ndrange){.extent = {(size_t)1 << 31}, .block = {1}}, large, "2147483647");
-    assert_refused((cudl_ndrange){.dimensions = 2, .extent = {1, 65536}, .block = {1}}, large,
+    assert_refused((cudl_ndrange){.extent = {(size_t)1 << 31}, .block.x = 1}, large, "2147483647");
+    assert_refused((cudl_ndrange){.dimensions = 2, .extent = {1, 65536}, .block.x = 1}, large,
                    "along y");
     assert_refused((cudl_ndrange){.dimensions = 3, .extent = {SIZE_MAX, SIZE_MAX, SIZE_MAX}}, large,
                    "Split the range");
     assert_refused((cudl_ndrange){.extent = {1}, .block = {1, 1, 65}}, large, "along z");
-    assert_refused((cudl_ndrange){.extent = {1}, .block = {64, 32}}, large, "2048 threads");
+    assert_refused((cudl_ndrange){.extent = {1}, .block = {64, 32, 0}}, large, "2048 threads");
 
     cudl_status invalid = CUDL_ERROR_INVALID_VALUE;
     assert_refused((cudl_ndrange){.extent = {4, 4}}, invalid, "dimensions is 1");

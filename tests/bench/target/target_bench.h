@@ -10,7 +10,7 @@ extern const cudl_table *driver;
 
 /* Ends the benchmark if the call failed. */
 #define MUST(call) must(call, #call)
-void give_up(cudl_status status, const char *call);
+_Noreturn void give_up(cudl_status status, const char *call);
 
 static inline void must(cudl_status status, const char *call)
 {
