@@ -121,6 +121,14 @@ static cudl_status search(const char *root, cudl_runtime **runtime)
                       first_failure);
 }
 
+static cudl_status adopt_or_search(const char *root, cudl_runtime **runtime)
+{
+    struct adoption adoption = {runtime, CUDL_SUCCESS};
+    if (!root && cudli_library_each_loaded(cudli_runtime_prefix, adopt, &adoption))
+        return adoption.status;
+    return search(root, runtime);
+}
+
 cudl_status cudl_runtime_open(const cudl_runtime_options *options, cudl_runtime **runtime)
 {
     CUDLI_RETURN_ON_ERROR(CUDLI_RUNTIME_NEED(runtime));
@@ -133,10 +141,13 @@ cudl_status cudl_runtime_open(const cudl_runtime_options *options, cudl_runtime 
         return cudli_fail(CUDL_ERROR_INVALID_VALUE, "%s: the path is empty.", caller);
     if (own.path)
         return open_file(own.path, runtime);
-    struct adoption adoption = {runtime, CUDL_SUCCESS};
-    if (!own.root && cudli_library_each_loaded(cudli_runtime_prefix, adopt, &adoption))
-        return adoption.status;
-    return search(own.root, runtime);
+
+    /* A success leaves the last error alone, though some places failed on the way. */
+    char earlier[CUDLI_MESSAGE_SIZE];
+    snprintf(earlier, sizeof earlier, "%s", cudl_last_error());
+    CUDLI_RETURN_ON_ERROR(adopt_or_search(own.root, runtime));
+    cudli_set_error("%s", earlier);
+    return CUDL_SUCCESS;
 }
 
 void cudl_runtime_close(cudl_runtime *runtime)

@@ -48,6 +48,7 @@ class Mocks(unittest.TestCase):
         namesake = shutil.copy(harness.sim_driver("13.0"), self.root / "libcudart_helper.so")
         got = probe("load", namesake, CUDA_PATH=self.root)
         self.assertEqual((got["major"], got["adopted"]), ("12", "0"))
+        self.assertEqual(got["message"], "")
 
     def test_a_path_or_a_root_beats_a_loaded_copy(self):
         self.install(13)
@@ -75,6 +76,7 @@ class Mocks(unittest.TestCase):
         self.install(11, 12)
         got = probe(driver="11.4", LD_LIBRARY_PATH=self.root / "lib64")
         self.assertEqual(got["path"], str(self.root / "lib64" / SONAMES[11]))
+        self.assertEqual(got["message"], "")
 
     def test_a_major_with_unknown_layouts_is_refused_even_if_loaded(self):
         for major, words in ((10, "older than CUDA 11"), (14, "Update cudl")):
