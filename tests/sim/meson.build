@@ -11,3 +11,33 @@ foreach part : ['contexts', 'memory', 'streams', 'graphs', 'modules', 'processes
     'gpu': true,
   }
 endforeach
+
+c_tests += {
+  'name': 'controls',
+  'sources': files('controls.c'),
+  'dependencies': sim_fixture,
+  'drivers': ['13.5'],
+  'env': {'CUDL_SIM_DEVICES': '2'},
+}
+
+sim_linked = executable('sim_linked', 'linked.c',
+  link_args: sim_drivers['11.0'].full_path(),
+  link_depends: sim_drivers['11.0'],
+)
+script_tests += [
+  {
+    'script': 'command.py',
+    'args': [sim_linked.full_path(), sim_config.get_unquoted('SIM_INSTALLED')],
+    'depends': sim_linked,
+  },
+  {'script': 'libraries.py', 'args': get_option('b_sanitize')},
+]
+
+if not windows
+  test('example', executable('sim_test', '../../docs/examples/sim_test.c',
+      dependencies: [cudl_dep, system_deps]),
+    suite: 'sim',
+    env: {'CUDL_DRIVER': sim_drivers['11.0'].full_path()},
+    depends: sim_drivers['11.0'],
+  )
+endif

@@ -11,27 +11,6 @@ struct sim_mipmap {
     cudl_array levels[MAX_LEVELS];
 };
 
-size_t sim_element_size(int format, unsigned channels)
-{
-    if (channels != 1 && channels != 2 && channels != 4)
-        return 0;
-    switch (format) {
-    case CUDL_AD_FORMAT_UNSIGNED_INT8:
-    case CUDL_AD_FORMAT_SIGNED_INT8:
-        return channels;
-    case CUDL_AD_FORMAT_UNSIGNED_INT16:
-    case CUDL_AD_FORMAT_SIGNED_INT16:
-    case CUDL_AD_FORMAT_HALF:
-        return (size_t)2 * channels;
-    case CUDL_AD_FORMAT_UNSIGNED_INT32:
-    case CUDL_AD_FORMAT_SIGNED_INT32:
-    case CUDL_AD_FORMAT_FLOAT:
-        return (size_t)4 * channels;
-    default:
-        return 0;
-    }
-}
-
 /* The limits are attributes. A dimension whose attribute is 0 must be 0. */
 static bool within(const struct cudli_array3d *shape, cudl_device device, int width, int height,
                    int depth)
@@ -80,7 +59,7 @@ cudl_status sim_cuArray3DCreate_v2(cudl_array *handle, const void *given)
     struct sim_context *context;
     CUDLI_RETURN_ON_ERROR(sim_current(&context));
     CUDLI_RETURN_ON_ERROR(sim_capture_check_unsafe());
-    if (!handle || !shape || !sim_element_size(shape->format, shape->channels) ||
+    if (!handle || !shape || !cudli_element_bytes(shape->format, shape->channels) ||
         !is_valid(shape, context->device) || shape->flags > 0xff)
         return CUDL_ERROR_INVALID_VALUE;
     if (shape->flags >= CUDL_ARRAY3D_TEXTURE_GATHER * 2)
@@ -90,7 +69,7 @@ cudl_status sim_cuArray3DCreate_v2(cudl_array *handle, const void *given)
         return CUDL_ERROR_OUT_OF_MEMORY;
     array->shape = *shape;
     array->device = context->device;
-    array->row_bytes = shape->width * sim_element_size(shape->format, shape->channels);
+    array->row_bytes = shape->width * cudli_element_bytes(shape->format, shape->channels);
     array->rows = shape->height ? shape->height : 1;
     array->slices = shape->depth ? shape->depth : 1;
     size_t bytes = array->row_bytes * array->rows * array->slices;

@@ -93,7 +93,7 @@ static struct cudli_copy3d solid_copy(const struct sim_batch_copy *copy)
     const struct sim_array *array = operand->type == CUDL_MEMCPY_OPERAND_TYPE_ARRAY
                                         ? sim_object_find(SIM_ARRAY, operand->array)
                                         : NULL;
-    size_t element = array ? sim_element_size(array->shape.format, array->shape.channels) : 1;
+    size_t element = array ? cudli_element_bytes(array->shape.format, array->shape.channels) : 1;
     return (struct cudli_copy3d){end_of(&copy->from, copy, element),
                                  end_of(&copy->to, copy, element), copy->width * element,
                                  copy->height, copy->depth};

@@ -36,7 +36,7 @@ static cudl_status locate_array(const struct cudli_copy3d *copy, const struct cu
     const struct sim_array *array = sim_object_find(SIM_ARRAY, end->array);
     if (!array)
         return CUDL_ERROR_INVALID_HANDLE;
-    size_t element = sim_element_size(array->shape.format, array->shape.channels);
+    size_t element = cudli_element_bytes(array->shape.format, array->shape.channels);
     if (!fits(end->x_bytes, copy->width_bytes, array->row_bytes) ||
         !fits(end->y, copy->height, array->rows) || !fits(end->z, copy->depth, array->slices) ||
         end->x_bytes % element || copy->width_bytes % element)

@@ -4,6 +4,7 @@
 
 #include "state.h"
 
+#include "abi/formats.h"
 #include "platform/pages.h"
 
 /*
@@ -112,9 +113,6 @@ char *sim_reach(const struct sim_context *context, cudl_device_ptr address, size
 bool sim_is_pageable(cudl_device_ptr address);
 /* Waits for the work that may use the region at `address`, as a free does, and removes it. */
 cudl_status sim_region_free(cudl_device_ptr address);
-
-/* arrays.c. The size of an element, or 0 for a format that is not valid. */
-size_t sim_element_size(int format, unsigned channels);
 
 /* virtual.c */
 /* A reservation that overlaps the range, or NULL. */

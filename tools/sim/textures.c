@@ -9,7 +9,7 @@ struct sim_texture {
 
 static cudl_status check_linear(const struct cudli_resource *resource, cudl_device device)
 {
-    size_t element = sim_element_size(resource->format, resource->channels);
+    size_t element = cudli_element_bytes(resource->format, resource->channels);
     if (!element ||
         (resource->address &
          (size_t)(sim_attribute(device, CUDL_DEVICE_ATTRIBUTE_TEXTURE_ALIGNMENT) - 1)) ||
@@ -66,6 +66,8 @@ static cudl_status create(enum sim_kind kind, const struct cudli_resource *resou
         return CUDL_ERROR_OUT_OF_MEMORY;
     texture->resource = *resource;
     texture->sampler = *sampler;
+    /* The driver does not give the colour back. */
+    memset(texture->sampler.border, 0, sizeof sampler->border);
     *handle = (uintptr_t)texture->object.handle;
     return CUDL_SUCCESS;
 }
