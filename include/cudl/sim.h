@@ -93,7 +93,8 @@ typedef struct cudl_sim {
     /**
      * Make the `nth` call of `symbol` from now (1 is the next; 0 is every one) do nothing and
      * return `code`. A NULL `symbol` counts every driver call, whichever it is. Fails with
-     * CUDL_ERROR_NOT_FOUND for a name that no driver has.
+     * CUDL_ERROR_NOT_FOUND for a name that no driver has. Beside cmocka's macro of this
+     * name, write `(sim->fail)(...)`.
      */
     cudl_status (*fail)(const char *symbol, uint64_t nth, cudl_status code);
 

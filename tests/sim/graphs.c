@@ -88,10 +88,10 @@ TEST(what_cannot_be_captured_spoils_the_capture)
     expect(end(), CUDL_ERROR_STREAM_CAPTURE_INVALIDATED);
     begin(CUDL_STREAM_CAPTURE_MODE_RELAXED);
     expect(cu->MemcpyDtoDAsync_v2(cells, cells, 1 << 30, stream), CUDL_ERROR_INVALID_VALUE);
-    expect(end(), CUDL_ERROR_STREAM_CAPTURE_INVALIDATED);
+    expect_ok(end());
     begin(CUDL_STREAM_CAPTURE_MODE_RELAXED);
-    expect(cu->MemsetD8Async(cells, 0, 1 << 30, stream), CUDL_ERROR_INVALID_VALUE);
-    expect(end(), CUDL_ERROR_STREAM_CAPTURE_INVALIDATED);
+    expect_ok(cu->MemsetD8Async(cells, 0, 1 << 30, stream));
+    expect_ok(end());
 }
 
 TEST(a_capture_keeps_apart_from_other_work)

@@ -3,6 +3,8 @@
 
 #include "child.h"
 
+#include <sys/wait.h>
+
 struct handles {
     cudl_ipc_memory_handle memory;
     cudl_ipc_event_handle event;

@@ -11,6 +11,12 @@ struct sim_mipmap {
     cudl_array levels[MAX_LEVELS];
 };
 
+bool sim_format_is_valid(int format, unsigned channels)
+{
+    return (channels == 1 || channels == 2 || channels == 4) &&
+           cudli_element_bytes(format, channels);
+}
+
 /* The limits are attributes. A dimension whose attribute is 0 must be 0. */
 static bool within(const struct cudli_array3d *shape, cudl_device device, int width, int height,
                    int depth)
@@ -59,7 +65,7 @@ cudl_status sim_cuArray3DCreate_v2(cudl_array *handle, const void *given)
     struct sim_context *context;
     CUDLI_RETURN_ON_ERROR(sim_current(&context));
     CUDLI_RETURN_ON_ERROR(sim_capture_check_unsafe());
-    if (!handle || !shape || !cudli_element_bytes(shape->format, shape->channels) ||
+    if (!handle || !shape || !sim_format_is_valid(shape->format, shape->channels) ||
         !is_valid(shape, context->device) || shape->flags > 0xff)
         return CUDL_ERROR_INVALID_VALUE;
     if (shape->flags >= CUDL_ARRAY3D_TEXTURE_GATHER * 2)

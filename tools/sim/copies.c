@@ -152,7 +152,7 @@ cudl_status sim_copy_submit(const struct cudli_copy3d *copy, cudl_stream handle,
     CUDLI_RETURN_ON_ERROR(sim_stream_get(handle, &stream));
     if (copy && is_empty(copy))
         return CUDL_SUCCESS;
-    CUDLI_RETURN_ON_ERROR(sim_capture_check_work(stream, sim_copy_check(copy)));
+    CUDLI_RETURN_ON_ERROR(sim_copy_check(copy));
     struct sim_work work = {.type = CUDL_GRAPH_NODE_TYPE_MEMCPY, .copy = *copy};
     if (wait)
         CUDLI_RETURN_ON_ERROR(sim_capture_forbid(stream));

@@ -42,7 +42,9 @@ static cudl_status fill_on(struct cudli_fill_node fill, cudl_stream handle)
     CUDLI_RETURN_ON_ERROR(sim_stream_get(handle, &stream));
     if (!fill.width || !fill.height)
         return CUDL_SUCCESS;
-    CUDLI_RETURN_ON_ERROR(sim_capture_check_work(stream, sim_fill_check(&fill)));
+    /* The driver captures a fill without looking at its range. */
+    if (!stream->capture)
+        CUDLI_RETURN_ON_ERROR(sim_fill_check(&fill));
     return sim_submit(stream,
                       &(struct sim_work){.type = CUDL_GRAPH_NODE_TYPE_MEMSET, .fill = fill});
 }

@@ -60,7 +60,7 @@ cudl_status sim_capture_check_unsafe(void);
 /* For giving work to a stream: the legacy one would wait for capturing ones. */
 cudl_status sim_capture_check_stream(const struct sim_stream *stream);
 cudl_status sim_capture_check_event(const struct sim_event *event);
-/* Gives back the result of checking work for the stream. */
+/* Gives back the result of checking a launch for the stream. */
 cudl_status sim_capture_check_work(const struct sim_stream *stream, cudl_status status);
 /* For what cannot be captured. */
 cudl_status sim_capture_forbid(const struct sim_stream *stream);

@@ -114,6 +114,9 @@ bool sim_is_pageable(cudl_device_ptr address);
 /* Waits for the work that may use the region at `address`, as a free does, and removes it. */
 cudl_status sim_region_free(cudl_device_ptr address);
 
+/* arrays.c */
+bool sim_format_is_valid(int format, unsigned channels);
+
 /* virtual.c */
 /* A reservation that overlaps the range, or NULL. */
 struct sim_reservation *sim_reservation_over(cudl_device_ptr address, size_t bytes);
