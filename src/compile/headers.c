@@ -159,8 +159,9 @@ static void on_macro(struct cudli_view name, void *user)
 static void scan(struct walk *walk, const char *name)
 {
     walk->includer = name;
-    const char *doubt = cudli_includes_scan(
-        &walk->text, &(struct cudli_include_visitor){on_include, on_macro, walk});
+    struct cudli_include_visitor visitor = {on_include, on_macro, walk,
+                                            is_toolkit_file(walk, name)};
+    const char *doubt = cudli_includes_scan(&walk->text, &visitor);
     if (doubt)
         cudli_dependencies_doubt(walk->dependencies, name, doubt);
 }
@@ -253,6 +254,8 @@ static void read_options(struct walk *walk, struct cudli_bytes *text)
             cudli_bytes_print(text, "#include_next \"%s\"\n", checked_path(walk, argument.value));
         else if (argument.role == CUDLI_ARGUMENT_DEFINE)
             cudli_headers_add_definition(text, argument.value);
+        else if (strstr(argument.value, "__CUDACC_RTC__"))
+            cudli_dependencies_doubt(walk->dependencies, argument.text, "undefines __CUDACC_RTC__");
     }
     for (const char *const *folder = cudli_headers_of_toolkit(walk->job); *folder; folder++)
         cudli_words_add(&walk->folders, "", *folder);

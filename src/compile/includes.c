@@ -9,6 +9,7 @@ struct scanner {
     const char *at;
     const struct cudli_include_visitor *visitor;
     const char *doubt;
+    unsigned dead_depth; /* how many conditions deep it is in a branch that NVRTC never takes */
     bool in_definition;
     bool has_parameters;
     bool defines_test;  /* the macro being defined passes for __has_include */
@@ -167,16 +168,45 @@ static struct cudli_view read_definition(struct scanner *scanner)
     return take_word(scanner);
 }
 
+static bool rest_of_line_is(struct scanner *scanner, const char *text)
+{
+    struct scanner ahead = *scanner;
+    skip_space(&ahead);
+    if (strncmp(ahead.at, text, strlen(text)) != 0)
+        return false;
+    ahead.at += strlen(text);
+    skip_space(&ahead);
+    return strchr("\r\n", *ahead.at) || strncmp(ahead.at, "//", 2) == 0;
+}
+
+/* Most of what the toolkit's headers include is for host compilers only. */
+static void track_branches(struct scanner *scanner, struct cudli_view directive)
+{
+    bool opens = cudli_view_starts(directive, "if");
+    if (is(directive, "undef") && rest_of_line_is(scanner, "__CUDACC_RTC__"))
+        scanner->doubt = "undefines __CUDACC_RTC__";
+    else if (scanner->dead_depth > 0 && opens)
+        scanner->dead_depth++;
+    else if (scanner->dead_depth > 0)
+        scanner->dead_depth -= is(directive, "endif") ||
+                               (scanner->dead_depth == 1 && cudli_view_starts(directive, "el"));
+    else if (opens && scanner->visitor->in_toolkit)
+        scanner->dead_depth =
+            (is(directive, "if") && rest_of_line_is(scanner, "!defined(__CUDACC_RTC__)")) ||
+            (is(directive, "ifndef") && rest_of_line_is(scanner, "__CUDACC_RTC__"));
+}
+
 static void read_directive(struct scanner *scanner, struct cudli_view *parameter)
 {
     skip_space(scanner);
     struct cudli_view word = take_word(scanner);
     struct cudli_include include = {.next = is(word, "include_next")};
+    track_branches(scanner, word);
     if (is(word, "define"))
         *parameter = read_definition(scanner);
     else if (is(word, "embed") || is(word, "import"))
         scanner->doubt = "uses #embed or #import";
-    else if (!include.next && !is(word, "include"))
+    else if (scanner->dead_depth > 0 || (!include.next && !is(word, "include")))
         scanner->at = word.data;
     else if (take_header_name(scanner, &include))
         scanner->visitor->include(&include, scanner->visitor->user);
@@ -257,5 +287,5 @@ const char *cudli_includes_scan(struct cudli_bytes *text,
     splice(text->data);
     struct scanner scanner = {.at = text->data, .visitor = visitor};
     read_text(&scanner);
-    return scanner.doubt;
+    return scanner.dead_depth > 0 && !scanner.doubt ? "has a condition with no end" : scanner.doubt;
 }

@@ -1,5 +1,5 @@
 /*
- * Finds the files that C++ text may ask for. It evaluates no condition, so it reports every branch:
+ * Finds the files that C++ text may ask for. It expands no macro, so it reports every branch:
  * too many files only cost a miss, while too few would give stale code.
  */
 #ifndef CUDLI_COMPILE_INCLUDES_H
@@ -18,6 +18,7 @@ struct cudli_include_visitor {
     void (*include)(const struct cudli_include *include, void *user);
     void (*macro)(struct cudli_view name, void *user); /* each macro without parameters */
     void *user;
+    bool in_toolkit; /* skip the branches that are plainly marked as not for NVRTC */
 };
 
 /*

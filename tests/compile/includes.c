@@ -21,7 +21,7 @@ static const char *scan(const char *text, struct cudli_bytes *found)
     struct cudli_bytes copy = {0};
     cudli_bytes_add(&copy, cudli_view_of(text));
     const char *doubt = cudli_includes_scan(
-        &copy, &(struct cudli_include_visitor){note_include, ignore_macro, found});
+        &copy, &(struct cudli_include_visitor){note_include, ignore_macro, found, true});
     cudli_bytes_free(&copy);
     return doubt;
 }
@@ -39,6 +39,12 @@ TEST(every_spelling_of_an_include_is_found)
         {"// x\r#include <a>", "<a"},
         {"#include <a/*b>\n#include <c>\n*/", "<a/*b<c"},
         {"/*/ #include <a> */#include <b>\n/*", "<b"},
+        {"#ifndef __CUDACC_RTC__\n#if A\n#else\n#include X\n#endif\n#include <a>\n#else\n#include "
+         "<b>\n#endif",
+         "<b"},
+        {"#if !defined(__CUDACC_RTC__) // c\n#include <a>\n#endif\n#include <b>", "<b"},
+        {"#if !defined(__CUDACC_RTC__) /**/ || A\n#include <a>\n#endif", "<a"},
+        {"#ifndef __CUDACC_RTC__X\n#include <a>\n#endif", "<a"},
         {"#include <a//b>", "<a//b"},
         {"char *s = \"/*\";\n#include <a>\n// */", "<a"},
         {"char *s = \"\\\"/*\";\n#include <a>\n// */", "<a"},
@@ -78,6 +84,8 @@ TEST(what_cannot_be_followed_raises_a_doubt)
         "#embed \"a\"",
         "#if __has_embed(\"a\")",
         "#import <a>",
+        "#undef __CUDACC_RTC__",
+        "#ifndef __CUDACC_RTC__",
         "?\?=include <a>",
         "char *s = __DATE__;",
         "#define NOW __TI\\\nME__",

@@ -190,6 +190,7 @@ class Keys(Steps):
             "-I a ",
         ):
             self.assert_never_cached(USE, "-X", argument)
+        self.assert_never_cached(USE, "-X-U__CUDACC_RTC__")
         self.assert_never_cached(USE, "--no-cache")
         self.assert_never_cached(USE, env={"CUDL_CACHE_LIMIT": 0})
 
