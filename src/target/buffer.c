@@ -55,7 +55,8 @@ cudl_status cudli_buffer_upload(cudl_buffer *buffer, struct cudli_lane *lane)
     status = cudli_lane_commit(target, lane, &buffer->written, &buffer->upload);
     buffer->readers.count = 0;
     buffer->device_current = status == CUDL_SUCCESS;
-    return status;
+    CUDLI_RETURN_ON_ERROR(status);
+    return cudli_mark_record(buffer->upload);
 }
 
 /* The writer's stream may be gone or have later work, so the copy goes on one of its own. */

@@ -165,6 +165,7 @@ static bool buffers_are_there(const struct cudli_claim *claim)
 /* Needs the lock. Does all that can fail, so that a launch is always followed by its record. */
 static cudl_status prepare(struct dispatch *dispatch)
 {
+    CUDLI_RETURN_ON_ERROR(cudli_mark_record(dispatch->lane->deferred));
     if (!buffers_are_there(&dispatch->claim))
         CUDLI_RETURN_ON_ERROR(bring_buffers(dispatch));
     for (size_t i = 0; i < dispatch->claim.count; i++) {

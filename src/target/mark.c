@@ -31,10 +31,34 @@ cudl_status cudli_mark_take(cudl_target *target, cudli_mark **mark)
     return CUDL_SUCCESS;
 }
 
+static void undefer(cudli_mark *mark)
+{
+    if (mark->deferred && mark->covers.lane->deferred == mark)
+        mark->covers.lane->deferred = NULL;
+    mark->deferred = false;
+}
+
+/* A late record covers more than it says, which is safe. */
+cudl_status cudli_mark_record(cudli_mark *mark)
+{
+    if (!mark || !mark->deferred)
+        return CUDL_SUCCESS;
+    struct cudli_lane *lane = mark->covers.lane;
+    CUDLI_RETURN_ON_ERROR(CUDLI_ATTEMPT("record an event", EventRecord, mark->event, lane->stream));
+    undefer(mark);
+    if (!lane->newest || lane->newest->covers.tick < mark->covers.tick) {
+        cudli_mark_drop(lane->newest);
+        lane->newest = mark;
+        mark->references++;
+    }
+    return CUDL_SUCCESS;
+}
+
 void cudli_mark_drop(cudli_mark *mark)
 {
     if (!mark || !mark->event || --mark->references > 0)
         return;
+    undefer(mark);
     mark->next_spare = mark->target->timeline.spare_marks;
     mark->target->timeline.spare_marks = mark;
 }
@@ -50,6 +74,7 @@ cudl_status cudli_mark_poll(cudli_mark *mark, bool *done)
     *done = cudli_ticket_done(mark->covers);
     if (*done)
         return CUDL_SUCCESS;
+    CUDLI_RETURN_ON_ERROR(cudli_mark_record(mark));
     cudl_status status = mark->target->table->EventQuery(mark->event);
     if (status == CUDL_ERROR_NOT_READY)
         return CUDL_SUCCESS;
@@ -63,6 +88,7 @@ cudl_status cudli_mark_wait(cudli_mark *mark)
 {
     if (cudli_ticket_done(mark->covers))
         return CUDL_SUCCESS;
+    CUDLI_RETURN_ON_ERROR(cudli_mark_record(mark));
     mark->references++;
     cudli_unlock(&mark->target->lock);
     cudl_status status = CUDLI_ATTEMPT("wait for pending work", EventSynchronize, mark->event);
@@ -105,8 +131,10 @@ cudl_status cudl_completion_order_stream(cudl_completion *completion, cudl_strea
 {
     struct cudli_scope scope;
     CUDLI_RETURN_ON_ERROR(cudli_scope_enter(target_of(completion), __func__, "completion", &scope));
-    cudl_status status = CUDL_SUCCESS;
-    if (completion->event)
+    cudli_lock(&scope.target->lock);
+    cudl_status status = cudli_mark_record(completion);
+    cudli_unlock(&scope.target->lock);
+    if (status == CUDL_SUCCESS && completion->event)
         status =
             CUDLI_ATTEMPT("make the stream wait", StreamWaitEvent, stream, completion->event, 0);
     return cudli_scope_leave(&scope, status);

@@ -34,18 +34,34 @@ cudl_status cudli_lane_tick(cudl_target *target, struct cudli_lane *lane, bool m
     return CUDL_SUCCESS;
 }
 
-cudl_status cudli_lane_commit(cudl_target *target, struct cudli_lane *lane,
-                              struct cudli_ticket *ticket, cudli_mark **mark)
+static cudl_status tick_with_mark(cudl_target *target, struct cudli_lane *lane,
+                                  struct cudli_ticket *ticket, cudli_mark **mark)
 {
     /* Once a caller's stream captures it can take no mark, so its work is marked at once. */
-    bool marked = mark || lane->kind != CUDLI_LANE_PRIVATE;
-    if (cudli_lane_tick(target, lane, marked, ticket) == CUDL_SUCCESS) {
+    if (lane->kind != CUDLI_LANE_PRIVATE) {
+        CUDLI_RETURN_ON_ERROR(cudli_lane_tick(target, lane, true, ticket));
         if (mark) {
             *mark = lane->newest;
             (*mark)->references++;
         }
         return CUDL_SUCCESS;
     }
+    if (mark)
+        CUDLI_RETURN_ON_ERROR(cudli_mark_take(target, mark));
+    *ticket = (struct cudli_ticket){lane, ++lane->clock};
+    if (mark) {
+        (*mark)->covers = *ticket;
+        (*mark)->deferred = true;
+        lane->deferred = *mark;
+    }
+    return CUDL_SUCCESS;
+}
+
+cudl_status cudli_lane_commit(cudl_target *target, struct cudli_lane *lane,
+                              struct cudli_ticket *ticket, cudli_mark **mark)
+{
+    if (tick_with_mark(target, lane, ticket, mark) == CUDL_SUCCESS)
+        return CUDL_SUCCESS;
     *ticket = (struct cudli_ticket){lane, lane->done};
     if (mark)
         *mark = &target->timeline.finished;

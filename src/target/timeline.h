@@ -22,7 +22,8 @@ struct cudl_completion {
     cudl_event event;
     struct cudli_ticket covers;
     unsigned references;
-    bool leased; /* to the caller, as a plain event */
+    bool deferred; /* its event is not recorded yet */
+    bool leased;   /* to the caller, as a plain event */
     struct cudl_completion *next_spare;
 };
 typedef struct cudl_completion cudli_mark;
@@ -43,9 +44,10 @@ struct cudli_lane {
     unsigned users; /* calls that hold it while the lock is dropped */
     bool leased;
     uint64_t clock;
-    uint64_t done;      /* every tick up to this is known to be over */
-    cudli_mark *newest; /* covers the most */
-    cudli_mark *polled; /* kept until it is over, so that a busy lane still shows progress */
+    uint64_t done;        /* every tick up to this is known to be over */
+    cudli_mark *newest;   /* covers the most */
+    cudli_mark *polled;   /* kept until it is over, so that a busy lane still shows progress */
+    cudli_mark *deferred; /* to be recorded before the next work, if anyone still holds it */
     struct cudli_lane *next;
     struct cudli_lane *next_released;
     struct cudli_bins bins[2]; /* blocks freed on it, small and large */
@@ -82,6 +84,7 @@ cudl_status cudli_timeline_destroy(cudl_target *target);
 /* Gives a mark with one reference. */
 cudl_status cudli_mark_take(cudl_target *target, cudli_mark **mark);
 void cudli_mark_drop(cudli_mark *mark);
+cudl_status cudli_mark_record(cudli_mark *mark); /* if it was deferred */
 cudl_status cudli_mark_poll(cudli_mark *mark, bool *done);
 cudl_status cudli_mark_wait(cudli_mark *mark); /* drops the lock meanwhile */
 
@@ -99,7 +102,8 @@ cudl_status cudli_lane_tick(cudl_target *target, struct cudli_lane *lane, bool m
 
 /*
  * The same after work was queued, which cannot be undone: if no mark can be had, it drops the lock
- * and waits for the stream. `mark` may be NULL; otherwise it gets a reference.
+ * and waits for the stream. `mark` may be NULL; otherwise it gets a reference. On a private lane
+ * that mark is deferred, since many are given up unused and a record costs a tenth of a launch.
  */
 cudl_status cudli_lane_commit(cudl_target *target, struct cudli_lane *lane,
                               struct cudli_ticket *ticket, cudli_mark **mark);

@@ -238,6 +238,28 @@ TEST(a_completion_stands_for_its_own_dispatch_only)
     assert_ok(cudl_completion_release(NULL));
 }
 
+TEST(a_completion_on_a_private_stream_is_as_exact)
+{
+    need_simulator();
+    uint32_t word;
+    cudl_buffer *buffer = tie(&word, 4);
+    cudl_stream follower = lease();
+    cudl_completion *completions[3];
+    uint64_t launches = sim->count(CUDL_SIM_LAUNCHES);
+    for (size_t i = 0; i < 3; i++)
+        assert_ok(fill_buffer(fill_kernel, buffer, 1, 1, NULL, &completions[i]));
+    assert_ok(cudl_completion_wait(completions[0]));
+    assert_int_equal(sim->count(CUDL_SIM_LAUNCHES), launches + 1);
+    assert_ok(cudl_completion_order_stream(completions[2], follower));
+    assert_ok(driver->StreamSynchronize(follower));
+    assert_int_equal(sim->count(CUDL_SIM_LAUNCHES), launches + 3);
+
+    bool done;
+    assert_ok(fill_buffer(fill_kernel, buffer, 1, 1, NULL, &completions[0]));
+    assert_ok(cudl_completion_poll(completions[0], &done));
+    assert_false(done);
+}
+
 TEST(independent_dispatches_do_not_queue_behind_each_other)
 {
     need_simulator();
@@ -266,6 +288,7 @@ int main(void)
         TARGET_TEST(a_kernel_may_take_many_buffers),
         TARGET_TEST(a_dispatch_waits_unless_told_otherwise),
         TARGET_TEST(a_completion_stands_for_its_own_dispatch_only),
+        TARGET_TEST(a_completion_on_a_private_stream_is_as_exact),
         TARGET_TEST(independent_dispatches_do_not_queue_behind_each_other),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);

@@ -14,6 +14,7 @@ struct job {
     cudl_kernel_argument arguments[6];
     cudl_stream stream;
     bool completion;
+    bool keep; /* each completion, until after the next dispatch */
 };
 
 struct raw_job {
@@ -47,12 +48,15 @@ static void dispatches(void *user, size_t count)
                           .extent = {WORDS},
                           .stream = job->stream,
                           .flags = CUDL_NDRANGE_ASYNC};
+    cudl_completion *kept = NULL;
     for (size_t i = 0; i < count; i++) {
         cudl_completion *completion = NULL;
         MUST(cudl_kernel_ndrange(job->kernel, &range, job->arguments, 6,
                                  job->completion ? &completion : NULL));
-        MUST(cudl_completion_release(completion));
+        MUST(cudl_completion_release(job->keep ? kept : completion));
+        kept = job->keep ? completion : NULL;
     }
+    MUST(cudl_completion_release(kept));
 }
 
 static void launches(void *user, size_t count)
@@ -78,7 +82,7 @@ static struct job new_job(cudl_target *target, cudl_kernel *kernel, uint32_t hos
 
 static void time_dispatch(cudl_target *target)
 {
-    static uint32_t host[3][3][WORDS];
+    static uint32_t host[4][3][WORDS];
     cudl_program *program;
     cudl_kernel *kernel;
     MUST(cudl_program_create(target, CUDL_CODE_PTX, kernels_ptx, 0, NULL, &program));
@@ -91,28 +95,25 @@ static void time_dispatch(cudl_target *target)
     };
     MUST(cudl_kernel_get_info(kernel, &raw.kernel));
     MUST(cudl_target_acquire_stream(target, &raw.stream));
-    struct job jobs[3];
-    for (size_t i = 0; i < 3; i++) {
+    for (size_t i = 0; i < 3; i++)
         MUST(cudl_target_allocate(target, sizeof **host, raw.stream, &blocks[i]));
+    struct job jobs[4];
+    struct contender all[5] = {[4] = {launches, &raw, 0}};
+    for (size_t i = 0; i < 4; i++) {
         jobs[i] = new_job(target, kernel, host[i]);
+        all[i] = (struct contender){dispatches, &jobs[i], 0};
     }
-    jobs[1].completion = jobs[2].completion = true;
-    jobs[2].stream = raw.stream;
-
-    struct contender all[] = {
-        {dispatches, &jobs[0], 0},
-        {dispatches, &jobs[1], 0},
-        {dispatches, &jobs[2], 0},
-        {launches, &raw, 0},
-    };
+    jobs[1].completion = jobs[2].completion = jobs[2].keep = true;
+    jobs[3].stream = raw.stream;
     const char *const names[] = {
         "dispatch on 3 resident buffers",
-        "dispatch with a completion",
-        "dispatch with a completion, leased stream",
+        "dispatch with a completion that is released",
+        "dispatch with a completion that is kept (one event each)",
+        "dispatch on a leased stream (one event each)",
     };
-    race(all, 4, LAUNCHES);
-    for (size_t i = 0; i < 3; i++)
-        bench_report(names[i], "ns", all[i].ns, "cuLaunchKernel", all[3].ns, 1.15);
+    race(all, 5, LAUNCHES);
+    for (size_t i = 0; i < 4; i++)
+        bench_report(names[i], "ns", all[i].ns, "cuLaunchKernel", all[4].ns, 1.15);
 }
 
 void bench_work(void)
