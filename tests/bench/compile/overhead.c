@@ -6,7 +6,7 @@
 #include "platform/library.h"
 
 enum {
-    MISS_ROUNDS = 15,
+    MISS_ROUNDS = 75,
     HIT_ROUNDS = 101,
 };
 
