@@ -41,7 +41,23 @@ void cudli_buffers_unclaim(cudl_target *target, struct cudli_claim *claim, bool 
     cudli_lock_notify(&target->lock);
 }
 
-/* The oldest idle buffer, or failing that the oldest. */
+/* A failure counts as yes, so that the spill reports it. */
+static bool can_wait_for(cudl_target *target, struct cudli_ticket ticket)
+{
+    bool reached;
+    return cudli_ticket_reach(target, ticket, &reached) != CUDL_SUCCESS || reached;
+}
+
+static bool can_wait_for_uses(const cudl_buffer *buffer)
+{
+    for (size_t i = 0; i < buffer->readers.count; i++)
+        if (!can_wait_for(buffer->target, buffer->readers.items[i]))
+            return false;
+    return can_wait_for(buffer->target, buffer->written);
+}
+
+/* The oldest idle buffer, or failing that the oldest that no capture keeps from being waited for.
+ */
 static cudl_buffer *find_victim(struct cudli_link *resident)
 {
     cudl_buffer *busy = NULL;
@@ -51,7 +67,8 @@ static cudl_buffer *find_victim(struct cudli_link *resident)
             continue;
         if (cudli_ticket_done(buffer->written) && cudli_tickets_done(&buffer->readers))
             return buffer;
-        busy = busy ? busy : buffer;
+        if (!busy && can_wait_for_uses(buffer))
+            busy = buffer;
     }
     return busy;
 }

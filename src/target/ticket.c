@@ -37,9 +37,9 @@ cudl_status cudli_lane_tick(cudl_target *target, struct cudli_lane *lane, bool m
 static cudl_status tick_with_mark(cudl_target *target, struct cudli_lane *lane,
                                   struct cudli_ticket *ticket, cudli_mark **mark)
 {
-    /* Once a caller's stream captures it can take no mark, so its work is marked at once. */
+    /* The caller's own work may follow unseen, so here a mark cannot be deferred. */
     if (lane->kind != CUDLI_LANE_PRIVATE) {
-        CUDLI_RETURN_ON_ERROR(cudli_lane_tick(target, lane, true, ticket));
+        CUDLI_RETURN_ON_ERROR(cudli_lane_tick(target, lane, mark != NULL, ticket));
         if (mark) {
             *mark = lane->newest;
             (*mark)->references++;
@@ -164,7 +164,8 @@ static cudl_status mark_for(cudl_target *target, struct cudli_ticket ticket, cud
     CUDLI_RETURN_ON_ERROR(cudli_ticket_reach(target, ticket, &reached));
     if (!reached)
         return cudli_fail(CUDL_ERROR_STREAM_CAPTURE_UNSUPPORTED,
-                          "cannot wait for stream %p during a capture. End the capture first.",
+                          "cannot wait for the earlier work of stream %p during a capture. End the "
+                          "capture, or call cudl_target_synchronize() before it starts.",
                           (void *)ticket.lane->stream);
     *mark = covers(ticket.lane->polled, ticket) ? ticket.lane->polled : ticket.lane->newest;
     return CUDL_SUCCESS;

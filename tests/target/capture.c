@@ -94,7 +94,8 @@ TEST(work_on_other_streams_does_not_break_a_capture)
     uint32_t words[4] = {0};
     cudl_buffer *buffer = tie(words, sizeof words);
     cudl_stream stream = lease();
-    assert_ok(fill_buffer(fill_kernel, buffer, 4, 10, stream, NULL));
+    cudl_completion *completion;
+    assert_ok(fill_buffer(fill_kernel, buffer, 4, 10, stream, &completion));
     cudl_device_ptr before = allocate(16 * MIB, stream);
     assert_ok(cudl_target_free(target, before, stream));
 
@@ -109,6 +110,28 @@ TEST(work_on_other_streams_does_not_break_a_capture)
     assert_ok(cudl_buffer_use_on_host(buffer, CUDL_BUFFER_READ));
     assert_int_equal(words[3], 26);
     assert_ok(cudl_graph_exec_destroy(end(stream)));
+}
+
+TEST(a_buffer_whose_writer_cannot_be_waited_for_is_neither_used_nor_spilled)
+{
+    uint32_t words[2] = {0};
+    cudl_buffer *pending = tie(&words[0], 4);
+    cudl_buffer *other = tie(&words[1], 4);
+    cudl_stream stream = lease();
+    assert_ok(cudl_target_set_memory_limit(target, 512));
+    assert_ok(fill_buffer(fill_kernel, other, 1, 20, NULL, NULL));
+    assert_ok(fill_buffer(fill_kernel, pending, 1, 10, stream, NULL));
+    assert_ok(fill_buffer(fill_kernel, other, 1, 30, NULL, NULL));
+    begin(stream);
+    assert_status(cudl_buffer_use_on_host(pending, CUDL_BUFFER_READ),
+                  CUDL_ERROR_STREAM_CAPTURE_UNSUPPORTED);
+    assert_status(mix(other, pending, pending, 1, 0, 0, NULL),
+                  CUDL_ERROR_STREAM_CAPTURE_UNSUPPORTED);
+    allocate(256, lease());
+    assert_int_equal(words[1], 30);
+    assert_ok(cudl_graph_exec_destroy(end(stream)));
+    assert_ok(cudl_buffer_use_on_host(pending, CUDL_BUFFER_READ));
+    assert_int_equal(words[0], 10);
 }
 
 TEST(what_a_capture_cannot_hold_is_refused_and_leaves_it_whole)
@@ -143,6 +166,7 @@ int main(void)
         TARGET_TEST(a_block_is_kept_if_only_its_allocation_or_its_free_was_captured),
         TARGET_TEST(a_capture_neither_waits_nor_frees_when_memory_is_short),
         TARGET_TEST(work_on_other_streams_does_not_break_a_capture),
+        TARGET_TEST(a_buffer_whose_writer_cannot_be_waited_for_is_neither_used_nor_spilled),
         TARGET_TEST(what_a_capture_cannot_hold_is_refused_and_leaves_it_whole),
         TARGET_TEST(destroying_the_target_ends_a_capture_on_its_stream),
     };

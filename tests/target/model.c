@@ -44,6 +44,9 @@ struct worker {
 
 static struct worker workers[MOST_THREADS];
 static pthread_mutex_t registry = PTHREAD_MUTEX_INITIALIZER;
+static pthread_cond_t turn_changed = PTHREAD_COND_INITIALIZER;
+static size_t working;
+static const struct worker *leaving;
 static uint32_t tally_host[WORDS];
 static cudl_buffer *tally; /* every thread adds to it */
 static atomic_uint tally_model;
@@ -251,6 +254,29 @@ static void disturb(struct worker *worker)
         sim->step(worker->streams[pick(worker, 3)], 1 + pick(worker, 8));
 }
 
+/*
+ * A thread's exit destroys its default stream, which under compute-sanitizer deadlocks with other
+ * threads' driver calls. So threads leave one by one, once all are done.
+ */
+static void wait_to_leave(const struct worker *worker)
+{
+    pthread_mutex_lock(&registry);
+    working--;
+    pthread_cond_broadcast(&turn_changed);
+    while (working > 0 || leaving != worker)
+        pthread_cond_wait(&turn_changed, &registry);
+    pthread_mutex_unlock(&registry);
+}
+
+static void let_leave(const struct worker *worker, pthread_t thread)
+{
+    pthread_mutex_lock(&registry);
+    leaving = worker;
+    pthread_cond_broadcast(&turn_changed);
+    pthread_mutex_unlock(&registry);
+    pthread_join(thread, NULL);
+}
+
 static void *work(void *argument)
 {
     static void (*const actions[])(struct worker *) = {
@@ -267,6 +293,7 @@ static void *work(void *argument)
             free_block(worker, block);
     for (struct array *array = worker->arrays; array < worker->arrays + BUFFERS; array++)
         compare(worker, array, CUDL_BUFFER_READ);
+    wait_to_leave(worker);
     return NULL;
 }
 
@@ -318,6 +345,8 @@ static void run_model(size_t count, uint64_t seed, size_t steps, size_t limit)
     seed += 1000 * setting("CUDL_TEST_SEED", 0);
     steps = steps * setting("CUDL_TEST_PERCENT", 100) / 100;
     uint64_t injected = sim ? sim->count(CUDL_SIM_INJECTED) : 0;
+    working = count;
+    leaving = NULL;
     tally_model = refusals = failed_destroys = 0;
     memset(tally_host, 0, sizeof tally_host);
     tally = tie(tally_host, sizeof tally_host);
@@ -327,7 +356,7 @@ static void run_model(size_t count, uint64_t seed, size_t steps, size_t limit)
     for (size_t i = 0; i < count; i++)
         assert_int_equal(pthread_create(&threads[i], NULL, work, &workers[i]), 0);
     for (size_t i = 0; i < count; i++)
-        pthread_join(threads[i], NULL);
+        let_leave(&workers[i], threads[i]);
     if (sim) {
         sim->clear_failures();
         assert_true(sim->count(CUDL_SIM_INJECTED) > injected + steps / 100);

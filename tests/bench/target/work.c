@@ -109,7 +109,7 @@ static void time_dispatch(cudl_target *target)
         "dispatch on 3 resident buffers",
         "dispatch with a completion that is released",
         "dispatch with a completion that is kept (one event each)",
-        "dispatch on a leased stream (one event each)",
+        "dispatch on a leased stream",
     };
     race(all, 5, LAUNCHES);
     for (size_t i = 0; i < 4; i++)
