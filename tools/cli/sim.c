@@ -111,7 +111,7 @@ static int find_driver(int version, char folder[CUDLI_PATH_MAX], char driver[CUD
 static int hand_over(const struct request *request, char **command)
 {
     char folder[CUDLI_PATH_MAX];
-    char driver[CUDLI_PATH_MAX];
+    char driver[CUDLI_PATH_MAX] = "";
     int found = find_driver(request->version, folder, driver);
     if (found != CLI_FINE)
         return found;

@@ -15,8 +15,8 @@ static pthread_cond_t changed = PTHREAD_COND_INITIALIZER;
 static bool forked;
 static bool exiting;
 
-/* Whoever held the lock in the parent is not in the child. */
-static void note_fork(void)
+/* The child has no other thread, whoever held the lock. ThreadSanitizer does not know that. */
+__attribute__((no_sanitize("thread"))) static void note_fork(void)
 {
     forked = sim.initialised;
     lock = (pthread_mutex_t)PTHREAD_MUTEX_INITIALIZER;

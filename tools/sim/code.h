@@ -124,7 +124,7 @@ cudl_status sim_cluster_check(const struct sim_function *function, cudl_dim3 gri
 cudl_status sim_kernel_prepare(const struct cudli_kernel_node_v1 *launch, cudl_dim3 cluster,
                                bool cooperative, struct sim_work *work);
 cudl_status sim_kernel_run(const struct sim_work *work, const struct sim_stream *stream);
-cudl_status sim_body_set(const char *name, cudl_sim_kernel_fn body, void *user);
+cudl_status sim_body_set(const char *name, cudl_sim_kernel_fn function, void *user);
 /* Reads the attributes of cuLaunchKernelEx. */
 cudl_status sim_launch_attributes(const struct cudli_launch_config *config, cudl_dim3 *cluster,
                                   bool *cooperative);

@@ -37,7 +37,7 @@ static cudl_status locate_array(const struct cudli_copy3d *copy, const struct cu
     if (!array)
         return CUDL_ERROR_INVALID_HANDLE;
     size_t element = cudli_element_bytes(array->shape.format, array->shape.channels);
-    if (!fits(end->x_bytes, copy->width_bytes, array->row_bytes) ||
+    if (!element || !fits(end->x_bytes, copy->width_bytes, array->row_bytes) ||
         !fits(end->y, copy->height, array->rows) || !fits(end->z, copy->depth, array->slices) ||
         end->x_bytes % element || copy->width_bytes % element)
         return CUDL_ERROR_INVALID_VALUE;

@@ -35,9 +35,9 @@ size_t sim_node_place(const struct sim_node *node);
 struct sim_graph *sim_graph_new(void);
 /* The clone is internal until the caller says otherwise. */
 cudl_status sim_graph_clone(const struct sim_graph *graph, struct sim_graph **clone);
-struct sim_node *sim_graph_find_clone(const struct sim_graph *clone, cudl_graph_node original);
+struct sim_node *sim_graph_find_clone(const struct sim_graph *clone, cudl_graph_node handle);
 /* Adds a node, which takes the work even if it fails. `edges` may be NULL. */
-cudl_status sim_node_add(cudl_graph graph, const cudl_graph_node *after,
+cudl_status sim_node_add(cudl_graph handle, const cudl_graph_node *after,
                          const struct cudli_edge *edges, size_t count, struct sim_work *work,
                          cudl_graph_node *added);
 cudl_status sim_work_clone(const struct sim_work *work, struct sim_work *clone);

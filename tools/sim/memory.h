@@ -95,9 +95,9 @@ struct sim_physical {
 char *sim_store_new(size_t bytes);
 void sim_store_free(char *store, size_t bytes);
 /* Takes from a device's budget. */
-cudl_status sim_charge(cudl_device device, size_t bytes);
+cudl_status sim_charge(cudl_device ordinal, size_t bytes);
 /* Adds a copy of `model`. It is given contents unless it has some, and then an address. */
-cudl_status sim_region_add(const struct sim_region *model, struct sim_region **region);
+cudl_status sim_region_add(const struct sim_region *model, struct sim_region **added);
 void sim_region_remove(struct sim_region *region);
 void sim_regions_drop(const struct sim_context *context);
 uint64_t sim_regions_count(cudl_sim_counter counter);

@@ -185,7 +185,9 @@ cudl_status sim_cuMemPoolSetAccess(cudl_memory_pool handle, const void *given, s
 {
     const struct cudli_access *list = given;
     struct sim_pool *pool;
-    CUDLI_RETURN_ON_ERROR(get(list || !count ? handle : NULL, &pool));
+    if (count && !list)
+        return CUDL_ERROR_INVALID_VALUE;
+    CUDLI_RETURN_ON_ERROR(get(handle, &pool));
     uint64_t readers = pool->readers;
     for (size_t i = 0; i < count; i++) {
         CUDLI_RETURN_ON_ERROR(sim_check_location(list[i].location));

@@ -114,7 +114,7 @@ static cudl_status read_initial(struct sim_ptx *ptx, const struct sim_declaratio
     for (const char *text = ptx->token.text; *text && *text != ';'; text++)
         count += *text == ',';
     symbol->bytes = symbol->bytes ? symbol->bytes : count * variable->element;
-    if (count * variable->element > symbol->bytes)
+    if (!symbol->bytes || count * variable->element > symbol->bytes)
         return reject(ptx, "Too many initial values from");
     symbol->initial = calloc(1, symbol->bytes);
     if (!symbol->initial)

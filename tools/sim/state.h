@@ -139,10 +139,10 @@ cudl_status sim_apply_visibility(void);
 /* objects.c. A new object is zeroed; NULL means that the host has no memory. */
 void *sim_object_new(enum sim_kind kind, size_t size, struct sim_context *context,
                      void (*release)(void *));
-void sim_object_delete(void *object);
+void sim_object_delete(void *given);
 void *sim_object_find(enum sim_kind kind, const void *handle);
 void *sim_object_follow(enum sim_kind kind, struct sim_reference reference);
-struct sim_reference sim_refer(const void *object);
+struct sim_reference sim_refer(const void *given);
 /* Walks the objects of a kind, from a `place` of 0. Deleting on the way is safe. */
 void *sim_object_next(enum sim_kind kind, size_t *place);
 /* Deletes the program's object, or gives `refusal` if the handle is not one. */

@@ -10,7 +10,7 @@ struct sim_texture {
 static cudl_status check_linear(const struct cudli_resource *resource, cudl_device device)
 {
     size_t element = cudli_element_bytes(resource->format, resource->channels);
-    if (!sim_format_is_valid(resource->format, resource->channels) ||
+    if (!element || !sim_format_is_valid(resource->format, resource->channels) ||
         (resource->address &
          (size_t)(sim_attribute(device, CUDL_DEVICE_ATTRIBUTE_TEXTURE_ALIGNMENT) - 1)) ||
         !sim_region_at(resource->address))

@@ -114,7 +114,7 @@ cudl_status sim_wait(struct sim_mark mark);
 /* The same without blocking: it may give CUDL_ERROR_NOT_READY. */
 cudl_status sim_poll(struct sim_mark mark);
 size_t sim_step(struct sim_mark mark, size_t most);
-void sim_progress_set(cudl_sim_progress progress);
+void sim_progress_set(cudl_sim_progress wanted);
 uint64_t sim_pending_count(void);
 /* Whether pending work names the region or the module with this id. */
 bool sim_pending_uses(uint64_t id);
@@ -130,7 +130,7 @@ cudl_status sim_stream_new(struct sim_context *context, unsigned flags, int prio
 cudl_status sim_submit(struct sim_stream *stream, struct sim_work *work);
 
 /* ipc.c. A new signal or, given `theirs`, that of another process. */
-cudl_status sim_signal_new(const struct cudli_shared *theirs, struct sim_signal **signal);
+cudl_status sim_signal_new(const struct cudli_shared *theirs, struct sim_signal **made);
 
 /* events.c */
 cudl_status sim_event_new(cudl_event *handle, unsigned flags, const struct cudli_shared *theirs);
