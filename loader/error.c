@@ -1,12 +1,14 @@
 #include "error.h"
 
+#include "platform/process.h"
+
 #include <stdarg.h>
 #include <stdio.h>
 #include <string.h>
 
 /* Plain thread-local bytes: a key with a destructor would outlive an unloaded plugin. */
-static _Thread_local char message[CUDLI_MESSAGE_SIZE];
-static _Thread_local cudl_status explained;
+static CUDLI_PER_THREAD char message[CUDLI_MESSAGE_SIZE];
+static CUDLI_PER_THREAD cudl_status explained;
 
 __attribute__((format(CUDL_PRINTF_STYLE, 1, 0))) static void record(const char *format,
                                                                     va_list arguments)
@@ -18,7 +20,7 @@ __attribute__((format(CUDL_PRINTF_STYLE, 1, 0))) static void record(const char *
             end--;
         memcpy(draft + end, "...", sizeof "...");
     }
-    memcpy(message, draft, strlen(draft) + 1);
+    memcpy(CUDLI_OWN(message), draft, strlen(draft) + 1);
 }
 
 void cudli_set_error(const char *format, ...)
@@ -27,7 +29,7 @@ void cudli_set_error(const char *format, ...)
     va_start(arguments, format);
     record(format, arguments);
     va_end(arguments);
-    explained = CUDL_SUCCESS;
+    CUDLI_OWN(explained) = CUDL_SUCCESS;
 }
 
 cudl_status cudli_fail_entry(cudl_status status, const char *format, ...)
@@ -36,16 +38,16 @@ cudl_status cudli_fail_entry(cudl_status status, const char *format, ...)
     va_start(arguments, format);
     record(format, arguments);
     va_end(arguments);
-    explained = status;
+    CUDLI_OWN(explained) = status;
     return status;
 }
 
 bool cudli_error_explains(cudl_status status)
 {
-    return explained == status;
+    return CUDLI_OWN(explained) == status;
 }
 
 const char *cudl_last_error(void)
 {
-    return message;
+    return CUDLI_OWN(message);
 }

@@ -58,6 +58,7 @@ test_env = {
   'CUDL_TEST_BUILD': meson.project_build_root(),
   'CUDL_CACHE_DIR': meson.current_build_dir() / 'cache',
   'CUDL_TEST_TRAITS': ' '.join(traits),
+  'CUDL_TEST_CPU': host_machine.cpu_family(),
   'CUDL_TEST_EMULATOR': ' '.join(emulator),
   'PYTHONPATH': meson.current_source_dir() / 'support',
 }

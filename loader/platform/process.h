@@ -10,6 +10,20 @@ const char *cudli_process_getenv(const char *name);
 long cudli_process_id(void);
 long cudli_thread_id(void);
 
+/*
+ * A static variable of each thread's own, which is reached only as CUDLI_OWN(variable). On Windows
+ * GCC emulates _Thread_local with a slot that is never given back, so that a host would abort on
+ * loading a plugin for the 1,089th time. This uses the storage that Windows gives each DLL.
+ */
+#ifdef _WIN32
+#define CUDLI_PER_THREAD __attribute__((section(".tls$CUDL")))
+#define CUDLI_OWN(variable) (*(__typeof__(variable) *)cudli_thread_copy(&(variable)))
+void *cudli_thread_copy(void *original);
+#else
+#define CUDLI_PER_THREAD _Thread_local
+#define CUDLI_OWN(variable) (variable)
+#endif
+
 /* Runs `handler` in each child that fork() makes, for as long as this copy of cudl is loaded. */
 void cudli_process_on_fork(void (*handler)(void));
 

@@ -50,6 +50,14 @@ void cudli_headers_add_definition(struct cudli_bytes *text, const char *define)
                       define[length] ? define + length + 1 : "1");
 }
 
+void cudli_headers_add_line_mark(struct cudli_bytes *text, const char *name)
+{
+    cudli_bytes_print(text, "#line 1 \"");
+    for (; *name; name++)
+        cudli_bytes_print(text, strchr("\"\\\r\n", *name) ? "\\%03o" : "%c", (unsigned char)*name);
+    cudli_bytes_print(text, "\"\n");
+}
+
 static bool is_toolkit_file(const struct walk *walk, const char *path)
 {
     for (const char *const *folder = cudli_headers_of_toolkit(walk->job); *folder; folder++)

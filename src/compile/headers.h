@@ -13,4 +13,7 @@ const char *const *cudli_headers_of_toolkit(const struct cudli_job *job);
 /* Adds "#define NAME VALUE" and a line end, for "NAME=VALUE" or "NAME". */
 void cudli_headers_add_definition(struct cudli_bytes *text, const char *define);
 
+/* Adds the line that makes what follows line 1 of the file `name`. */
+void cudli_headers_add_line_mark(struct cudli_bytes *text, const char *name);
+
 #endif

@@ -5,6 +5,7 @@
 #include "arguments.h"
 #include "headers.h"
 #include "paths.h"
+#include "platform/scratch.h"
 #include "platform/toolkits.h"
 #include "tools.h"
 
@@ -14,20 +15,12 @@
 
 static cudl_status check_path(const struct cudli_job *job, const char *path)
 {
-    const char *bad = strpbrk(path, "\"`$,\n");
+    const char *bad = strchr(path, ',') ? "," : strpbrk(path, cudli_shell_letters);
     if (!bad && !strstr(path, "\\\\") && path[strlen(path) - 1] != '\\')
         return CUDL_SUCCESS;
     return cudli_fail(CUDL_ERROR_INVALID_VALUE,
                       "%s: nvcc would misread the '%c' in %s. Use NVRTC, or another folder.",
                       job->caller, bad ? *bad : '\\', path);
-}
-
-static void add_line_mark(struct cudli_bytes *text, const char *name)
-{
-    cudli_bytes_print(text, "#line 1 \"");
-    for (; *name; name++)
-        cudli_bytes_print(text, strchr("\"\\\r\n", *name) ? "\\%03o" : "%c", (unsigned char)*name);
-    cudli_bytes_print(text, "\"\n");
 }
 
 static cudl_status write_header(const struct cudli_job *job, const char *folder, const char *name,
@@ -40,7 +33,7 @@ static cudl_status write_header(const struct cudli_job *job, const char *folder,
                           job->caller, name);
     char path[CUDLI_PATH_MAX];
     struct cudli_bytes text = {0};
-    add_line_mark(&text, name);
+    cudli_headers_add_line_mark(&text, name);
     cudli_bytes_add(&text, cudli_view_of(body));
     cudl_status status = cudli_tool_write(job, folder, name, &text, path);
     cudli_bytes_free(&text);
@@ -54,12 +47,12 @@ static cudl_status write_source(const struct cudli_job *job, const char *folder,
     struct cudli_bytes text = {0};
     for (size_t i = 0; i < options->define_count; i++)
         cudli_headers_add_definition(&text, options->defines[i]);
-    add_line_mark(&text, job->inputs[0].name);
+    cudli_headers_add_line_mark(&text, job->inputs[0].name);
     cudli_bytes_add(&text, job->inputs[0].code);
     cudli_bytes_print(&text, "\n\n");
     /* An address instantiates a template, and shows its lowered name in the PTX. */
     for (size_t i = 0; i < options->expression_count; i++) {
-        add_line_mark(&text, options->expressions[i]);
+        cudli_headers_add_line_mark(&text, options->expressions[i]);
         cudli_bytes_print(&text,
                           "__device__ const void *" EXPRESSION_VARIABLE " = (const void *)(%s);\n",
                           i, options->expressions[i]);
@@ -82,6 +75,8 @@ static cudl_status add_source_folder(const struct cudli_job *job, struct cudli_b
     const char *name = job->inputs[0].name;
     char folder[CUDLI_PATH_MAX];
     cudli_path_format(folder, "%.*s.", (int)(cudli_path_name(name) - name), name);
+    if (!cudli_host_compiler_has_iquote)
+        return add_folder(job, folder, words);
     cudli_bytes_print(words, "--compiler-options=-iquote,\"%s\"%c", folder, '\0');
     return check_path(job, folder);
 }

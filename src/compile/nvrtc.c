@@ -3,10 +3,12 @@
 #include "arguments.h"
 #include "headers.h"
 #include "nvrtc_table.h"
+#include "platform/scratch.h"
 #include "settings.h"
 #include "tools.h"
 
 #include <stdlib.h>
+#include <string.h>
 
 enum {
     FIRST_WITH_LIST = 11020,
@@ -18,6 +20,8 @@ struct nvrtc {
     struct cudli_nvrtc_table calls;
     int version;
     void *program;
+    char name[CUDLI_PATH_MAX];
+    struct cudli_bytes marked; /* the source, if `name` is not its own */
 };
 
 static cudl_status load(struct cudli_job *job, struct nvrtc *nvrtc)
@@ -53,6 +57,13 @@ static cudl_status choose_form(struct cudli_job *job, const struct nvrtc *nvrtc)
     return cudli_job_choose_form(job, CUDL_TOOLKIT_NVRTC, best);
 }
 
+static void add_folder(struct cudli_bytes *words, const char *folder)
+{
+    char spelling[CUDLI_PATH_MAX];
+    cudli_path_for_compiler(folder, spelling);
+    cudli_words_add(words, "--include-path=", spelling);
+}
+
 static void list_arguments(const struct cudli_job *job, int version, struct cudli_bytes *words)
 {
     const cudl_compile_options *options = &job->options;
@@ -66,21 +77,28 @@ static void list_arguments(const struct cudli_job *job, int version, struct cudl
     for (size_t i = 0; i < options->define_count; i++)
         cudli_words_add(words, "--define-macro=", options->defines[i]);
     for (size_t i = 0; i < options->include_folder_count; i++)
-        cudli_words_add(words, "--include-path=", options->include_folders[i]);
+        add_folder(words, options->include_folders[i]);
     cudli_arguments_add_given(job, words);
     for (const char *const *folder = cudli_headers_of_toolkit(job); *folder; folder++)
-        cudli_words_add(words, "--include-path=", *folder);
+        add_folder(words, *folder);
 }
 
 static int create(const struct cudli_job *job, struct nvrtc *nvrtc)
 {
+    const char *source = job->inputs[0].code.data;
+    cudli_path_for_compiler(job->inputs[0].name, nvrtc->name);
+    if (strcmp(nvrtc->name, job->inputs[0].name) != 0) {
+        cudli_headers_add_line_mark(&nvrtc->marked, job->inputs[0].name);
+        cudli_bytes_add(&nvrtc->marked, job->inputs[0].code);
+        source = cudli_bytes_view(&nvrtc->marked).data;
+    }
     int count;
-    const char **texts = cudli_words_array(&job->header_texts, &count);
+    const char **texts =
+        nvrtc->marked.failed ? NULL : cudli_words_array(&job->header_texts, &count);
     if (!texts)
         return CUDLI_NVRTC_ERROR_OUT_OF_MEMORY;
-    int error =
-        nvrtc->calls.CreateProgram(&nvrtc->program, job->inputs[0].code.data, job->inputs[0].name,
-                                   count, texts, (const char **)job->options.header_names);
+    int error = nvrtc->calls.CreateProgram(&nvrtc->program, source, nvrtc->name, count, texts,
+                                           (const char **)job->options.header_names);
     free(texts);
     for (size_t i = 0; !error && i < job->options.expression_count; i++)
         error = nvrtc->calls.AddNameExpression(nvrtc->program, job->options.expressions[i]);
@@ -137,6 +155,7 @@ cudl_status cudli_nvrtc_compile(struct cudli_job *job)
         error = collect(job, &nvrtc);
     if (nvrtc.program)
         nvrtc.calls.DestroyProgram(&nvrtc.program);
+    cudli_bytes_free(&nvrtc.marked);
     if (error == CUDLI_NVRTC_ERROR_OUT_OF_MEMORY)
         return cudli_job_out_of_memory(job);
     if (error == CUDLI_NVRTC_ERROR_BUILTIN_OPERATION_FAILURE)

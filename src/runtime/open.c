@@ -7,6 +7,7 @@
 #include "toolkit/toolkit.h"
 
 #include <stdlib.h>
+#include <strings.h>
 
 enum {
     OLDEST_MAJOR = 11,
@@ -17,14 +18,20 @@ static const char caller[] = "cudl_runtime_open";
 static const char version_call[] = "cudaRuntimeGetVersion";
 
 /* Before 12 the version call initialises the driver, so there the exports have to tell. */
-static int major_of(void *library)
+static int major_of(void *library, const char *path)
 {
     if (cudli_library_resolve("cudaBindTexture", library))
         return cudli_library_resolve("cudaCtxResetPersistingL2Cache", library) ? 11 : 10;
     int (*get_version)(int *) =
         (int (*)(int *))cudli_entry_from_address(cudli_library_resolve(version_call, library));
     int version = 0;
-    return get_version(&version) == 0 ? version / 1000 : 0;
+    if (get_version(&version) == 0)
+        return version / 1000;
+    /* On Windows, 13 leaves even this call to the driver, and there may be none. */
+    for (int major = NEWEST_MAJOR; major >= OLDEST_MAJOR; major--)
+        if (strcasecmp(cudli_path_name(path), cudli_part_file_names(CUDLI_RUNTIME, major)) == 0)
+            return major;
+    return 0;
 }
 
 /* Takes over the reference to `library`. A libcudart that may have run is never closed. */
@@ -37,7 +44,7 @@ static cudl_status wrap(void *library, const char *name, bool adopted, cudl_runt
         return cudli_fail(CUDL_ERROR_NO_TOOLKIT, "%s: %s is no libcudart, since it lacks %s.",
                           caller, name, version_call);
     }
-    int major = major_of(library);
+    int major = major_of(library, path);
     if (major < OLDEST_MAJOR)
         return cudli_fail(CUDL_ERROR_VERSION_MISMATCH,
                           "%s: %s is older than CUDA %d. Use libcudart %d to %d.", caller, path,

@@ -1,6 +1,8 @@
 /* Telling streams apart, and the life of their lanes. */
 #include "state.h"
 
+#include "platform/process.h"
+
 #include <stdlib.h>
 
 static cudl_status add_lane(cudl_target *target, enum cudli_lane_kind kind,
@@ -98,10 +100,10 @@ static cudl_status check_context(const cudl_target *target, cudl_stream stream)
 static cudl_status find_foreign(cudl_target *target, cudl_stream stream, bool capturing,
                                 struct cudli_lane **lane)
 {
-    static _Thread_local char this_thread;
+    static CUDLI_PER_THREAD char this_thread;
     bool sure = cudli_slot_available(CUDLI_SLOT(StreamGetId)) && !capturing;
     unsigned long long key =
-        stream == CUDL_STREAM_PER_THREAD ? (uintptr_t)&this_thread : (uintptr_t)stream;
+        stream == CUDL_STREAM_PER_THREAD ? (uintptr_t)&CUDLI_OWN(this_thread) : (uintptr_t)stream;
     if (sure) {
         CUDLI_RETURN_ON_ERROR(CUDLI_ATTEMPT("identify the stream", StreamGetId, stream, &key));
         key |= UINT64_C(1) << 63; /* apart from every address */

@@ -15,7 +15,7 @@ def on_terminal(**env):
     ours, theirs = pty.openpty()
     kept = {name: value for name, value in os.environ.items() if name != "NO_COLOR"}
     env = {**kept, "TERM": "xterm", "CUDL_DRIVER": "/nonexistent", **env}
-    subprocess.run([harness.TOOL, "doctor"], stdout=theirs, env=env, check=False)
+    subprocess.run(harness.runnable(harness.TOOL, "doctor"), stdout=theirs, env=env, check=False)
     output = os.read(ours, 65536)
     os.close(ours)
     os.close(theirs)
@@ -53,7 +53,9 @@ class Usage(unittest.TestCase):
 
     def test_a_full_disk_is_a_failure(self):
         with open("/dev/full", "w") as full:
-            done = subprocess.run([harness.TOOL, "--help"], stdout=full, stderr=subprocess.PIPE)
+            done = subprocess.run(
+                harness.runnable(harness.TOOL, "--help"), stdout=full, stderr=subprocess.PIPE
+            )
         self.assertEqual(done.returncode, 1)
 
 

@@ -72,9 +72,9 @@ TEST(a_mismatch_names_both_versions)
 TEST(a_missing_compiler_says_what_to_install)
 {
     cudl_compile_options options = mock_options();
-    write_file("toolkit/lib/libnvrtc.so.12", "junk", 4);
+    write_file(MOCK_NVRTC, "junk", 4);
     assert_refused(&options, CUDL_ERROR_NO_TOOLKIT, "cannot load");
-    assert_int_equal(remove("toolkit/lib/libnvrtc.so.12"), 0);
+    assert_int_equal(remove(MOCK_NVRTC), 0);
     assert_refused(&options, CUDL_ERROR_NO_TOOLKIT, "nvidia-cuda-nvrtc");
 }
 
@@ -146,6 +146,10 @@ TEST(lists_that_join_to_the_same_text_have_different_keys)
 
 TEST(a_compiler_that_was_upgraded_under_the_process_stores_nothing)
 {
+    if (ON_MUSL)
+        skip_because("musl loads the new file beside the old one");
+    if (ON_WINDOWS)
+        skip_because("Windows lets nobody replace a loaded DLL");
     cudl_compile_options options = mock_options();
     assert_false(compile_hits("int x;", &options, "edition 1"));
     install_mock(2);

@@ -9,6 +9,10 @@ from pathlib import Path
 
 import harness
 
+NVRTC, BUILTINS = "lib/libnvrtc.so.12", "lib/libnvrtc-builtins.so.12.4"
+if harness.WINDOWS:
+    NVRTC, BUILTINS = "bin/nvrtc64_120_0.dll", "bin/nvrtc-builtins64_124.dll"
+
 
 class Workspace(unittest.TestCase):
     """Compiles with the mock NVRTC, or with the reference toolkit that `reference` names."""
@@ -30,13 +34,13 @@ class Workspace(unittest.TestCase):
             self.install_mock(1)
             self.write("../toolkit/include/cuda.h", "#define CUDA_VERSION 12040\n")
 
-    def install_mock(self, edition, name="libnvrtc.so.12"):
-        library = self.toolkit / "lib"
+    def install_mock(self, edition, name=NVRTC):
+        library = (self.toolkit / NVRTC).parent
         if not library.is_dir():
             library.mkdir(parents=True)
-            for each in ("libnvrtc.so.12", "libnvrtc-builtins.so.12.4"):
-                shutil.copy(os.environ["MOCK_NVRTC_1"], library / each)
-        shutil.copy(os.environ[f"MOCK_NVRTC_{edition}"], library / name)
+            for each in (NVRTC, BUILTINS):
+                shutil.copy(os.environ["MOCK_NVRTC_1"], self.toolkit / each)
+        shutil.copy(os.environ[f"MOCK_NVRTC_{edition}"], self.toolkit / name)
 
     def write(self, name, text):
         path = self.work / name

@@ -39,17 +39,17 @@ class Compile(Workspace):
     def test_the_output_follows_emit_then_the_extension_then_the_gpu(self):
         self.write("k.cu", KERNEL)
         self.assertEqual(self.compile("k.cu", "--emit", "LTOIR")["kind"], "ltoir")
-        self.assertEqual(self.compile("k.cu", output="out.PTX")["kind"], "ptx")
+        self.assertEqual(self.compile("k.cu", output="upper.PTX")["kind"], "ptx")
         self.assertEqual(self.compile("k.cu", output="out")["kind"], "cubin")
         done = self.attempt("k.cu", "-o", "-", arch="sm_120", check=True)
         self.assertIn("wrote PTX for compute_90", done.stderr)
         self.assertIn(KERNEL, done.stdout)
 
     def test_text_compiles_alike_however_it_was_saved(self):
-        expected = self.compile(self.write("K.CU", KERNEL))["code"]
+        expected = self.compile(self.write("K.CU", KERNEL).name)["code"]
         windows = KERNEL.replace("\n", "\r\n")
         for saved in (windows.encode("utf-8-sig"), windows.encode("utf-16")):
-            self.assertEqual(self.compile(self.write("K.CU", saved))["code"], expected)
+            self.assertEqual(self.compile(self.write("K.CU", saved).name)["code"], expected)
         self.assertEqual(self.compile("-", input=KERNEL)["code"], expected)
 
     def test_wrong_usage_and_unreadable_input_exit_2(self):
@@ -90,13 +90,14 @@ class Cache(Workspace):
         self.compile(self.write("old.cu", ""), output="out.cubin")
         (old,) = self.cache.glob("*.cudl")
         os.utime(old, (1000, 1000))
-        self.compile(self.write('new "é".cu', "").name)
+        new = "new 'é'.cu" if harness.WINDOWS else 'new "é".cu'
+        self.compile(self.write(new, "").name)
         listing = self.listing("list")
         rows = [(e["kind"], e["arch"], e["compiler"]) for e in listing["entries"]]
         self.assertEqual(
             rows, [("ptx", "compute_80", "NVRTC 12.4"), ("cubin", "sm_80", "NVRTC 12.4")]
         )
-        self.assertEqual(listing["entries"][0]["name"], 'new "é".cu')
+        self.assertEqual(listing["entries"][0]["name"], new)
         self.assertEqual(listing["entries"][1]["last_used"], 1000)
         self.assertEqual(listing["bytes"], sum(e["bytes"] for e in listing["entries"]))
         os.truncate(old, 30)
@@ -194,7 +195,9 @@ class Nvcc(Workspace):
         self.assert_fails(1, "ended by signal 9", self.write("k.cu", "CRASH"), "--nvcc")
 
     def test_an_interrupt_leaves_no_folder(self):
-        command = [harness.TOOL, "compile", self.write("k.cu", "HANG"), "--nvcc", "-o", "out"]
+        command = harness.runnable(
+            harness.TOOL, "compile", self.write("k.cu", "HANG"), "--nvcc", "-o", "out"
+        )
         done = subprocess.run(
             [*command, "--arch", "sm_80", "--toolkit", self.toolkit],
             env={**os.environ, "TMPDIR": str(self.env["TMPDIR"])},

@@ -4,16 +4,16 @@
 #include "compile/cache.h"
 #include "platform/stamps.h"
 
-#include <fcntl.h>
 #include <stdlib.h>
 #include <string.h>
 #include <sys/stat.h>
 #include <unistd.h>
+#include <utime.h>
 
 static void set_age(const char *path, long seconds)
 {
-    struct timespec then = {.tv_sec = (time_t)(cudli_stamp_now() / 1000000000) - seconds};
-    assert_int_equal(utimensat(AT_FDCWD, path, (struct timespec[]){then, then}, 0), 0);
+    time_t then = (time_t)(cudli_stamp_now() / 1000000000) - seconds;
+    assert_int_equal(utime(path, &(struct utimbuf){then, then}), 0);
 }
 
 static void store(const char *key, size_t size, long age)
@@ -71,7 +71,9 @@ TEST(only_our_own_files_are_ever_deleted)
         set_age(foreign[i], 9000);
     }
     write_file("cache/a copy.cudl", "\211cudl\r\n\032", 8);
+#ifndef _WIN32
     assert_int_equal(symlink("a copy.cudl", "cache/2123456789abcdef.cudl"), 0);
+#endif
     write_file("cache/3123456789abcdef.cudl.a1b2c3", "\211cudl", 5);
     set_age("cache/3123456789abcdef.cudl.a1b2c3", 9000);
 
@@ -84,11 +86,14 @@ TEST(only_our_own_files_are_ever_deleted)
     assert_false(cache_loads("second"));
     for (size_t i = 0; i < sizeof foreign / sizeof *foreign; i++)
         assert_int_equal(access(foreign[i], F_OK), 0);
-    assert_int_equal(access("cache/2123456789abcdef.cudl", F_OK), 0);
+    assert_true(ON_WINDOWS || access("cache/2123456789abcdef.cudl", F_OK) == 0);
 }
 
 TEST(the_cache_is_private_and_trusts_nothing_that_is_not)
 {
+#ifdef _WIN32
+    skip_because("is about POSIX modes; platforms/cache stands in");
+#else
     char path[CUDLI_PATH_MAX];
     struct stat status;
     mode_t mask = umask(0);
@@ -104,6 +109,7 @@ TEST(the_cache_is_private_and_trusts_nothing_that_is_not)
     assert_false(cache_loads("key"));
     store("key", 10, 0);
     assert_true(cache_loads("key"));
+#endif
 }
 
 TEST(a_stamp_settles_only_once_its_tick_is_over)

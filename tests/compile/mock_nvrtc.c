@@ -3,12 +3,18 @@
  * options, and the source with each #include expanded. Besides #warning and #error it obeys
  * `#pragma mock write FILE TEXT` and `#pragma mock remove FILE`, to change files in mid-compile.
  */
+#include <stdarg.h>
 #include <stdbool.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 
 #pragma GCC diagnostic ignored "-Wmissing-prototypes"
+
+struct text {
+    char *data;
+    size_t size;
+};
 
 struct program {
     const char *source;
@@ -18,12 +24,8 @@ struct program {
     const char **header_names;
     int option_count;
     const char **options;
-    FILE *code_stream;
-    FILE *log_stream;
-    char *code;
-    char *log;
-    size_t code_size;
-    size_t log_size;
+    struct text code;
+    struct text log;
     char lowered[256];
     bool failed;
 };
@@ -34,6 +36,21 @@ __attribute__((constructor)) static void announce(void)
         fputs("the mock NVRTC was loaded\n", stderr);
 }
 
+static void print(struct text *text, const char *format, ...)
+{
+    va_list arguments;
+    va_start(arguments, format);
+    size_t length = (size_t)vsnprintf(NULL, 0, format, arguments);
+    va_end(arguments);
+    char *grown = realloc(text->data, text->size + length + 1);
+    if (!grown)
+        abort();
+    text->data = grown;
+    va_start(arguments, format);
+    text->size += (size_t)vsnprintf(grown + text->size, length + 1, format, arguments);
+    va_end(arguments);
+}
+
 static void expand(struct program *program, const char *name, const char *text, int depth);
 
 static bool expand_file(struct program *program, const char *folder, size_t length,
@@ -41,14 +58,17 @@ static bool expand_file(struct program *program, const char *folder, size_t leng
 {
     char path[4096];
     snprintf(path, sizeof path, "%.*s%s%s", (int)length, folder, length ? "/" : "", name);
-    FILE *file = fopen(path, "r");
+    FILE *file = fopen(path, "rb");
     if (!file)
         return false;
-    char *text = NULL;
-    size_t capacity = 0;
-    expand(program, path, getdelim(&text, &capacity, '\0', file) > 0 ? text : "", depth + 1);
-    free(text);
+    struct text text = {0};
+    char part[4096];
+    do
+        print(&text, "%.*s", (int)fread(part, 1, sizeof part, file), part);
+    while (!feof(file) && !ferror(file));
     fclose(file);
+    expand(program, path, text.data, depth + 1);
+    free(text.data);
     return true;
 }
 
@@ -83,16 +103,16 @@ static void obey(struct program *program, const char *name, int number, const ch
     FILE *file;
     if (sscanf(line, "#include %255[\"<a-zA-Z0-9_./>]", rest) == 1 && strchr("\"<", rest[0]) &&
         depth < 8 && !include(program, name, rest, depth))
-        fprintf(program->code_stream, "missing %s\n", rest);
+        print(&program->code, "missing %s\n", rest);
     if (sscanf(line, "#pragma mock write %255s %255[^\n]", path, rest) == 2 &&
-        (file = fopen(path, "w"))) {
+        (file = fopen(path, "wb"))) {
         fprintf(file, "%s\n", rest);
         fclose(file);
     }
     if (sscanf(line, "#pragma mock remove %255s", path) == 1)
         remove(path);
     if (strncmp(line, "#error", 6) == 0 || strncmp(line, "#warning", 8) == 0)
-        fprintf(program->log_stream, "%s(%d): %s\n", name, number, line + 1);
+        print(&program->log, "%s(%d): %s\n", name, number, line + 1);
     program->failed |= strncmp(line, "#error", 6) == 0;
 }
 
@@ -102,7 +122,7 @@ static void expand(struct program *program, const char *name, const char *text, 
         char line[512];
         int length = (int)strcspn(text, "\n");
         snprintf(line, sizeof line, "%.*s", length, text);
-        fprintf(program->code_stream, "%.*s\n", length, text);
+        print(&program->code, "%.*s\n", length, text);
         obey(program, name, number, line, depth);
         text += length + (text[length] != '\0');
     }
@@ -148,8 +168,8 @@ int nvrtcCreateProgram(struct program **program, const char *source, const char 
 
 int nvrtcDestroyProgram(struct program **program)
 {
-    free((*program)->code);
-    free((*program)->log);
+    free((*program)->code.data);
+    free((*program)->log.data);
     free(*program);
     return 0;
 }
@@ -163,14 +183,11 @@ int nvrtcCompileProgram(struct program *program, int count, const char **options
 {
     program->option_count = count;
     program->options = options;
-    program->code_stream = open_memstream(&program->code, &program->code_size);
-    program->log_stream = open_memstream(&program->log, &program->log_size);
-    fprintf(program->code_stream, "edition %d\n", MOCK_EDITION);
+    print(&program->log, "");
+    print(&program->code, "edition %d\n", MOCK_EDITION);
     for (int i = 0; i < count; i++)
-        fprintf(program->code_stream, "option %s\n", options[i]);
+        print(&program->code, "option %s\n", options[i]);
     expand(program, program->name, program->source, 0);
-    fclose(program->code_stream);
-    fclose(program->log_stream);
     return program->failed ? 6 : 0;
 }
 
@@ -181,16 +198,16 @@ int nvrtcGetLoweredName(struct program *program, const char *expression, const c
     return 0;
 }
 
-#define GETTERS(name, member)                                       \
-    int nvrtcGet##name##Size(struct program *program, size_t *size) \
-    {                                                               \
-        *size = program->member##_size + 1;                         \
-        return 0;                                                   \
-    }                                                               \
-    int nvrtcGet##name(struct program *program, char *bytes)        \
-    {                                                               \
-        memcpy(bytes, program->member, program->member##_size + 1); \
-        return 0;                                                   \
+#define GETTERS(name, member)                                          \
+    int nvrtcGet##name##Size(struct program *program, size_t *size)    \
+    {                                                                  \
+        *size = program->member.size + 1;                              \
+        return 0;                                                      \
+    }                                                                  \
+    int nvrtcGet##name(struct program *program, char *bytes)           \
+    {                                                                  \
+        memcpy(bytes, program->member.data, program->member.size + 1); \
+        return 0;                                                      \
     }
 
 GETTERS(ProgramLog, log)

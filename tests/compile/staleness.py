@@ -3,7 +3,7 @@
 import os
 
 import harness
-from cases import Workspace
+from cases import BUILTINS, Workspace
 
 USE = "__device__ int value = VALUE;\n"
 OLD = "#define VALUE 1111\n"
@@ -132,7 +132,7 @@ class Keys(Steps):
     def test_another_build_of_the_compiler_or_its_builtins(self):
         self.assert_change_shows("", lambda: self.install_mock(2))
         self.assertIn("edition 2", self.compile("src/k.cu")["code"])
-        self.install_mock(2, "libnvrtc-builtins.so.12.4")
+        self.install_mock(2, BUILTINS)
         self.assertFalse(self.compile("src/k.cu")["cached"])
 
     def test_an_edit_of_a_toolkit_header_that_keeps_size_and_time(self):

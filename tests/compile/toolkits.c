@@ -74,6 +74,8 @@ TEST(a_header_in_memory_beats_every_file_of_its_name)
 
 TEST(nvcc_takes_the_same_options)
 {
+    if (ON_WINDOWS)
+        skip_because("nvcc for Windows needs Microsoft's compiler");
     cudl_compile_options options = real_options(CUDL_TOOLKIT_NVCC);
     options.flags = CUDL_COMPILE_USE_NVCC;
     assert_template_compiles(&options, false);

@@ -25,8 +25,8 @@ void install_mock(int edition)
     const char *mock = getenv(edition == 1 ? "MOCK_NVRTC_1" : "MOCK_NVRTC_2");
     assert_non_null(mock);
     assert_int_equal(cudli_file_read(mock, INT32_MAX, &bytes, &size), 0);
-    write_file("toolkit/lib/libnvrtc.so.12", bytes, size);
-    write_file("toolkit/lib/libnvrtc-builtins.so.12.4", bytes, size);
+    write_file(MOCK_NVRTC, bytes, size);
+    write_file(MOCK_BUILTINS, bytes, size);
     free(bytes);
 }
 
@@ -44,7 +44,8 @@ int workspace_enter(void **state)
 static int remove_path(const char *path, __attribute__((unused)) const struct stat *status,
                        __attribute__((unused)) int kind, __attribute__((unused)) struct FTW *place)
 {
-    return remove(path);
+    /* Windows keeps the file of a loaded DLL. */
+    return remove(path) != 0 && rmdir(path) != 0 && !ON_WINDOWS;
 }
 
 int workspace_leave(void **state)

@@ -6,6 +6,10 @@
 
 #include "compile/cache.h"
 
+#define MOCK_NVRTC (ON_WINDOWS ? "toolkit/bin/nvrtc64_120_0.dll" : "toolkit/lib/libnvrtc.so.12")
+#define MOCK_BUILTINS \
+    (ON_WINDOWS ? "toolkit/bin/nvrtc-builtins64_124.dll" : "toolkit/lib/libnvrtc-builtins.so.12.4")
+
 #define IN_WORKSPACE(test) cmocka_unit_test_setup_teardown(test, workspace_enter, workspace_leave)
 
 int workspace_enter(void **state);

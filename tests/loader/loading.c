@@ -1,6 +1,7 @@
 /* The first load, its options, and what calls do when there is nothing to call. */
 #include "child.h"
 
+#include "platform/process.h"
 #include "simulator.h"
 #include "state.h"
 
@@ -153,9 +154,9 @@ CHILD_TEST(codes_newer_than_the_driver_have_names)
 CHILD_TEST(with_only_the_stub_every_call_says_no_device)
 {
     assert_status(LOAD(.path = FAKE_STUB), CUDL_ERROR_NO_DRIVER);
-    assert_null(dlopen(FAKE_STUB, RTLD_NOW | RTLD_NOLOAD));
     assert_status(LOAD(.path = OLD_DRIVER), CUDL_ERROR_NO_DRIVER);
     assert_contains(cudl_last_error(), "first load is final");
+    assert_true(ON_MUSL /* which unloads nothing */ || !dlopen(FAKE_STUB, RTLD_NOW | RTLD_NOLOAD));
     assert_false(cudl_driver_available());
     for (size_t slot = 0; slot < CUDLI_SLOT_COUNT; slot++)
         if (slot != CUDLI_SLOT(GetErrorName) && slot != CUDLI_SLOT(GetErrorString))
@@ -241,8 +242,8 @@ static void trace_calls(void)
     assert_ok(table()->Init(0));
     assert_ok(table()->CtxCreate_v4(&context, NULL, 2, 0));
     snprintf(expected, sizeof expected,
-             "[thread %d] cuCtxCreate_v4(%p -> %p, 0, 2, 0) = CUDA_SUCCESS (0) in ", getpid(),
-             (void *)&context, (void *)context);
+             "[thread %ld] cuCtxCreate_v4(%#zx -> %#zx, 0, 2, 0) = CUDA_SUCCESS (0) in ",
+             ON_WINDOWS ? cudli_thread_id() : getpid(), (size_t)&context, (size_t)context);
     assert_contains(logged, expected);
     assert_contains(logged, " us via cuCtxCreate_v3");
     table()->ModuleLoad(&module, "a\"\n%s");

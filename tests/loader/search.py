@@ -35,10 +35,11 @@ class Search(Machine):
             (STUB, "stub"),
             (b"", "empty"),
             (patched(4, 1), "wrong_architecture"),
-            (patched(18, 21), "wrong_architecture"),
             (b"INPUT(libcuda.so.999)\n" * 9, "not_a_library"),
             (OTHER, "not_a_driver"),
         ]
+        # musl ignores this field, and would run what is still this processor's code.
+        contents += [] if "musl" in harness.TRAITS else [(patched(18, 21), "wrong_architecture")]
         made = {self.put(f"bad{i}/{NAME}", c): outcome for i, (c, outcome) in enumerate(contents)}
         (self.root / "link").mkdir()
         (self.root / "link" / NAME).symlink_to("gone")
@@ -102,7 +103,9 @@ class Search(Machine):
 
     def test_a_loaded_driver_is_adopted_whatever_its_file_name(self):
         other = self.put(f"other/{NAME}", DRIVER)
-        for name in (NAME, "libcuda.so.550.54", "renamed.so"):
+        # musl knows a library only by its file's name, and not by its soname.
+        renamed = [] if "musl" in harness.TRAITS else ["renamed.so"]
+        for name in (NAME, "libcuda.so.550.54", *renamed):
             loaded = self.put(f"loaded/{name}", DRIVER)
             self.assertEqual(
                 self.probe(loaded, LD_LIBRARY_PATH=other.parent)[str(loaded)], "adopted"

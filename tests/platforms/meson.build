@@ -2,6 +2,7 @@ echo = executable('platforms_echo', 'echo.c', platform_dir / 'console.c',
   dependencies: cudl_internal_dep)
 
 c_tests += [
+  {'name': 'files', 'sources': files('files.c')},
   {'name': 'pages', 'sources': files('pages.c', platform_dir / 'pages.c')},
 ]
 
@@ -22,6 +23,13 @@ foreach way, dependency : {'shared': cudl_dropin_dep, 'static': cudl_dropin_stat
     name_prefix: '', dependencies: [dependency, posix_dep])
 endforeach
 
+one_file = custom_target(
+  output: ['cudl.c', 'cudl.h'],
+  command: [python, '-B', files('../../tools/packaging/one_file.py'), '@OUTDIR@'],
+  depends: cudl_static,
+)
+users += executable('count_vendored', 'windows/count.c', one_file, dependencies: system_deps)
+
 c_tests += {
   'name': 'plugins',
   'sources': files('windows/plugins.c'),
@@ -30,6 +38,7 @@ c_tests += {
 }
 script_tests += [
   {'script': 'search.py', 'depends': probe, 'alone': true},
+  {'script': 'cache.py', 'depends': mocks, 'alone': true},
   {'script': 'toolkits.py', 'depends': echo, 'alone': true},
   {
     'script': 'programs.py',

@@ -37,16 +37,14 @@ class Libraries(Windows):
 
 class Programs(Windows):
     def test_each_way_to_link_runs_on_the_simulator(self):
-        for way in ("linked", "shared", "static"):
+        for way in ("linked", "shared", "static", "vendored"):
             program = self.put(f"{way}.exe", HERE / f"count_{way}.exe")
             done = harness.cudl("sim", "--cuda", "11.4", "--devices", "3", "--", program)
             self.assertEqual(done.stdout, "status 0, version 11040, count 3\n", way)
 
-    def test_the_simulator_comes_before_a_driver_in_the_working_folder_or_on_path(self):
+    def test_the_simulator_comes_before_a_driver_on_path(self):
         program = self.put("linked.exe", HERE / "count_linked.exe")
-        done = harness.cudl(
-            "sim", "--cuda", "11.4", "--", program, cwd=HERE, env={"WINEPATH": HERE}
-        )
+        done = harness.cudl("sim", "--cuda", "11.4", "--", program, env={"WINEPATH": HERE})
         self.assertIn("version 11040", done.stdout)
 
     def test_the_drop_in_starts_with_no_driver(self):

@@ -87,6 +87,20 @@ class Layouts(Windows):
                 self.assertEqual((toolkit["version"], files_of(toolkit)), (number(version), files))
 
 
+class Nvrtc(Windows):
+    def test_names_in_no_code_page_reach_the_real_one(self):
+        self.put(f"{ODD}/near.h", b"#define NEAR 1000\n")
+        self.put(f"far {ODD}/far.h", b"#define FAR 234\n")
+        text = b'#include "near.h"\n#include <far.h>\n__device__ int x = NEAR + FAR;\n#warning w\n'
+        self.put(f"{ODD}/{ODD}.cu", text)
+        for wheels in ("11.8", "13"):
+            options = ("--toolkit", harness.references(f"wheels/{wheels}"), "--arch", "compute_80")
+            arguments = (f"{ODD}\\{ODD}.cu", "-I", f"far {ODD}", "--no-cache", "-o", "-")
+            done = harness.cudl("compile", *options, *arguments, cwd=self.root, check=True)
+            self.assertIn("x = 1234;", done.stdout)
+            self.assertIn(f"{ODD}.cu(4): warning", done.stderr)
+
+
 class Nvcc(Windows):
     def compile(self, *arguments, **env):
         install(self.root / ODD, "12.4")

@@ -1,6 +1,7 @@
 mock_runtimes = {}
 foreach major : ['10', '11', '12', '13', '14']
-  mock_runtimes += {major: shared_module('cudart-mock' + major, 'mock.c',
+  mock_runtimes += {major: shared_module('cudart64_mock' + major, 'mock.c',
+    name_prefix: windows ? '' : 'lib',
     c_args: ['-DMAJOR=' + major, '-Wno-missing-prototypes'],
     include_directories: private_inc,
     override_options: 'optimization=0',
@@ -22,8 +23,8 @@ foreach major : ['11', '12', '13']
   }
 endforeach
 
-opening_needs = [executable('runtime_probe', 'probe.c',
-  dependencies: [cudl_internal_dep, posix_dep])]
+opening_needs = [executable('runtime_probe', 'probe.c', platform_dir / 'console.c',
+  dependencies: cudl_internal_dep)]
 foreach major, mock : mock_runtimes
   opening_needs += mock
 endforeach

@@ -1,6 +1,5 @@
 """Which libcudart a new process gets: mocks in made-up installs, and NVIDIA's real ones."""
 
-import os
 import shutil
 import tempfile
 import unittest
@@ -10,16 +9,20 @@ import harness
 
 HERE = harness.BUILD / "tests" / "runtime"
 SONAMES = {11: "libcudart.so.11.0", 12: "libcudart.so.12", 13: "libcudart.so.13"}
+LIB, PREFIX, SEPARATOR = "lib64", "lib", ":"
+if harness.WINDOWS:
+    SONAMES = {11: "cudart64_110.dll", 12: "cudart64_12.dll", 13: "cudart64_13.dll"}
+    LIB, PREFIX, SEPARATOR = "bin", "", ";"
 WHEELS = {11: "wheels/11.8", 12: "wheels/12", 13: "wheels/13"}
 UNSET = dict.fromkeys(("CUDA_PATH", "CUDA_HOME", "VIRTUAL_ENV", "CONDA_PREFIX", "PYTHONPATH"))
 
 
 def mock(major):
-    return HERE / f"libcudart-mock{major}.so"
+    return HERE / f"{PREFIX}cudart64_mock{major}{harness.SO}"
 
 
 def real(major):
-    return next(harness.references(WHEELS[major]).glob(f"nvidia/*/lib/{SONAMES[major]}"))
+    return next(harness.references(WHEELS[major]).glob(f"nvidia/**/{SONAMES[major]}"))
 
 
 def probe(*arguments, driver="13.0", **variables):
@@ -32,11 +35,11 @@ class Mocks(unittest.TestCase):
     def setUp(self):
         self.root = Path(tempfile.mkdtemp(prefix="cudl é "))
         self.addCleanup(shutil.rmtree, self.root)
-        (self.root / "lib64").mkdir()
+        (self.root / LIB).mkdir()
 
     def install(self, *majors):
         for major in majors:
-            shutil.copy(mock(major), self.root / "lib64" / SONAMES[major])
+            shutil.copy(mock(major), self.root / LIB / SONAMES[major])
 
     def test_a_loaded_copy_beats_an_installed_one(self):
         self.install(13)
@@ -45,7 +48,9 @@ class Mocks(unittest.TestCase):
 
     def test_a_library_that_is_only_named_like_it_is_not_adopted(self):
         self.install(12)
-        namesake = shutil.copy(harness.sim_driver("13.0"), self.root / "libcudart_helper.so")
+        namesake = shutil.copy(
+            harness.sim_driver("13.0"), self.root / f"{PREFIX}cudart64_helper{harness.SO}"
+        )
         got = probe("load", namesake, CUDA_PATH=self.root)
         self.assertEqual((got["major"], got["adopted"]), ("12", "0"))
         self.assertEqual(got["message"], "")
@@ -74,8 +79,8 @@ class Mocks(unittest.TestCase):
             self.skipTest("this machine has a libcudart 11 of its own")
         self.assertIn("linked statically cannot be adopted", got["message"])
         self.install(11, 12)
-        got = probe(driver="11.4", LD_LIBRARY_PATH=self.root / "lib64")
-        self.assertEqual(got["path"], str(self.root / "lib64" / SONAMES[11]))
+        got = probe(driver="11.4", LD_LIBRARY_PATH=self.root / LIB)
+        self.assertEqual(got["path"], str(self.root / LIB / SONAMES[11]))
         self.assertEqual(got["message"], "")
 
     def test_a_major_with_unknown_layouts_is_refused_even_if_loaded(self):
@@ -110,7 +115,7 @@ class Mocks(unittest.TestCase):
 
 class Real(unittest.TestCase):
     def test_each_driver_gets_the_newest_wheel_that_it_supports_and_is_not_initialised(self):
-        folders = os.pathsep.join(str(harness.references(WHEELS[m])) for m in (13, 12, 11))
+        folders = SEPARATOR.join(str(harness.references(WHEELS[m])) for m in (13, 12, 11))
         for driver, major in (("11.4", 11), ("12.4", 12), ("13.0", 13)):
             got = probe(driver=driver, PYTHONPATH=folders)
             self.assertEqual((got["path"], got["major"]), (str(real(major)), str(major)))

@@ -4,6 +4,7 @@
  */
 #include "driver.h"
 #include "mock.h"
+#include "platform/console.h"
 #include "platform/library.h"
 
 #include <cudl/runtime.h>
@@ -33,6 +34,8 @@ static cudl_status report(const cudl_runtime *runtime, bool count)
 
 int main(int argc, char **argv)
 {
+    if (!cudli_console_start(&argc, &argv))
+        return 2;
     cudl_runtime_options options = {.size = sizeof options};
     bool count = false;
     for (int i = 1; i + 1 < argc; i += 2) {

@@ -30,7 +30,13 @@ class Command(unittest.TestCase):
 
     def test_a_cudl_program_gets_it_whatever_was_chosen_before(self):
         done = harness.cudl(
-            "sim", "--cuda", "12.1", harness.TOOL, "symbols", env={"CUDL_DRIVER": "/nonexistent"}
+            "sim",
+            "--cuda",
+            "12.1",
+            "--",
+            harness.TOOL,
+            "symbols",
+            env={"CUDL_DRIVER": "/nonexistent"},
         )
         self.assertIn("simulated CUDA 12.1", done.stdout)
 
@@ -81,7 +87,7 @@ class Command(unittest.TestCase):
     def test_a_wrong_variable_is_named_and_stops_the_driver(self):
         for name in ("GPU", "DEVICES", "MEMORY", "FAIL", "ATTRIBUTES", "PEERS"):
             with self.subTest(name=name):
-                done = harness.cudl("sim", LINKED, env={f"CUDL_SIM_{name}": "7x"})
+                done = harness.cudl("sim", "--", LINKED, env={f"CUDL_SIM_{name}": "7x"})
                 self.assertEqual(done.stdout, "13050 1\n")
                 self.assertIn(f"CUDL_SIM_{name}", done.stderr)
 
@@ -92,7 +98,7 @@ class Command(unittest.TestCase):
             tools = Path(root, "a", "b", "c", "bin")
             tools.mkdir(parents=True)
             tool = shutil.copy(harness.TOOL, tools)
-            command = (tool, "sim", "--cuda", "12.0", LINKED)
+            command = (tool, "sim", "--cuda", "12.0", "--", LINKED)
             self.assertEqual(harness.run(*command).returncode, 1)
             folder = (tools / INSTALLED / "12.0").resolve()
             folder.mkdir(parents=True)

@@ -36,6 +36,13 @@ static int guest(void)
     return tear_down(NULL);
 }
 
+static void need_exec(void)
+{
+    const char *traits = getenv("CUDL_TEST_TRAITS");
+    if (traits && strstr(traits, "qemu"))
+        skip_because("qemu-user does not follow a program through exec()");
+}
+
 static int run_guest(const struct handles *handles)
 {
     int ends[2];
@@ -56,6 +63,7 @@ static int run_guest(const struct handles *handles)
 
 TEST(memory_and_events_reach_another_process)
 {
+    need_exec();
     struct handles handles = {0};
     cudl_event event;
     cudl_device_ptr address;
@@ -98,6 +106,7 @@ static void use_at_exit(void)
 
 TEST(calls_after_the_exit_handlers_say_so)
 {
+    need_exec();
     int status = -1;
     pid_t child = fork();
     if (child == 0) {

@@ -11,6 +11,7 @@ from pathlib import Path
 SOURCE = Path(os.environ["CUDL_TEST_SOURCE"])
 BUILD = Path(os.environ["CUDL_TEST_BUILD"])
 TRAITS = os.environ.get("CUDL_TEST_TRAITS", "linux").split()
+CPU = os.environ.get("CUDL_TEST_CPU", "x86_64")
 WINDOWS = "windows" in TRAITS
 EXE, SO = (".exe", ".dll") if WINDOWS else ("", ".so")
 TOOL = BUILD / "tools" / "cli" / f"cudl{EXE}"
@@ -25,7 +26,14 @@ if WINDOWS:
 
 
 def sim_driver(version):
-    return BUILD / "tools" / "sim" / "drivers" / version / ("nvcuda.dll" if WINDOWS else "libcuda.so.1")
+    return (
+        BUILD
+        / "tools"
+        / "sim"
+        / "drivers"
+        / version
+        / ("nvcuda.dll" if WINDOWS else "libcuda.so.1")
+    )
 
 
 def references(part):

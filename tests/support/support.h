@@ -43,6 +43,17 @@ void check_contains(const char *text, const char *part, const char *file, int li
 /* Skips the running test, and says why. */
 void skip_because(const char *reason);
 
+#ifdef _WIN32
+#define ON_WINDOWS true
+#define ON_MUSL false
+#elif defined(__GLIBC__)
+#define ON_WINDOWS false
+#define ON_MUSL false
+#else
+#define ON_WINDOWS false
+#define ON_MUSL true
+#endif
+
 /* The loaded driver's version after any cap, and whether it is the simulator. */
 int driver_version(void);
 bool driver_is_simulated(void);

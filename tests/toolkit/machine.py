@@ -1,7 +1,6 @@
 """A made-up machine, with toolkits laid out as each kind of package lays them out."""
 
 import os
-import platform
 import shutil
 import tempfile
 import unittest
@@ -13,8 +12,8 @@ import harness
 NVRTC, BUILTINS, NVVM, NVCC, NVJITLINK, RUNTIME, HEADERS, LIBDEVICE = (1 << n for n in range(8))
 ALL = 255
 NEED_PTX, NEED_CUBIN = 1, 2
-MULTIARCH = f"lib/{platform.machine()}-linux-gnu"
-TARGET = "targets/" + ("sbsa" if platform.machine() == "aarch64" else "x86_64") + "-linux"
+MULTIARCH = f"lib/{harness.CPU}-linux-gnu"
+TARGET = "targets/" + ("sbsa" if harness.CPU == "aarch64" else "x86_64") + "-linux"
 NAMING = ("CUDA_PATH", "CUDA_HOME", "VIRTUAL_ENV", "CONDA_PREFIX", "PYTHONPATH", "PATH", "HOME")
 UNSET = {name: None for name in os.environ if name.startswith(NAMING)}
 

@@ -14,6 +14,13 @@
 #include <unistd.h>
 
 const char cudli_program_suffix[] = "";
+const char cudli_shell_letters[] = "\"`$\n";
+const bool cudli_host_compiler_has_iquote = true;
+
+void cudli_path_for_compiler(const char *path, char spelling[CUDLI_PATH_MAX])
+{
+    cudli_path_copy(spelling, path);
+}
 
 static int remove_one(const char *path, const struct stat *status, int kind, struct FTW *place)
 {

@@ -62,6 +62,20 @@ long cudli_thread_id(void)
     return (long)GetCurrentThreadId();
 }
 
+/* NOLINTNEXTLINE(bugprone-reserved-identifier,cert-dcl37-c,cert-dcl51-cpp): the linker's name */
+extern const IMAGE_TLS_DIRECTORY _tls_used;
+
+void *cudli_thread_copy(void *original)
+{
+    enum {
+        BLOCKS = 0x58 /* where the thread's own record lists its block for each module */
+    };
+    char **blocks;
+    __asm__("movq %%gs:%c1, %0" : "=r"(blocks) : "i"(BLOCKS));
+    return blocks[*(const DWORD *)_tls_used.AddressOfIndex] +
+           ((uintptr_t)original - _tls_used.StartAddressOfRawData);
+}
+
 void cudli_process_on_fork(void (*handler)(void))
 {
     (void)handler; /* Windows has no fork() */

@@ -11,6 +11,52 @@
 #include <wchar.h>
 
 const char cudli_program_suffix[] = ".exe";
+const char cudli_shell_letters[] = "\"%$\n";
+const bool cudli_host_compiler_has_iquote = false;
+
+static bool is_ascii(const char *text)
+{
+    while (*text && !(*text & 0x80))
+        text++;
+    return !*text;
+}
+
+/* The 8.3 names are ASCII, but only what exists has them, and not on every volume. */
+static bool spell_short(const char *path, char spelling[CUDLI_PATH_MAX])
+{
+    wchar_t wide[CUDLI_PATH_MAX];
+    DWORD length =
+        cudli_path_to_system(path, wide) ? GetShortPathNameW(wide, wide, CUDLI_PATH_MAX) : 0;
+    return length > 0 && length < CUDLI_PATH_MAX && cudli_path_from_system(wide, spelling) &&
+           is_ascii(spelling);
+}
+
+static bool spell_in_code_page(const char *path, char spelling[CUDLI_PATH_MAX])
+{
+    wchar_t *wide = cudli_wide_of(path);
+    BOOL lossy = FALSE;
+    bool spelt = wide && WideCharToMultiByte(CP_ACP, WC_NO_BEST_FIT_CHARS, wide, -1, spelling,
+                                             CUDLI_PATH_MAX, NULL, &lossy);
+    free(wide);
+    return spelt && !lossy;
+}
+
+void cudli_path_for_compiler(const char *path, char spelling[CUDLI_PATH_MAX])
+{
+    if (!is_ascii(path) && (spell_short(path, spelling) || spell_in_code_page(path, spelling)))
+        return;
+    /* A source in memory may have no file, and still include from the folder in its name. */
+    const char *name = cudli_path_name(path);
+    char folder[CUDLI_PATH_MAX];
+    char short_folder[CUDLI_PATH_MAX];
+    cudli_path_format(folder, "%.*s.", (int)(name - path), path);
+    if (is_ascii(folder) || !spell_short(folder, short_folder) ||
+        !cudli_path_format(spelling, "%s/%s", short_folder, name))
+        cudli_path_copy(spelling, path);
+    for (char *at = spelling; *at; at++)
+        if (*at & 0x80)
+            *at = '?';
+}
 
 static atomic_int folders_in_use;
 
@@ -46,6 +92,9 @@ static int make_folder(char folder[CUDLI_PATH_MAX])
         cudli_path_vary(folder);
         error = cudli_private_make_folder(folder);
     } while (error == EEXIST);
+    /* NVIDIA's programs read their arguments in the ANSI code page. */
+    if (!error && !is_ascii(folder) && spell_short(folder, parent))
+        cudli_path_copy(folder, parent);
     return error;
 }
 

@@ -6,6 +6,15 @@
 
 #include <errno.h>
 #include <stdlib.h>
+#include <string.h>
+
+void *memmem(const void *bytes, size_t size, const void *part, size_t part_size)
+{
+    for (size_t at = 0; at + part_size <= size; at++)
+        if (memcmp((const char *)bytes + at, part, part_size) == 0)
+            return (char *)bytes + at;
+    return NULL;
+}
 
 /* Windows and its C library each hold an environment, and only Windows' can hold an empty value. */
 static int set_variable(const char *name, const char *value)
