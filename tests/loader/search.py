@@ -23,7 +23,8 @@ PLACES = [
 
 
 def patched(offset, byte):
-    content = bytearray(DRIVER.read_bytes())
+    """Only the header: musl would ignore the change, and run the rest."""
+    content = bytearray(DRIVER.read_bytes()[:64])
     content[offset] = byte
     return bytes(content)
 
@@ -35,11 +36,10 @@ class Search(Machine):
             (STUB, "stub"),
             (b"", "empty"),
             (patched(4, 1), "wrong_architecture"),
+            (patched(18, 21), "wrong_architecture"),
             (b"INPUT(libcuda.so.999)\n" * 9, "not_a_library"),
             (OTHER, "not_a_driver"),
         ]
-        # musl ignores this field, and would run what is still this processor's code.
-        contents += [] if "musl" in harness.TRAITS else [(patched(18, 21), "wrong_architecture")]
         made = {self.put(f"bad{i}/{NAME}", c): outcome for i, (c, outcome) in enumerate(contents)}
         (self.root / "link").mkdir()
         (self.root / "link" / NAME).symlink_to("gone")
