@@ -30,7 +30,7 @@ int main(void)
     cudl_device_ptr address = 0;
     if (cu->Init(0) || cu->CtxCreate_v2(&context, 0, 0))
         return 1;
-    sim->fail("cuMemAlloc", 1, CUDL_ERROR_OUT_OF_MEMORY);
+    sim->inject("cuMemAlloc", 1, CUDL_ERROR_OUT_OF_MEMORY);
     size_t bytes = allocate_most(cu, 4096, &address);
     cu->MemFree_v2(address);
     uint64_t leaked = sim->count(CUDL_SIM_ALLOCATIONS);

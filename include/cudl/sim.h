@@ -93,10 +93,9 @@ typedef struct cudl_sim {
     /**
      * Make the `nth` call of `symbol` from now (1 is the next; 0 is every one) do nothing and
      * return `code`. A NULL `symbol` counts every driver call, whichever it is. Fails with
-     * CUDL_ERROR_NOT_FOUND for a name that no driver has. Beside cmocka's macro of this
-     * name, write `(sim->fail)(...)`.
+     * CUDL_ERROR_NOT_FOUND for a name that no driver has.
      */
-    cudl_status (*fail)(const char *symbol, uint64_t nth, cudl_status code);
+    cudl_status (*inject)(const char *symbol, uint64_t nth, cudl_status code);
 
     /** Drop all failures that are still to come, those of CUDL_SIM_FAIL too. */
     void (*clear_failures)(void);

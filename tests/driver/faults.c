@@ -17,7 +17,7 @@ static void arm(struct trial *trial)
     trial->injected = sim->count(CUDL_SIM_INJECTED);
     trial->objects = sim->count(CUDL_SIM_OBJECTS);
     trial->retains = sim->count(CUDL_SIM_PRIMARY_RETAINS);
-    assert_ok((sim->fail)(NULL, ++trial->nth, injected_code));
+    assert_ok(sim->inject(NULL, ++trial->nth, injected_code));
 }
 
 /* Whether a driver call failed, so that there is a later one to try. */
@@ -170,7 +170,7 @@ TEST(a_refused_launch_keeps_its_code_when_explaining_it_fails)
     cudl_launch_config config = adding(1);
     config.shared_bytes = 1 << 20;
     for (uint64_t nth = 2; nth < 20; nth++) {
-        assert_ok((simulator()->fail)(NULL, nth, injected_code));
+        assert_ok(simulator()->inject(NULL, nth, injected_code));
         assert_invalid(cudl_launch(&config, NULL),
                        "cuLaunchKernel returned CUDA_ERROR_INVALID_VALUE");
         simulator()->clear_failures();

@@ -63,7 +63,7 @@ TEST(any_one_failure_is_reported_and_loses_nothing)
     assert_ok(driver->StreamCreate(&foreign, CUDL_STREAM_NON_BLOCKING));
     uint64_t nth = 1;
     for (; sim->count(CUDL_SIM_INJECTED) == nth - 1; nth++) {
-        assert_ok((sim->fail)(NULL, nth, INJECTED));
+        assert_ok(sim->inject(NULL, nth, INJECTED));
         run_job(foreign);
         sim->clear_failures();
         assert_ok(cudl_target_destroy(target));

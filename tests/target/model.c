@@ -249,7 +249,7 @@ static void disturb(struct worker *worker)
     if (choice == 0)
         DO(cudl_target_trim(target, 0));
     else if (sim && choice < 6)
-        expect(worker, (sim->fail)(symbol, 1 + pick(worker, 3), INJECTED) == CUDL_SUCCESS, symbol);
+        expect(worker, sim->inject(symbol, 1 + pick(worker, 3), INJECTED) == CUDL_SUCCESS, symbol);
     else if (sim)
         sim->step(worker->streams[pick(worker, 3)], 1 + pick(worker, 8));
 }

@@ -170,10 +170,10 @@ TEST(a_pool_passes_over_a_device_that_fails)
     cudl_target_pool *pool;
     cudl_target *second;
     assert_ok(cudl_target_pool_create((cudl_device[]){0, 1}, 2, NULL, &pool));
-    assert_ok((sim->fail)("cuDevicePrimaryCtxRetain", 1, CUDL_ERROR_DEVICE_UNAVAILABLE));
+    assert_ok(sim->inject("cuDevicePrimaryCtxRetain", 1, CUDL_ERROR_DEVICE_UNAVAILABLE));
     assert_ok(cudl_target_pool_acquire(pool, &target));
     assert_int_equal(facts_of(target).device, 1);
-    assert_ok((sim->fail)("cuDevicePrimaryCtxRetain", 1, CUDL_ERROR_DEVICE_UNAVAILABLE));
+    assert_ok(sim->inject("cuDevicePrimaryCtxRetain", 1, CUDL_ERROR_DEVICE_UNAVAILABLE));
     assert_status(cudl_target_pool_acquire(pool, &second), CUDL_ERROR_DEVICE_UNAVAILABLE);
     assert_ok(cudl_target_pool_acquire(pool, &second));
     assert_ok(cudl_target_pool_release(pool, second));

@@ -198,7 +198,7 @@ const cudl_sim *cudl_sim_control(void)
     static const cudl_sim table = {
         .size = sizeof table,
         .set_kernel = set_kernel,
-        .fail = fail,
+        .inject = fail,
         .clear_failures = clear_failures,
         .last_failed = last_failed,
         .last_call = last_call,
