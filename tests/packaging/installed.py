@@ -21,7 +21,8 @@ class Installed(consumer.Consumer):
         cls.addClassCleanup(shutil.rmtree, folder)
         install = ["meson", "install", "-C", harness.BUILD, "--no-rebuild"]
         harness.run(*install, "--destdir", folder / "stage", check=True)
-        cls.prefix = (folder / "stage" / PREFIX.lstrip("/")).rename(folder / "moved here é")
+        # No accent here: pkgconf escapes each of its bytes, which Meson cannot read.
+        cls.prefix = (folder / "stage" / PREFIX.lstrip("/")).rename(folder / "moved here")
         cls.tool = cls.prefix / "bin" / "cudl"
         cls.lib = cls.prefix / LIBDIR
         cls.at_run_time = {"LD_LIBRARY_PATH": cls.lib}
