@@ -22,6 +22,10 @@ add_project_arguments(cc.get_supported_arguments(
   '-Wshadow', '-Wstrict-prototypes', '-Wmissing-prototypes', '-Wvla', '-Wformat-security',
 ), language: 'c')
 
+# AArch64's default way to thread-local data can give NULL in a plugin that is loaded after another
+# was unloaded, where glibc has its bug 29039.
+add_project_arguments(cc.get_supported_arguments('-mtls-dialect=trad'), language: 'c')
+
 windows = host_machine.system() == 'windows'
 system_deps = [dependency('threads'), windows ? cc.find_library('advapi32') : dependency('dl')]
 public_inc = include_directories('include')

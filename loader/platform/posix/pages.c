@@ -5,6 +5,7 @@
 #include <fcntl.h>
 #include <sys/mman.h>
 #include <sys/stat.h>
+#include <sys/syscall.h>
 #include <unistd.h>
 
 static void *map(void *at, size_t bytes, int protection, int flags, int file)
@@ -41,7 +42,8 @@ static bool describe(int file, struct cudli_shared *shared)
 
 bool cudli_shared_create(size_t bytes, struct cudli_shared *shared)
 {
-    int file = memfd_create("cudl", MFD_CLOEXEC);
+    /* glibc has memfd_create() and its MFD_CLOEXEC only from 2.27. */
+    int file = (int)syscall(SYS_memfd_create, "cudl", 1);
     if (file < 0)
         return false;
     if (ftruncate(file, (off_t)bytes) == 0 && describe(file, shared))
