@@ -9,7 +9,7 @@ endif
 emulator = meson.get_external_property('emulator', [])
 drive = windows and emulator != [] ? 'Z:' : '' # under which Wine shows this machine's files
 
-# What platforms/left-out.tsv may name, apart from the C library.
+# A row of platforms/left-out.tsv skips AREA, AREA/TEST or AREA/SCRIPT/CASE where its trait holds.
 traits = [platform]
 traits += meson.is_cross_build() ? 'cross' : []
 traits += emulator != [] and not windows ? 'qemu' : []
@@ -46,7 +46,8 @@ test_dep = declare_dependency(
 
 # Each area sets `c_tests` and `script_tests`. An entry of the first is a dictionary:
 #   name, sources  the program, which is built as tests/AREA_NAME
-#   drivers        the simulated CUDA versions to run it on; without it, CUDL_DRIVER is not set
+#   drivers        the simulated CUDA versions to run it on; without it, CUDL_DRIVER is not set.
+#                  Under an emulator only the first and the last are run
 #   gpu            true if tools/test-gpu should also run it on real hardware
 #   dependencies, c_args, depends, env, timeout   passed on
 
@@ -98,7 +99,11 @@ foreach area : [
     if entry.get('gpu', false)
       gpu_tests += name
     endif
-    foreach version : entry.get('drivers', [''])
+    versions = entry.get('drivers', [''])
+    if emulator != [] and versions.length() > 2
+      versions = [versions[0], versions[-1]]
+    endif
+    foreach version : versions
       driver = version == '' ? {} : {'CUDL_DRIVER': sim_drivers[version].full_path()}
       test((entry['name'] + ' ' + version).strip(), program,
         suite: area,

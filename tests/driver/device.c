@@ -69,7 +69,7 @@ TEST(the_record_agrees_with_the_single_queries)
 
 TEST(a_name_is_cut_to_fit)
 {
-    char name[5] = "xxxxx";
+    char name[] = "xxxxx";
     assert_ok(cudl_device_get_name(0, 4, name));
     assert_memory_equal(name, properties().name, 3);
     assert_memory_equal(name + 3, "\0x", 2);

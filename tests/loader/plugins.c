@@ -95,7 +95,11 @@ static struct usage measure(void)
     assert_non_null(strstr(maps, "libcuda.so"));
 #ifdef __GLIBC__ /* musl unloads nothing, and has no mallinfo2() */
     assert_null(strstr(maps, "plugin_s"));
+#if __GLIBC_PREREQ(2, 33)
     usage.heap = mallinfo2().uordblks;
+#else
+    usage.heap = (size_t)mallinfo().uordblks;
+#endif
 #endif
     for (const char *at = maps; (at = strstr(at, ".so")); at++)
         usage.mappings++;
