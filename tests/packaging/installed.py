@@ -62,7 +62,9 @@ class Installed(consumer.Consumer):
 
     def test_cmake_finds_all_four_targets(self):
         project = self.project("cmake", "cmake")
-        build, where = project / "build", f"-DCMAKE_PREFIX_PATH={self.prefix}"
+        # Without dpkg-dev, Meson chooses lib64 on Debian, whose CMake does not look there.
+        place = self.lib / "cmake" if LIBDIR == "lib64" else self.prefix
+        build, where = project / "build", f"-DCMAKE_PREFIX_PATH={place}"
         harness.run("cmake", "-GNinja", "-S", project, "-B", build, where, env=self.env, check=True)
         harness.run("ninja", "-C", build, env=self.env, check=True)
         self.check_programs(build, shared=True)
