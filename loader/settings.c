@@ -5,6 +5,8 @@
 
 #include <cudl/loader.h>
 
+#include <ctype.h>
+#include <errno.h>
 #include <stdatomic.h>
 #include <stdlib.h>
 #include <string.h>
@@ -70,4 +72,51 @@ int cudli_version_parse(const char *text)
     if (count == 1 && parts[0] >= 1000)
         return (int)parts[0];
     return parts[0] < 100 && parts[1] < 100 ? (int)(parts[0] * 1000 + parts[1] * 10) : 0;
+}
+
+bool cudli_digits_parse(const char *text, const char **rest, uint64_t *number, bool *overflow)
+{
+    text += strspn(text, blanks);
+    text += *text == '+';
+    errno = 0;
+    *number = strtoull(text, NULL, 10);
+    *overflow = errno == ERANGE;
+    *rest = text + strspn(text, "0123456789");
+    return *rest > text;
+}
+
+/* The bytes in a unit such as "", "B", "k", "KB" or "KiB", or 0. Every unit is binary. */
+static uint64_t read_unit(const char *text)
+{
+    static const char prefixes[] = "kmgt";
+    text += strspn(text, blanks);
+    const char *prefix = *text ? strchr(prefixes, tolower((unsigned char)*text)) : NULL;
+    if (prefix)
+        text += strncasecmp(text + 1, "i", 1) == 0 ? 2 : 1;
+    text += strncasecmp(text, "b", 1) == 0;
+    if (text[strspn(text, blanks)])
+        return 0;
+    return prefix ? (uint64_t)1024 << 10 * (prefix - prefixes) : 1;
+}
+
+enum cudli_size_reading cudli_size_parse(const char *text, uint64_t *bytes)
+{
+    const char *rest;
+    uint64_t whole;
+    uint64_t fraction = 0;
+    uint64_t scale = 1;
+    bool overflow;
+    bool has_digits = cudli_digits_parse(text, &rest, &whole, &overflow);
+    if (*rest == '.')
+        for (rest++; isdigit((unsigned char)*rest) && scale < 1000000; rest++, scale *= 10)
+            fraction = fraction * 10 + (uint64_t)(*rest - '0');
+    uint64_t unit = read_unit(rest);
+    *bytes = 0;
+    if (!has_digits || unit == 0 || (unit == 1 && scale > 1))
+        return CUDLI_SIZE_MALFORMED;
+    overflow |= __builtin_mul_overflow(whole, unit, bytes);
+    overflow |= __builtin_add_overflow(*bytes, fraction * unit / scale, bytes);
+    if (overflow)
+        return CUDLI_SIZE_TOO_LARGE;
+    return fraction * unit % scale ? CUDLI_SIZE_ROUNDED : CUDLI_SIZE_EXACT;
 }

@@ -7,13 +7,9 @@
 #include "records.h"
 #include "settings.h"
 
-#include <ctype.h>
 #include <errno.h>
 #include <stdlib.h>
 #include <string.h>
-#include <strings.h>
-
-static const char prefixes[] = "kmgt";
 
 bool cudli_cache_find_folder(const char *given, char folder[CUDLI_PATH_MAX])
 {
@@ -24,39 +20,13 @@ bool cudli_cache_find_folder(const char *given, char folder[CUDLI_PATH_MAX])
            (cudli_user_cache_folder(parent) && cudli_path_format(folder, "%s/cudl", parent));
 }
 
-/* Reads a size such as "0", "512M" or "1.5 GiB". */
-static bool parse_limit(const char *text, uint64_t *limit)
-{
-    char whole[20] = "";
-    char fraction[4] = "";
-    char unit[5] = "";
-    int end = 0;
-    if (sscanf(text, " %19[0-9]%n", whole, &end) != 1)
-        return false;
-    text += end;
-    if (sscanf(text, ".%3[0-9]%n", fraction, &end) == 1)
-        text += end;
-    if (sscanf(text, " %4[a-zA-Z]%n", unit, &end) == 1)
-        text += end;
-    const char *prefix = unit[0] ? strchr(prefixes, tolower((unsigned char)unit[0])) : NULL;
-    const char *rest = prefix ? unit + 1 + (tolower((unsigned char)unit[1]) == 'i') : unit;
-    uint64_t scale = prefix ? (uint64_t)1024 << 10 * (prefix - prefixes) : 1;
-    uint64_t number = strtoull(whole, NULL, 10);
-    if ((rest[0] && strcasecmp(rest, "b") != 0) || text[strspn(text, " \t\r\n")] ||
-        number >= UINT64_MAX / scale)
-        return false;
-    uint64_t denominator = 1;
-    for (const char *digit = fraction; *digit; digit++)
-        denominator *= 10;
-    *limit = number * scale + strtoull(fraction, NULL, 10) * scale / denominator;
-    return true;
-}
-
 bool cudli_cache_read_limit(uint64_t *limit)
 {
     const char *text = cudli_setting("CUDL_CACHE_LIMIT");
+    if (text && cudli_size_parse(text, limit) <= CUDLI_SIZE_ROUNDED)
+        return true;
     *limit = (uint64_t)1 << 30;
-    return !text || parse_limit(text, limit);
+    return !text;
 }
 
 bool cudli_cache_open(const char *folder, uint64_t limit, struct cudli_cache *cache)

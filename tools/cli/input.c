@@ -4,14 +4,10 @@
 #include "paths.h"
 #include "settings.h"
 
-#include <ctype.h>
-#include <errno.h>
 #include <stdlib.h>
 #include <string.h>
-#include <strings.h>
 
 static const char blanks[] = " \t\r\n";
-static const char digits[] = "0123456789";
 
 static bool wrong(const char *option, const char *text, const char *wanted)
 {
@@ -26,60 +22,23 @@ static bool too_large(const char *option, const char *text, uint64_t most)
     return false;
 }
 
-/* Reads the digits that `text` starts with. A number too long for 64 bits sets `overflow`. */
-static bool read_digits(const char *text, const char **rest, uint64_t *number, bool *overflow)
-{
-    text += strspn(text, blanks);
-    text += *text == '+';
-    errno = 0;
-    *number = strtoull(text, NULL, 10);
-    *overflow = errno == ERANGE;
-    *rest = text + strspn(text, digits);
-    return *rest > text;
-}
-
 bool cli_parse_number(const char *option, const char *text, uint64_t most, uint64_t *number)
 {
     const char *rest;
     bool overflow;
-    if (!read_digits(text, &rest, number, &overflow) || rest[strspn(rest, blanks)])
+    if (!cudli_digits_parse(text, &rest, number, &overflow) || rest[strspn(rest, blanks)])
         return wrong(option, text, "a whole number that is not negative");
     return (!overflow && *number <= most) || too_large(option, text, most);
 }
 
-/* The bytes in a unit such as "", "B", "k", "KB" or "KiB", or 0. Every unit is binary. */
-static uint64_t read_unit(const char *text)
-{
-    static const char prefixes[] = "kmgt";
-    text += strspn(text, blanks);
-    const char *prefix = *text ? strchr(prefixes, tolower((unsigned char)*text)) : NULL;
-    if (prefix)
-        text += strncasecmp(text + 1, "i", 1) == 0 ? 2 : 1;
-    text += strncasecmp(text, "b", 1) == 0;
-    if (text[strspn(text, blanks)])
-        return 0;
-    return prefix ? (uint64_t)1024 << 10 * (prefix - prefixes) : 1;
-}
-
 bool cli_parse_size(const char *option, const char *text, uint64_t most, uint64_t *bytes)
 {
-    const char *rest;
-    uint64_t whole;
-    uint64_t fraction = 0;
-    uint64_t scale = 1;
-    bool overflow;
-    bool has_digits = read_digits(text, &rest, &whole, &overflow);
-    if (*rest == '.')
-        for (rest++; isdigit((unsigned char)*rest) && scale < 1000000; rest++, scale *= 10)
-            fraction = fraction * 10 + (uint64_t)(*rest - '0');
-    uint64_t unit = read_unit(rest);
-    if (!has_digits || unit == 0 || (unit == 1 && scale > 1))
+    enum cudli_size_reading reading = cudli_size_parse(text, bytes);
+    if (reading == CUDLI_SIZE_MALFORMED)
         return wrong(option, text, "a size such as 16384, 16K or 16KiB");
-    if (fraction * unit % scale != 0)
+    if (reading == CUDLI_SIZE_ROUNDED)
         return wrong(option, text, "a whole number of bytes");
-    overflow |= __builtin_mul_overflow(whole, unit, bytes);
-    overflow |= __builtin_add_overflow(*bytes, fraction * unit / scale, bytes);
-    return (!overflow && *bytes <= most) || too_large(option, text, most);
+    return (reading == CUDLI_SIZE_EXACT && *bytes <= most) || too_large(option, text, most);
 }
 
 bool cli_parse_version(const char *option, const char *text, int *version)
