@@ -86,8 +86,9 @@ static cudl_status link_alone(struct cudli_job *job, bool in_driver)
     return status;
 }
 
-/* The PTX stays, for the driver to compile when it loads it. */
-static cudl_status keep_ptx(struct cudli_job *job, int needed)
+/* The PTX stays, for the driver to compile when it loads it. `found` is an unfit assembler's
+ * version, or 0. */
+static cudl_status keep_ptx(struct cudli_job *job, int needed, int found)
 {
     int driver = job->options.driver_version;
     if (driver && needed > driver && !wants_object(job))
@@ -103,6 +104,12 @@ static cudl_status keep_ptx(struct cudli_job *job, int needed)
     cudl_status status = wants_object(job) ? CUDL_ERROR_NO_DEVICE : link_alone(job, true);
     if (status != CUDL_ERROR_NO_DEVICE && status != CUDL_ERROR_NO_DRIVER)
         return status;
+    if (found && found < needed)
+        return cudli_fail(CUDL_ERROR_VERSION_MISMATCH,
+                          "%s: %s is PTX of CUDA %d.%d, and the assembler is only %d.%d. Install "
+                          "one as new as the compiler.",
+                          job->caller, job->inputs[0].name, CUDLI_VERSION_PARTS(needed),
+                          CUDLI_VERSION_PARTS(found));
     return cudli_fail(CUDL_ERROR_NO_TOOLKIT,
                       "%s: no tool here makes a cubin for sm_%d from %s. Install %s, from CUDA "
                       "%d.%d or later.",
@@ -119,11 +126,11 @@ cudl_status cudli_assemble(struct cudli_job *job)
     bool wanted = output == CUDL_CODE_CUBIN || (output == CUDL_CODE_AUTO && !wants_object(job));
     if (!wanted || cudli_job_has(job, CUDL_COMPILE_USE_DRIVER_LINKER) ||
         (!uses_nvjitlink(job) && !cudli_ptxas_find(job, ptxas)))
-        return keep_ptx(job, needed);
+        return keep_ptx(job, needed, 0);
     int version = version_of_assembler(job);
     if (version &&
         (version < needed || cudli_toolkit_target(version, job->architecture) != job->architecture))
-        return keep_ptx(job, needed);
+        return keep_ptx(job, needed, version);
     cudli_job_set_form(job, CUDL_CODE_CUBIN, job->architecture);
     return uses_nvjitlink(job) ? link_alone(job, false) : cudli_tool_in_scratch(job, run_ptxas);
 }

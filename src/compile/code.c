@@ -161,6 +161,20 @@ int cudli_ptx_needs(const char *ptx)
     return (int)((major + 4) * 1000 + (minor + (major == 8 && minor > 5)) * 10);
 }
 
+int cudli_ptx_target(const char *ptx)
+{
+    const char *at = skip_comments(ptx);
+    if (strncmp(at, ".version", 8) != 0)
+        return 0;
+    at = skip_comments(at + 8);
+    at = skip_comments(at + strspn(at, "0123456789."));
+    if (strncmp(at, ".target", 7) != 0)
+        return 0;
+    at = skip_comments(at + 7);
+    long architecture = strncmp(at, "sm_", 3) == 0 ? strtol(at + 3, NULL, 10) : 0;
+    return architecture > 0 && architecture < 1000 ? (int)architecture : 0;
+}
+
 static void list_ptx_kernels(const char *at, struct cudli_bytes *words)
 {
     bool external = false;

@@ -51,6 +51,15 @@ static cudl_status assemble_source(struct cudli_job *job)
 {
     if (cudli_ptx_needs(job->inputs[0].code.data) == 0)
         return cudli_job_fail(job, CUDL_ERROR_COMPILE_FAILED, "PTX must start with .version");
+    /* PTX that stays as it is meets no tool that would notice. */
+    int target = cudli_ptx_target(job->inputs[0].code.data);
+    if (target > job->architecture) {
+        cudli_bytes_print(&job->result->log,
+                          "%s: error: its .target is sm_%d, which sm_%d cannot run. Make the PTX "
+                          "for sm_%d or below.\n",
+                          job->inputs[0].name, target, job->architecture, job->architecture);
+        return cudli_job_fail(job, CUDL_ERROR_COMPILE_FAILED, "");
+    }
     cudli_bytes_add(&job->result->image, job->inputs[0].code);
     return cudli_assemble(job);
 }

@@ -33,6 +33,8 @@ struct walk {
     struct cudli_bytes queue;   /* words: the files to scan */
     struct cudli_bytes text;    /* what is being scanned; fresh pages would cost more than that */
     struct cudli_name_set seen;
+    struct cudli_pastes pastes;
+    struct cudli_bytes *matches; /* if not NULL, the walk lists these and goes on despite doubts */
     const char *includer;
 };
 
@@ -108,6 +110,13 @@ static bool probe(struct walk *walk, const char *path, bool tested)
     return true;
 }
 
+static void note_match(struct walk *walk, const struct cudli_include *include, const char *path)
+{
+    if (walk->matches)
+        cudli_bytes_print(walk->matches, "%.*s%c%s%c", (int)include->name.size, include->name.data,
+                          '\0', path, '\0');
+}
+
 static bool probe_in(struct walk *walk, struct cudli_view folder,
                      const struct cudli_include *include)
 {
@@ -119,8 +128,10 @@ static bool probe_in(struct walk *walk, struct cudli_view folder,
     }
     cudli_path_format(path, "%.*s%s%.*s", (int)folder.size, folder.data, slash ? "/" : "",
                       (int)include->name.size, include->name.data);
-    if (probe(walk, path, include->tested))
+    if (probe(walk, path, include->tested)) {
+        note_match(walk, include, path);
         return true;
+    }
     /* NVRTC also tries a name that has no extension with this one. */
     if (!strchr(cudli_path_name(path), '.')) {
         memcpy(path + strlen(path), ".stdh", sizeof ".stdh");
@@ -139,9 +150,8 @@ static void note_words(struct walk *walk, struct cudli_view name)
     }
 }
 
-static void on_include(const struct cudli_include *include, void *user)
+static void seek(struct walk *walk, const struct cudli_include *include)
 {
-    struct walk *walk = user;
     if (include->tested && !include->quoted)
         note_words(walk, include->name);
     if (!include->next && cudli_name_set_has(&walk->seen, IN_MEMORY, include->name))
@@ -159,6 +169,15 @@ static void on_include(const struct cudli_include *include, void *user)
             return;
 }
 
+static void on_include(const struct cudli_include *include, void *user)
+{
+    struct walk *walk = user;
+    size_t matched = walk->matches ? walk->matches->size : 0;
+    seek(walk, include);
+    if (include->tested && walk->matches && walk->matches->size == matched)
+        note_match(walk, include, "");
+}
+
 static void on_macro(struct cudli_view name, void *user)
 {
     cudli_name_set_add(&((struct walk *)user)->seen, MACRO, name);
@@ -167,8 +186,8 @@ static void on_macro(struct cudli_view name, void *user)
 static void scan(struct walk *walk, const char *name)
 {
     walk->includer = name;
-    struct cudli_include_visitor visitor = {on_include, on_macro, walk,
-                                            is_toolkit_file(walk, name)};
+    struct cudli_include_visitor visitor = {on_include, on_macro, walk, is_toolkit_file(walk, name),
+                                            &walk->pastes};
     const char *doubt = cudli_includes_scan(&walk->text, &visitor);
     if (doubt)
         cudli_dependencies_doubt(walk->dependencies, name, doubt);
@@ -278,26 +297,43 @@ static void check_tested_words(struct walk *walk)
                                      "is a macro, and part of a name in __has_include");
 }
 
-void cudli_headers_follow(struct cudli_job *job)
+static void follow(const struct cudli_job *job, struct cudli_dependencies *dependencies,
+                   struct cudli_bytes *matches)
 {
-    struct walk walk = {.job = job, .dependencies = &job->dependencies};
+    struct walk walk = {.job = job, .dependencies = dependencies, .matches = matches};
     read_options(&walk, &walk.text);
     scan(&walk, "an option");
     scan_copy(&walk, job->inputs[0].name, job->inputs[0].code);
     const char *text = NULL;
     for (size_t i = 0; (text = cudli_words_next(&job->header_texts, text)); i++)
         scan_copy(&walk, job->options.header_names[i], cudli_view_of(text));
-    for (size_t at = 0; at < walk.queue.size && !job->dependencies.doubt[0];) {
+    for (size_t at = 0; at < walk.queue.size && (matches || !dependencies->doubt[0]);) {
         char path[CUDLI_PATH_MAX]; /* the queue moves as it grows */
         cudli_path_format(path, "%s", walk.queue.data + at);
         at += strlen(path) + 1;
         scan_file(&walk, path);
     }
     check_tested_words(&walk);
-    job->dependencies.stored.failed |=
+    const char *pasted = cudli_includes_pasted(&walk.pastes);
+    if (pasted)
+        cudli_dependencies_doubt(dependencies, pasted, "may be pasted together with ##");
+    dependencies->stored.failed |=
         walk.folders.failed || walk.queue.failed || walk.seen.words.failed;
     cudli_bytes_free(&walk.text);
     cudli_bytes_free(&walk.folders);
     cudli_bytes_free(&walk.queue);
     cudli_name_set_free(&walk.seen);
+}
+
+void cudli_headers_follow(struct cudli_job *job)
+{
+    follow(job, &job->dependencies, NULL);
+}
+
+void cudli_headers_list_matches(const struct cudli_job *job, struct cudli_bytes *matches)
+{
+    struct cudli_dependencies unused = {0};
+    follow(job, &unused, matches);
+    matches->failed |= unused.stored.failed;
+    cudli_dependencies_free(&unused);
 }

@@ -7,6 +7,12 @@
 /* Fills the job's dependencies, or their doubt. */
 void cudli_headers_follow(struct cudli_job *job);
 
+/*
+ * Adds two words for each file that an include may find: the name as written, and the path.
+ * The path is empty for a __has_include that finds nothing.
+ */
+void cudli_headers_list_matches(const struct cudli_job *job, struct cudli_bytes *matches);
+
 /* The toolkit's include folders, then a NULL. */
 const char *const *cudli_headers_of_toolkit(const struct cudli_job *job);
 

@@ -214,6 +214,36 @@ static void read_directive(struct scanner *scanner, struct cudli_view *parameter
         scanner->doubt = computed;
 }
 
+static const char *const pasted_names[CUDLI_PASTED_NAMES] = {
+    "__DATE__", "__TIME__", "__TIMESTAMP__", "__has_include", "__has_include_next",
+};
+
+/* Lone letters are left out: any large program has enough of them to spell these names. */
+static void note_piece(struct cudli_pastes *pastes, struct cudli_view word)
+{
+    if (word.size == 1 && word.data[0] != '_')
+        return;
+    for (size_t i = 0; i < CUDLI_PASTED_NAMES; i++) {
+        const char *name = pasted_names[i];
+        for (const char *at = name; (at = strchr(at, word.data[0])); at++)
+            if (word.size < strlen(name) && strncmp(at, word.data, word.size) == 0)
+                pastes->ends[i][at - name] |= 1U << ((size_t)(at - name) + word.size);
+    }
+}
+
+const char *cudli_includes_pasted(const struct cudli_pastes *pastes)
+{
+    for (size_t i = 0; pastes->any && i < CUDLI_PASTED_NAMES; i++) {
+        size_t length = strlen(pasted_names[i]);
+        uint32_t reached = 1;
+        for (size_t start = 0; start < length; start++)
+            reached |= reached >> start & 1 ? pastes->ends[i][start] : 0;
+        if (reached >> length)
+            return pasted_names[i];
+    }
+    return NULL;
+}
+
 static void read_word(struct scanner *scanner, struct cudli_view parameter)
 {
     struct cudli_view word = take_word(scanner);
@@ -225,13 +255,15 @@ static void read_word(struct scanner *scanner, struct cudli_view parameter)
         scanner->doubt = "uses #embed or #import";
     else if (is_test(word))
         read_test(scanner, parameter);
+    if (!scanner->visitor->in_toolkit)
+        note_piece(scanner->visitor->pastes, word);
     scanner->after_defined = is(word, "defined");
 }
 
 static void read_text(struct scanner *scanner)
 {
     struct cudli_view parameter = {"", 0};
-    while (!scanner->doubt && *scanner->at) {
+    while (*scanner->at) {
         const char *at = scanner->at;
         if (*at == ' ') {
             scanner->at++;
@@ -251,6 +283,7 @@ static void read_text(struct scanner *scanner)
         } else {
             if (*at == '\n' || *at == '\r')
                 scanner->in_definition = scanner->defines_test = false;
+            scanner->visitor->pastes->any |= *at == '#' && at[1] == '#';
             if (*at == '?' && at[1] == '?' && (at[2] == '=' || at[2] == '/'))
                 scanner->doubt = "has a trigraph";
             scanner->at++;
@@ -275,6 +308,14 @@ static void splice(char *text)
     memmove(out, start, strlen(start) + 1);
 }
 
+/* It ends a line in an editor, but not in a file that NVRTC reads. */
+static bool has_lone_return(const char *text)
+{
+    while ((text = strchr(text, '\r')) && text[1] == '\n')
+        text++;
+    return text != NULL;
+}
+
 const char *cudli_includes_scan(struct cudli_bytes *text,
                                 const struct cudli_include_visitor *visitor)
 {
@@ -284,8 +325,10 @@ const char *cudli_includes_scan(struct cudli_bytes *text,
         return NULL;
     if (strlen(text->data) != text->size)
         return "is not UTF-8 text";
-    splice(text->data);
     struct scanner scanner = {.at = text->data, .visitor = visitor};
+    if (has_lone_return(text->data))
+        scanner.doubt = "has a carriage return that no line feed follows";
+    splice(text->data);
     read_text(&scanner);
     return scanner.dead_depth > 0 && !scanner.doubt ? "has a condition with no end" : scanner.doubt;
 }

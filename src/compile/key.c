@@ -10,7 +10,7 @@
 
 /* Raise this when the same job would give another result, or needs other dependencies. */
 enum {
-    REVISION = 1
+    REVISION = 2
 };
 
 /* What the compilers read from the environment. Those of the second list can name any file. */

@@ -16,7 +16,8 @@ cudl_sources += files(
   'arguments.c', 'assemble.c', 'bytes.c', 'cache.c', 'cache_folder.c', 'code.c', 'compilation.c',
   'compile.c', 'dependencies.c', 'driver_link.c', 'entry.c', 'headers.c', 'includes.c', 'job.c',
   'job_target.c', 'key.c', 'libdevice.c', 'link.c', 'name_set.c', 'nvcc.c', 'nvjitlink.c',
-  'nvrtc.c', 'nvvm.c', 'ptx_targets.c', 'records.c', 'route.c', 'tools.c',
+  'nvrtc.c', 'nvvm.c', 'nvvm_kernels.c', 'ptx_targets.c', 'records.c', 'route.c',
+  'stand_ins.c', 'tools.c',
   platform_dir / 'private_files.c', platform_dir / 'scratch.c', platform_dir / 'stamps.c',
 )
 

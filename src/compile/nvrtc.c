@@ -5,6 +5,7 @@
 #include "nvrtc_table.h"
 #include "platform/scratch.h"
 #include "settings.h"
+#include "stand_ins.h"
 #include "tools.h"
 
 #include <stdlib.h>
@@ -21,7 +22,9 @@ struct nvrtc {
     int version;
     void *program;
     char name[CUDLI_PATH_MAX];
-    struct cudli_bytes marked; /* the source, if `name` is not its own */
+    struct cudli_bytes marked;       /* the source, if `name` is not its own */
+    struct cudli_bytes header_names; /* words */
+    struct cudli_bytes header_texts;
 };
 
 static cudl_status load(struct cudli_job *job, struct nvrtc *nvrtc)
@@ -93,12 +96,13 @@ static int create(const struct cudli_job *job, struct nvrtc *nvrtc)
         source = cudli_bytes_view(&nvrtc->marked).data;
     }
     int count;
-    const char **texts =
-        nvrtc->marked.failed ? NULL : cudli_words_array(&job->header_texts, &count);
-    if (!texts)
-        return CUDLI_NVRTC_ERROR_OUT_OF_MEMORY;
-    int error = nvrtc->calls.CreateProgram(&nvrtc->program, source, nvrtc->name, count, texts,
-                                           (const char **)job->options.header_names);
+    const char **names = cudli_words_array(&nvrtc->header_names, &count);
+    const char **texts = cudli_words_array(&nvrtc->header_texts, &count);
+    int error = CUDLI_NVRTC_ERROR_OUT_OF_MEMORY;
+    if (names && texts && !nvrtc->marked.failed)
+        error =
+            nvrtc->calls.CreateProgram(&nvrtc->program, source, nvrtc->name, count, texts, names);
+    free(names);
     free(texts);
     for (size_t i = 0; !error && i < job->options.expression_count; i++)
         error = nvrtc->calls.AddNameExpression(nvrtc->program, job->options.expressions[i]);
@@ -143,19 +147,47 @@ static int collect(struct cudli_job *job, const struct nvrtc *nvrtc)
     return cudli_tool_fetch(calls->GetLTOIRSize, calls->GetLTOIR, program, false, &result->image);
 }
 
+static int attempt(struct cudli_job *job, struct nvrtc *nvrtc)
+{
+    int error = create(job, nvrtc);
+    if (!error)
+        error = compile(job, nvrtc);
+    if (!error)
+        error = collect(job, nvrtc);
+    if (nvrtc->program)
+        nvrtc->calls.DestroyProgram(&nvrtc->program);
+    nvrtc->program = NULL;
+    cudli_bytes_free(&nvrtc->marked);
+    return error;
+}
+
+/* A byte-order mark is an error in line 1, so only such a failure pays to seek marked files. */
+static int attempt_with_headers(struct cudli_job *job, struct nvrtc *nvrtc)
+{
+    for (size_t i = 0; i < job->options.header_count; i++)
+        cudli_words_add(&nvrtc->header_names, "", job->options.header_names[i]);
+    cudli_bytes_add(&nvrtc->header_texts, cudli_bytes_view(&job->header_texts));
+    struct cudli_bytes notes = {0};
+    int error = attempt(job, nvrtc);
+    if (error && strstr(cudl_compilation_get_log(job->result), "(1): error") &&
+        cudli_stand_ins_add(job, &nvrtc->header_names, &nvrtc->header_texts, &notes)) {
+        cudli_bytes_free(&job->result->log);
+        error = attempt(job, nvrtc);
+    }
+    if (error)
+        cudli_bytes_add(&job->result->log, cudli_bytes_view(&notes));
+    cudli_bytes_free(&notes);
+    cudli_bytes_free(&nvrtc->header_names);
+    cudli_bytes_free(&nvrtc->header_texts);
+    return error;
+}
+
 cudl_status cudli_nvrtc_compile(struct cudli_job *job)
 {
     struct nvrtc nvrtc = {0};
     CUDLI_RETURN_ON_ERROR(load(job, &nvrtc));
     CUDLI_RETURN_ON_ERROR(choose_form(job, &nvrtc));
-    int error = create(job, &nvrtc);
-    if (!error)
-        error = compile(job, &nvrtc);
-    if (!error)
-        error = collect(job, &nvrtc);
-    if (nvrtc.program)
-        nvrtc.calls.DestroyProgram(&nvrtc.program);
-    cudli_bytes_free(&nvrtc.marked);
+    int error = attempt_with_headers(job, &nvrtc);
     if (error == CUDLI_NVRTC_ERROR_OUT_OF_MEMORY)
         return cudli_job_out_of_memory(job);
     if (error == CUDLI_NVRTC_ERROR_BUILTIN_OPERATION_FAILURE)

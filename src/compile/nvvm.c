@@ -2,6 +2,7 @@
 #include "abi.h"
 #include "arguments.h"
 #include "code.h"
+#include "nvvm_kernels.h"
 #include "nvvm_table.h"
 #include "sized.h"
 #include "tools.h"
@@ -87,8 +88,7 @@ static void warn_of_lost_kernels(const struct cudli_job *job)
     cudl_compilation *result = job->result;
     const char *warning = NULL;
     if (result->kind == CUDL_CODE_LTO_IR) {
-        if (!cudli_code_is_bitcode(input->code) && strstr(input->code.data, "!\"kernel\"") &&
-            !strstr(input->code.data, "@llvm.used"))
+        if (cudli_code_is_bitcode(input->code) && cudli_nvvm_bitcode_keeps_none(input->code))
             warning = "a link drops each kernel that is not listed in @llvm.used";
     } else if (!cudli_job_has(job, CUDL_COMPILE_RELOCATABLE) &&
                !strstr(cudli_bytes_view(&result->image).data, ".entry")) {
@@ -96,6 +96,27 @@ static void warn_of_lost_kernels(const struct cudli_job *job)
     }
     if (warning)
         cudli_bytes_print(&result->log, "%s: warning: %s\n", input->name, warning);
+}
+
+/* A link cannot see into LTO-IR, so this is the last chance to notice. */
+static cudl_status check_kernels_are_kept(struct cudli_job *job)
+{
+    const struct cudli_input *input = job->inputs;
+    if (job->result->kind != CUDL_CODE_LTO_IR || cudli_code_is_bitcode(input->code))
+        return CUDL_SUCCESS;
+    struct cudli_bytes lost = {0};
+    cudli_nvvm_list_unkept(input->code.data, &lost);
+    for (const char *name = NULL; (name = cudli_words_next(&lost, name));)
+        cudli_bytes_print(&job->result->log,
+                          "%s: error: a link would drop the kernel %s. List it in @llvm.used.\n",
+                          input->name, name);
+    cudl_status status = CUDL_SUCCESS;
+    if (lost.failed)
+        status = cudli_job_out_of_memory(job);
+    else if (lost.size)
+        status = cudli_job_fail(job, CUDL_ERROR_COMPILE_FAILED, "");
+    cudli_bytes_free(&lost);
+    return status;
 }
 
 cudl_status cudli_nvvm_compile(struct cudli_job *job)
@@ -116,6 +137,7 @@ cudl_status cudli_nvvm_compile(struct cudli_job *job)
         return cudli_job_out_of_memory(job);
     if (error)
         return cudli_job_fail(job, CUDL_ERROR_COMPILE_FAILED, calls.GetErrorString(error));
+    CUDLI_RETURN_ON_ERROR(check_kernels_are_kept(job));
     warn_of_lost_kernels(job);
     return job->result->kind == CUDL_CODE_CUBIN ? cudli_assemble(job) : CUDL_SUCCESS;
 }

@@ -67,6 +67,18 @@ class Compile(Workspace):
         self.assertEqual((self.work / "k.cu").read_text(), KERNEL)
         self.assertEqual(self.attempt("k.cu", "-o", "absent/out").returncode, 1)
 
+    def test_it_never_writes_over_a_file_that_is_named_like_a_source(self):
+        self.write("k.ptx", PTX % "ret")
+        for name in ("k.cu", "k.LL"):
+            source = self.write(name, KERNEL)
+            self.assertEqual(self.attempt("k.ptx", "-o", name).returncode, 2)
+            self.assertEqual(source.read_text(), KERNEL)
+
+    def test_ptx_for_a_later_gpu_is_refused_even_if_it_stays_ptx(self):
+        self.write("k.ptx", PTX.replace("\n.target", " // c\n.target") % "ret")
+        self.assert_fails(1, "sm_80, which sm_75 cannot run", "k.ptx", "--emit=ptx", arch="sm_75")
+        self.assertEqual(self.compile("k.ptx")["kind"], "ptx")
+
     def test_with_no_driver_it_asks_for_an_architecture(self):
         env = {"CUDL_DRIVER": self.work / "absent.so"}
         self.assert_fails(1, "name an architecture", self.write("k.cu", ""), arch=None, env=env)
@@ -118,9 +130,10 @@ class Cache(Workspace):
 
     def test_the_limit_is_a_size(self):
         sizes = {"0": 0, "4096": 4096, "512m\r": 512 << 20, " 1.5 GiB": 3 << 29, "2KB": 2048}
+        sizes.update({"1.1K": 1126, "0.0625M": 65536})
         for text, size in sizes.items():
             self.assertEqual(self.listing(env={"CUDL_CACHE_LIMIT": text})["limit"], size)
-        for text in ("-1", "lots", "1X", "1G2", "99999999999T"):
+        for text in ("-1", "lots", "1X", "1G2", "0.5", "99999999999T"):
             self.assertEqual(self.cudl("cache", env={"CUDL_CACHE_LIMIT": text}).returncode, 2, text)
         self.compile(self.write("k.cu", ""), env={"CUDL_CACHE_LIMIT": "lots"})
 
@@ -227,6 +240,26 @@ class EachKind:
             self.write(name, bad)
             self.assertRegex(self.assert_fails(1, "did not compile", name), place)
 
+    def test_headers_with_a_byte_order_mark_compile_and_are_followed(self):
+        def write_marked(name, text):
+            self.write(name, text.replace("\n", "\r\n").encode("utf-8-sig"))
+
+        self.write("s/k.cu", '#include "d é/a.h"\n#include <a.h>\n#include "../s/d é/a.h"\n')
+        write_marked(
+            "s/d é/a.h", '#pragma once\n#include "v.h"\n__device__ int x = V;\n#warning w\n'
+        )
+        for value, cached in ((1111, False), (1111, True), (2222, False)):
+            write_marked("s/d é/v.h", f"#define V {value}\n")
+            result = self.compile("s/k.cu", "-Is/d é")
+            self.assertIn(f"x = {value}", result["code"])
+            self.assertIn("s/d é/a.h(4): warning", result["log"])
+            self.assertEqual(result["cached"], cached)
+        self.write("s/v.h", "")
+        self.write("s/k.cu", '#include "v.h"\n#include "d é/a.h"\n')
+        self.assert_fails(1, "s/d é/v.h: note: NVRTC cannot read a byte-order mark", "s/k.cu")
+        self.write("k.cu", '#include "s/d é/a.h"\n#if __has_include("v.h")\n#endif\n')
+        self.assert_fails(1, "cannot read a byte-order mark", "k.cu")
+
 
 class Toolkit11(EachKind, Workspace):
     reference = "wheels/11.8"
@@ -240,10 +273,40 @@ class Toolkit12(EachKind, Workspace):
         self.write("k.cu", "#include <cuda/std/cstdint>\n#include <cuda_bf16.h>\n" + KERNEL)
         self.assertEqual([self.compile("k.cu")["cached"] for _ in range(2)], [False, True])
 
+    def test_an_assembler_older_than_the_ptx_is_named(self):
+        self.write("k.ptx", PTX.replace("7.0", "9.0") % "ret")
+        env = {"CUDL_DRIVER": self.work / "absent.so"}
+        self.assert_fails(
+            1, "13.0, and the assembler is only 12.", "k.ptx", "--emit=cubin", env=env
+        )
+
+    def test_lto_ir_is_refused_if_a_link_would_drop_one_of_its_kernels(self):
+        one = self.nvvm_ir("ret void")
+        two = one.replace("!{!0}", "!{!0, !2}") + (
+            'define void @"k2"() { ret void }\n!2 = !{ void ()* @"k2", !"kernel", i32 1 }\n'
+        )
+
+        def used(*names):
+            members = ", ; @k\n".join(f"i8* bitcast (void ()* @{name} to i8*)" for name in names)
+            kind = f"appending global [{len(names)} x i8*]"
+            return f'@"llvm.used" = {kind} [\n{members}], section "llvm.metadata"\n'
+
+        for text, lost in (
+            (one + "; @llvm.used\n", "k"),
+            (two + used("k"), "k2"),
+            (two + used("k2", "k2"), "k"),
+            (one + used("k") + "define ptx_kernel void @c() { ret void }\n", "c"),
+        ):
+            log = self.assert_fails(1, f"kernel {lost}.", self.write("k.ll", text), "--emit=ltoir")
+            self.assertEqual(log.count("would drop"), 1)
+        whole = self.write("k.ll", two + used("k", "k2"))
+        self.assertEqual(self.compile(whole, "--emit=ltoir")["log"], "")
+
     @unittest.skipUnless(shutil.which("llvm-as"), "needs llvm-as")
     def test_bitcode_compiles(self):
         harness.run("llvm-as", self.write("k.ll", self.nvvm_ir("ret void")), check=True)
         self.assertIn(".entry k", self.compile("k.bc", arch="sm_100")["code"])
+        self.assertIn("@llvm.used", self.compile("k.bc", "--emit=ltoir", arch="sm_100")["log"])
 
 
 class Toolkit13(EachKind, Workspace):

@@ -21,7 +21,8 @@ static const char *scan(const char *text, struct cudli_bytes *found)
     struct cudli_bytes copy = {0};
     cudli_bytes_add(&copy, cudli_view_of(text));
     const char *doubt = cudli_includes_scan(
-        &copy, &(struct cudli_include_visitor){note_include, ignore_macro, found, true});
+        &copy, &(struct cudli_include_visitor){note_include, ignore_macro, found, true,
+                                               &(struct cudli_pastes){0}});
     cudli_bytes_free(&copy);
     return doubt;
 }
@@ -36,7 +37,7 @@ TEST(every_spelling_of_an_include_is_found)
         {"%:include <a>", "<a"},
         {"#include_next <a>", "<a"},
         {"#if 0\n#include <a>\n#endif", "<a"},
-        {"// x\r#include <a>", "<a"},
+        {"// x\r\n#include <a>", "<a"},
         {"#include <a/*b>\n#include <c>\n*/", "<a/*b<c"},
         {"/*/ #include <a> */#include <b>\n/*", "<b"},
         {"#ifndef __CUDACC_RTC__\n#if A\n#else\n#include X\n#endif\n#include <a>\n#else\n#include "
@@ -81,6 +82,7 @@ TEST(what_cannot_be_followed_raises_a_doubt)
         "#define MY_HAS_INCLUDE(x) __has_include(x##_h)",
         "#define MY_HAS_INCLUDE(x) __has_include(NAME)",
         "#define FOUND __has_include(\"a\")",
+        "// x\r/*\n#include <a>\n/**/",
         "#embed \"a\"",
         "#if __has_embed(\"a\")",
         "#import <a>",

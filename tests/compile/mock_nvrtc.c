@@ -158,11 +158,12 @@ int nvrtcGetSupportedArchs(int *list)
 int nvrtcCreateProgram(struct program **program, const char *source, const char *name, int count,
                        const char **headers, const char **names)
 {
-    if (!(*program = malloc(sizeof **program + (size_t)count * sizeof *headers)))
+    if (!(*program = malloc(sizeof **program + 2 * (size_t)count * sizeof *headers)))
         return 1;
     **program = (struct program){.source = source, .name = name, .header_count = count};
     (*program)->headers = memcpy(*program + 1, headers, (size_t)count * sizeof *headers);
-    (*program)->header_names = names;
+    (*program)->header_names =
+        memcpy((*program)->headers + count, names, (size_t)count * sizeof *names);
     return 0;
 }
 

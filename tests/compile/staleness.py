@@ -89,6 +89,13 @@ class Searches:
 class NvrtcSearches(Searches, Steps):
     reference = "wheels/13"
 
+    def test_a_lone_carriage_return_hides_no_include(self):
+        self.write("k.cu", '#include "a.h"\n' + USE)
+        self.write("a.h", '// c\r/*\n#include "v.h"\n/* */\n')
+        for text, value in ((OLD, "1111"), (NEW, "2222")):
+            self.write("v.h", text)
+            self.assertIn(value, self.compile("k.cu")["code"])
+
 
 class MockSearches(Searches, Steps):
     pass
@@ -193,6 +200,14 @@ class Keys(Steps):
         self.assert_never_cached(USE, "-X-U__CUDACC_RTC__")
         self.assert_never_cached(USE, "--no-cache")
         self.assert_never_cached(USE, env={"CUDL_CACHE_LIMIT": 0})
+
+    def test_a_name_that_may_be_pasted_together_is_not_cached(self):
+        self.write("cat.h", "#define CAT(a, b) a##b\n")
+        self.assert_never_cached('#include "cat.h"\nauto now = CAT(__TI, ME__);\n')
+        self.assert_never_cached("#define B(x) __##x##__\nauto day = B(NAME);\n", "-DNAME=DATE")
+        self.assert_never_cached('#include "cat.h"\n#if CAT(__has_, include)("v.h")\n#endif\n')
+        self.write("k.cu", '#include "cat.h"\nint _, D, A, T, E, CAT(ME, TI2);\n')
+        self.assertEqual([self.compile("k.cu")["cached"] for _ in range(2)], [False, True])
 
     def test_a_change_during_the_compile_is_not_cached_even_if_undone(self):
         edit = f'#pragma mock write a/v.h {NEW}#include "v.h"\n'

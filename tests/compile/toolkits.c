@@ -193,12 +193,11 @@ TEST(a_link_that_loses_a_kernel_or_lacks_a_function_fails)
                       "the kernel apply");
 
     part.output = CUDL_CODE_LTO_IR;
-    cudl_compilation *unlisted = compiled(nvvm_sample(&part, ""), &part);
-    assert_contains(cudl_compilation_get_log(unlisted), "@llvm.used");
-    assert_link_fails(unlisted, compiled(CUDA_CALLEE, &part), &options, "no kernel");
+    assert_link_fails(compiled("__device__ int unused;", &part), compiled(CUDA_CALLEE, &part),
+                      &options, "no kernel");
     options.expressions = (const char *[]){"apply"};
     options.expression_count = 1;
-    assert_link_fails(compiled(nvvm_sample(&part, ""), &part), compiled(other, &part), &options,
+    assert_link_fails(compiled(CUDA_CALLEE, &part), compiled(other, &part), &options,
                       "the kernel apply");
     cudl_compilation *linked;
     assert_ok(link_pair(compiled(nvvm_sample(&part, NVVM_USED), &part),

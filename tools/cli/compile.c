@@ -129,6 +129,11 @@ static bool parse(int argc, char **argv, struct request *request)
         return false;
     }
     cudl_code_kind named = cudli_code_kind_of_name(request->output);
+    if (named == CUDL_CODE_CUDA || named == CUDL_CODE_NVVM_IR) {
+        cli_fail(CLI_USAGE, "-o %s names a file of %s; write to a .cubin, .ptx or .ltoir file",
+                 request->output, cudli_code_title(named));
+        return false;
+    }
     if (request->options.output == CUDL_CODE_AUTO && named >= CUDL_CODE_PTX)
         request->options.output = named;
     return true;
