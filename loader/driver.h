@@ -68,7 +68,7 @@ static inline cudl_status cudli_check_not_forked(void)
  * is the reason if the call was missing or a bridge refused it.
  */
 CUDLI_PRINTF(3)
-__attribute__((cold)) cudl_status
-    cudli_fail_call(cudl_status status, size_t slot, const char *format, ...);
+__attribute__((cold)) cudl_status cudli_fail_call(cudl_status status, size_t slot,
+                                                  const char *format, ...);
 
 #endif

@@ -88,6 +88,7 @@ typedef struct cudl_occupancy {
     int bounds[8];          /**< The blocks that each CUDL_BOUND_* allows, or CUDL_UNBOUNDED. */
     cudl_obstacle obstacle; /**< Not NONE exactly when `blocks` is 0. */
     bool estimated;         /**< Whether the architecture is an estimate. */
+    bool reserved[3];       /**< Zero. */
     cudl_partitioned_caching partitioned_caching; /**< The mode that took effect. */
     int block_registers; /**< Registers allocated to a block; 0 if `blocks` is. */
     int block_shared;    /**< Bytes allocated to a block, reserved ones too; 0 likewise. */
@@ -145,6 +146,7 @@ typedef struct cudl_block_search {
 typedef struct cudl_block_choice {
     size_t size;       /**< sizeof(cudl_block_choice). */
     bool estimated;    /**< Whether the architecture is an estimate. */
+    bool reserved[3];  /**< Zero. */
     int block_size;    /**< The size that keeps the most threads resident. */
     int blocks;        /**< Active blocks on one SM at that size. */
     int min_grid_size; /**< The smallest grid that fills the device; 0 if `sm_count` is. */
@@ -201,12 +203,13 @@ CUDL_API cudl_status cudl_occupancy_advise(const cudl_architecture *architecture
 
 /** The clusters that a device runs at once. */
 typedef struct cudl_cluster_occupancy {
-    size_t size;    /**< sizeof(cudl_cluster_occupancy). */
-    bool portable;  /**< False if a kernel must opt in to so large a cluster. */
-    bool estimated; /**< Whether the groups were assumed, or the architecture is an estimate. */
-    int clusters;   /**< Active clusters; 0 if no group has an SM for each block. */
-    int sm_count;   /**< The SMs in all groups. */
-    int blocks;     /**< Active blocks, in all clusters together. */
+    size_t size;      /**< sizeof(cudl_cluster_occupancy). */
+    bool portable;    /**< False if a kernel must opt in to so large a cluster. */
+    bool estimated;   /**< Whether the groups were assumed, or the architecture is an estimate. */
+    bool reserved[2]; /**< Zero. */
+    int clusters;     /**< Active clusters; 0 if no group has an SM for each block. */
+    int sm_count;     /**< The SMs in all groups. */
+    int blocks;       /**< Active blocks, in all clusters together. */
 } cudl_cluster_occupancy;
 
 /**

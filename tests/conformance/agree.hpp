@@ -2,8 +2,7 @@
 #include <type_traits>
 
 template <class Own, class Theirs> struct agree {
-    template <class T>
-    static constexpr bool aggregate = std::is_class_v<T> || std::is_union_v<T>;
+    template <class T> static constexpr bool aggregate = std::is_class_v<T> || std::is_union_v<T>;
 
     static constexpr bool check()
     {

@@ -56,9 +56,9 @@ def struct_claims(text):
     for comment, own, body in re.findall(pattern, text, re.S):
         types = re.findall(r"(?:Layout|and) of (CU\w+)", " ".join(comment.replace("*", "").split()))
         for theirs in types:
-            yield f"sizeof({own}) == sizeof({theirs})"
-            if theirs != "CUdevResource":  # whose alignment grew in CUDA 13.1
-                yield f"_Alignof({own}) == _Alignof({theirs})"
+            aligned = f" && _Alignof({own}) == _Alignof({theirs})"
+            grew = theirs == "CUdevResource"  # its alignment did, in CUDA 13.1
+            yield f"sizeof({own}) == sizeof({theirs})" + ("" if grew else aligned)
             fields = r"^\s*(.*?)(\w+)(?:\[\w+\])*;\s*/\* ([\w.\[\]]+)[^*]*\*/"
             for kind, field, member in re.findall(fields, body, re.M):
                 nested = re.match(r"(struct \w+|cudl_dim3) $", kind)

@@ -1,5 +1,6 @@
 """Every public header compiles alone, as C and as C++, before or after any cuda.h."""
 
+import re
 import unittest
 
 import harness
@@ -7,6 +8,7 @@ import harness
 PUBLIC = sorted(path.name for path in (harness.SOURCE / "include" / "cudl").glob("*.h"))
 LANGUAGES = (["cc", "-x", "c", "-std=c99"], ["c++", "-x", "c++", "-std=c++11"])
 STRICT = ["-fsyntax-only", "-Wall", "-Wextra", "-pedantic", "-Werror"]
+FOLDERS = [f"-I{harness.SOURCE}/include", f"-I{harness.BUILD}/include"]
 HANDLES = """
 void take(cudl_stream, cudl_context, cudl_event, cudl_device_ptr *, CUgraph);
 void give(CUstream s, CUcontext c, CUevent e, CUdeviceptr *p, cudl_graph g) { take(s, c, e, p, g); }
@@ -14,9 +16,8 @@ void give(CUstream s, CUcontext c, CUevent e, CUdeviceptr *p, cudl_graph g) { ta
 
 
 def compile_all(source, *flags):
-    folders = [f"-I{harness.SOURCE}/include", f"-I{harness.BUILD}/include"]
     for language in LANGUAGES:
-        done = harness.run(*language, *STRICT, *folders, *flags, "-", input=source)
+        done = harness.run(*language, *STRICT, *FOLDERS, *flags, "-", input=source)
         assert done.returncode == 0, source + done.stderr
 
 
@@ -24,6 +25,13 @@ class Headers(unittest.TestCase):
     def test_each_compiles_alone(self):
         for name in PUBLIC:
             compile_all(f"#include <cudl/{name}>\n")
+
+    def test_no_struct_ends_in_padding_that_a_later_field_could_land_in(self):
+        source = "".join(f"#include <cudl/{name}>\n" for name in PUBLIC)
+        source += "struct planted { size_t size; int last; };\n"
+        flags = ["-fsyntax-only", "-Wpadded", *FOLDERS, "-"]
+        said = harness.run("cc", "-x", "c", *flags, input=source, env={"LC_ALL": "C"}).stderr
+        self.assertEqual(re.findall(r"(\S+?):.*padding.*alignment boundary", said), ["<stdin>"])
 
     def test_the_main_header_includes_all_but_the_simulators(self):
         text = (harness.SOURCE / "include" / "cudl" / "cudl.h").read_text()

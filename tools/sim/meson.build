@@ -9,7 +9,7 @@ sim_sources = files(
 
 sim_generate = {
   'command': [
-    python, '-B', files('generate.py'), driver_registry, '--outputs', '@OUTPUT@',
+    python, '-B', files('write_entries.py'), driver_registry, '--outputs', '@OUTPUT@',
     '--sources', sim_sources,
   ],
   'env': {'PYTHONPATH': meson.project_source_root() / 'loader' / 'registry'},
