@@ -65,6 +65,10 @@ def _missing_entry(row: Row, body: str) -> str:
     return f"static {row.signature.declare(f'm{row.slot}')} {{ {unused}{body} }}"
 
 
+# Under a sanitizer, checking each of a filler's hundreds of stores takes minutes to compile.
+FILLER = '__attribute__((no_sanitize("address", "undefined"))) void'
+
+
 def _fill(rows: list[Row], prefix: str) -> str:
     return "\n".join(f"    table->{row.member} = {prefix}{row.slot};" for row in rows)
 
@@ -75,7 +79,7 @@ def driver_source(rows: list[Row]) -> str:
         '#include "driver.h"\n',
         _registry("cudli_driver_registry", rows, ""),
         *(_missing_entry(row, f"return cudli_missing({row.slot});") for row in rows),
-        "void cudli_fill_missing(cudl_table *table)\n{\n    table->size = sizeof *table;",
+        f"{FILLER} cudli_fill_missing(cudl_table *table)\n{{\n    table->size = sizeof *table;",
         _fill(rows, "m"),
         "}",
     )
@@ -141,7 +145,7 @@ def trace_source(rows: list[Row]) -> str:
     return source(
         '#include "platform/process.h"\n#include "trace.h"\n',
         *map(wrapper, rows),
-        "void cudli_fill_traced(cudl_table *table)\n{\n    table->size = sizeof *table;",
+        f"{FILLER} cudli_fill_traced(cudl_table *table)\n{{\n    table->size = sizeof *table;",
         _fill(rows, "t"),
         "}",
     )
