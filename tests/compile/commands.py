@@ -52,6 +52,14 @@ class Compile(Workspace):
             self.assertEqual(self.compile(self.write("K.CU", saved).name)["code"], expected)
         self.assertEqual(self.compile("-", input=KERNEL)["code"], expected)
 
+    def test_utf16_keeps_every_character_and_is_refused_if_damaged(self):
+        text = "\ufeff// a é 漢 \U0001f600\n"
+        for order in ("utf-16-le", "utf-16-be"):
+            self.write("k.cu", text.encode(order))
+            self.assertIn(text[1:], self.compile("k.cu")["code"])
+        for rest in (b"a", b"\x3d\xd8", b"\x3d\xd8a\0", b"\x00\xde"):
+            self.assert_fails(2, "not text", self.write("k.cu", b"\xff\xfea\0" + rest))
+
     def test_wrong_usage_and_unreadable_input_exit_2(self):
         self.write("k.cu", KERNEL)
         os.truncate(self.write("huge.cu", ""), 300 << 20)

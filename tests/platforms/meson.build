@@ -20,7 +20,7 @@ users = [
 windows_plugins = []
 foreach way, dependency : {'shared': cudl_dropin_dep, 'static': cudl_dropin_static_dep}
   windows_plugins += shared_module('plugin_' + way, '../loader/plugin.c',
-    name_prefix: '', dependencies: [dependency, posix_dep])
+    name_prefix: '', link_args: '-Wl,--exclude-libs,ALL', dependencies: [dependency, posix_dep])
 endforeach
 
 one_file = custom_target(
@@ -43,6 +43,6 @@ script_tests += [
   {
     'script': 'programs.py',
     'args': find_program('objdump').full_path(),
-    'depends': [echo, users, cudl_shared],
+    'depends': [echo, users, windows_plugins, cudl_shared],
   },
 ]

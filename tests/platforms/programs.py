@@ -23,6 +23,9 @@ class Libraries(Windows):
         exported = described(LIBRARY)[0]
         self.assertEqual(exported, {name for name in declared if not name.startswith("cudl_sim_")})
 
+    def test_a_plugin_can_keep_its_copy_to_itself(self):
+        self.assertEqual(described(HERE / "plugin_static.dll")[0], {"plugin_run"})
+
     def test_only_the_systems_dlls_are_needed(self):
         system = {"KERNEL32.dll", "ADVAPI32.dll", "msvcrt.dll"}
         self.assertEqual(described(LIBRARY)[1], system)

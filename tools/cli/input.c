@@ -66,7 +66,7 @@ static char *from_utf16(char *bytes, size_t *size)
 {
     const unsigned char *in = (const unsigned char *)bytes;
     size_t high = in[0] == 0xff;
-    char *text = malloc(*size * 2 + 1);
+    char *text = calloc(*size + 1, 2);
     char *out = text;
     bool valid = text && *size % 2 == 0;
     uint32_t lead = 0;

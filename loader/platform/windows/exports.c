@@ -8,7 +8,7 @@ struct cudli_exports cudli_exports_of(void *library)
     return (struct cudli_exports){.library = library};
 }
 
-void *cudli_exports_resolve(const char *symbol, void *exports)
+void *cudli_exports_resolve(const char *symbol, void *user)
 {
-    return cudli_library_resolve(symbol, ((const struct cudli_exports *)exports)->library);
+    return cudli_library_resolve(symbol, ((const struct cudli_exports *)user)->library);
 }

@@ -205,7 +205,7 @@ int cudli_scratch_run(const char *const *arguments, const char *folder, const ch
     HANDLE input = cudli_handle_open("NUL", GENERIC_READ, OPEN_EXISTING, 0, &inherited);
     wchar_t *line = cudli_command_line(arguments);
     wchar_t *variables = environment_with(temporary);
-    PROCESS_INFORMATION child;
+    PROCESS_INFORMATION child = {0};
     int error = line && variables
                     ? start(program, line, variables, (HANDLE[]){input, output}, &child)
                     : cudli_last_errno();

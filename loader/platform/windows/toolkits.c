@@ -4,13 +4,13 @@
 
 /* CUDA 13 moved the DLLs from bin to bin/x64. Conda keeps all under Library. */
 #define LIBRARIES "bin/x64\0bin\0Library/bin/x64\0Library/bin\0"
+#define NVVM_FOLDERS "nvvm/bin/x64\0nvvm/bin\0Library/nvvm/bin/x64\0Library/nvvm/bin\0Library/bin\0"
 
 const struct cudli_toolkit_layout cudli_installed_layout = {
     .folders =
         {
             [CUDLI_NVRTC] = LIBRARIES,
-            [CUDLI_NVVM] =
-                "nvvm/bin/x64\0nvvm/bin\0Library/nvvm/bin/x64\0Library/nvvm/bin\0" LIBRARIES,
+            [CUDLI_NVVM] = NVVM_FOLDERS,
             [CUDLI_NVCC] = "bin\0Library/bin\0",
             [CUDLI_NVJITLINK] = LIBRARIES,
             [CUDLI_RUNTIME] = LIBRARIES,

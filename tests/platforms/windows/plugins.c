@@ -4,8 +4,8 @@
 #include "bind.h"
 #include "paths.h"
 #include "platform/windows/system.h"
+#include "windows/dlfcn.h"
 
-#include <dlfcn.h>
 #include <malloc.h>
 #include <stdlib.h>
 

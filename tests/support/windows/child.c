@@ -2,6 +2,7 @@
 #include "child.h"
 
 #include "platform/windows/system.h"
+#include "posix.h"
 
 #include <string.h>
 
@@ -17,8 +18,8 @@ void run_in_child(void (*body)(void))
     PROCESS_INFORMATION child;
     wchar_t program[CUDLI_PATH_MAX];
     GetModuleFileNameW(NULL, program, CUDLI_PATH_MAX);
-    bool started =
-        CreateProcessW(program, GetCommandLineW(), NULL, NULL, TRUE, 0, NULL, NULL, &startup, &child);
+    bool started = CreateProcessW(program, GetCommandLineW(), NULL, NULL, TRUE, 0, NULL, NULL,
+                                  &startup, &child);
     unsetenv(variable);
     assert_true(started);
     if (WaitForSingleObject(child.hProcess, 100000) != WAIT_OBJECT_0)
