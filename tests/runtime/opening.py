@@ -25,6 +25,11 @@ def real(major):
     return next(harness.references(WHEELS[major]).glob(f"nvidia/**/{SONAMES[major]}"))
 
 
+def name_of_35(major):
+    """On Windows, 13 leaves even the names to the real driver."""
+    return "unknown" if harness.WINDOWS and major == 13 else "cudaErrorInsufficientDriver"
+
+
 def probe(*arguments, driver="13.0", **variables):
     env = {**UNSET, "CUDL_DRIVER": harness.sim_driver(driver), **variables}
     done = harness.run(HERE / "runtime_probe", *arguments, env=env, check=True)
@@ -125,7 +130,7 @@ class Real(unittest.TestCase):
         for major in WHEELS:
             got = probe("load", real(major))
             self.assertEqual((got["major"], got["adopted"]), (str(major), "1"))
-            self.assertEqual(got["name_of_35"], "cudaErrorInsufficientDriver")
+            self.assertEqual(got["name_of_35"], name_of_35(major))
 
     def test_the_one_in_a_conda_environment_is_found(self):
         prefix = harness.references("conda/12.4")
@@ -137,7 +142,7 @@ class Real(unittest.TestCase):
         for major in WHEELS:
             got = probe("path", real(major), "count", "yes", CUDL_DRIVER=None)
             self.assertEqual(got["status"], "CUDL_ERROR_NO_DRIVER")
-            self.assertIn("cudaErrorInsufficientDriver (35)", got["message"])
+            self.assertIn(f"{name_of_35(major)} (35)", got["message"])
 
 
 if __name__ == "__main__":
