@@ -122,12 +122,12 @@ cudl_status cudl_target_allocate(cudl_target *target, size_t bytes, cudl_stream 
  * caller's need order that stream after the block's previous owner.
  */
 static cudl_status follow_previous_owner(cudl_target *target, const struct cudli_block *block,
-                                         struct cudli_lane *lane)
+                                         struct cudli_lane *lane, bool *follows)
 {
-    bool reached = false;
+    *follows = true;
     if (block->freed.lane != lane)
-        CUDLI_RETURN_ON_ERROR(cudli_ticket_reach(target, block->freed, &reached));
-    return reached ? cudli_ticket_order(target, block->freed, lane) : CUDL_SUCCESS;
+        CUDLI_RETURN_ON_ERROR(cudli_ticket_reach(target, block->freed, follows));
+    return *follows ? cudli_ticket_order(target, block->freed, lane) : CUDL_SUCCESS;
 }
 
 static void hold(struct cudli_pool *pool, struct cudli_block *block)
@@ -164,14 +164,17 @@ static cudl_status free_locked(cudl_target *target, cudl_device_ptr address, cud
         return CUDL_SUCCESS;
     }
     struct cudli_ticket freed;
-    CUDLI_RETURN_ON_ERROR(follow_previous_owner(target, block, lane));
+    bool follows;
+    CUDLI_RETURN_ON_ERROR(follow_previous_owner(target, block, lane, &follows));
     CUDLI_RETURN_ON_ERROR(cudli_lane_tick(target, lane, false, &freed));
     if (block->captured) {
         block->freed = freed;
         block->capture_lane = 0;
         hold(&target->pool, block);
-    } else {
+    } else if (follows) {
         cudli_pool_free(&target->pool, block, freed);
+    } else {
+        cudli_pool_park(&target->pool, block, freed, block->freed);
     }
     return CUDL_SUCCESS;
 }

@@ -18,6 +18,7 @@ enum cudli_block_state {
     CUDLI_BLOCK_LIVE,   /* the caller's */
     CUDLI_BLOCK_BUFFER, /* a buffer's */
     CUDLI_BLOCK_HELD,   /* freed, but a graph may still use it */
+    CUDLI_BLOCK_PARKED, /* freed, but some of its work cannot be waited for yet */
 };
 
 /* A part of a segment, which is one allocation of the driver's. */
@@ -30,9 +31,14 @@ struct cudli_block {
     bool captured;                       /* `capture` is set */
     struct cudli_block *before, *after;  /* its neighbours in the segment */
     struct cudli_ticket freed;           /* when its last owner is done with it */
-    struct cudli_block *next, *previous; /* in a bin; `next` also links held and spare blocks */
-    uint64_t capture;      /* the capture that it is tied to, or CUDL_EVERY_CAPTURE for several */
-    uint64_t capture_lane; /* the stream that may reuse it within that capture, or 0 */
+    struct cudli_block *next, *previous; /* in a bin; `next` also links the pool's other lists */
+    union {
+        struct {
+            uint64_t capture;      /* the one that it is tied to; CUDL_EVERY_CAPTURE for several */
+            uint64_t capture_lane; /* the stream that may reuse it within that capture, or 0 */
+        };
+        struct cudli_ticket hidden; /* what a parked block follows besides `freed` */
+    };
 };
 
 /* Sizes are multiples of the unit. Each power of two has 16 bins. */

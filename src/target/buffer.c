@@ -83,9 +83,12 @@ static cudl_status download(cudl_buffer *buffer)
     return CUDL_SUCCESS;
 }
 
-static void free_block(cudl_buffer *buffer, struct cudli_ticket freed)
+static void free_block(cudl_buffer *buffer, struct cudli_ticket freed, struct cudli_ticket hidden)
 {
-    cudli_pool_free(&buffer->target->pool, buffer->block, freed);
+    if (hidden.lane)
+        cudli_pool_park(&buffer->target->pool, buffer->block, freed, hidden);
+    else
+        cudli_pool_free(&buffer->target->pool, buffer->block, freed);
     buffer->block = NULL;
     buffer->address = 0;
     buffer->device_current = false;
@@ -99,7 +102,7 @@ static cudl_status wait_and_free(cudl_buffer *buffer)
     for (size_t i = 0; i < buffer->readers.count; i++)
         CUDLI_RETURN_ON_ERROR(cudli_ticket_wait(buffer->target, buffer->readers.items[i]));
     CUDLI_RETURN_ON_ERROR(finish_upload(buffer));
-    free_block(buffer, (struct cudli_ticket){0});
+    free_block(buffer, (struct cudli_ticket){0}, (struct cudli_ticket){0});
     return CUDL_SUCCESS;
 }
 
@@ -111,8 +114,19 @@ cudl_status cudli_buffer_spill(cudl_buffer *buffer)
     return CUDL_SUCCESS;
 }
 
-/* Finds one ticket that follows every pending use. */
-static cudl_status join_uses(cudl_buffer *buffer, struct cudli_ticket *last)
+static cudl_status join(cudl_target *target, struct cudli_ticket use, struct cudli_ticket *hidden)
+{
+    bool reached;
+    CUDLI_RETURN_ON_ERROR(cudli_ticket_reach(target, use, &reached));
+    if (reached || (hidden->lane && hidden->lane != use.lane))
+        return cudli_ticket_order(target, use, target->joins);
+    *hidden = use;
+    return CUDL_SUCCESS;
+}
+
+/* Finds one ticket that follows every pending use, but for those of one lane that captures. */
+static cudl_status join_uses(cudl_buffer *buffer, struct cudli_ticket *last,
+                             struct cudli_ticket *hidden)
 {
     cudl_target *target = buffer->target;
     bool several = false;
@@ -128,7 +142,9 @@ static cudl_status join_uses(cudl_buffer *buffer, struct cudli_ticket *last)
         return CUDL_SUCCESS;
     if (!target->joins)
         CUDLI_RETURN_ON_ERROR(cudli_lane_create(target, CUDLI_LANE_PRIVATE, &target->joins));
-    CUDLI_RETURN_ON_ERROR(cudli_buffer_order(buffer, CUDL_BUFFER_WRITE, target->joins));
+    CUDLI_RETURN_ON_ERROR(join(target, buffer->written, hidden));
+    for (size_t i = 0; i < buffer->readers.count; i++)
+        CUDLI_RETURN_ON_ERROR(join(target, buffer->readers.items[i], hidden));
     return cudli_lane_tick(target, target->joins, false, last);
 }
 
@@ -136,12 +152,13 @@ static cudl_status join_uses(cudl_buffer *buffer, struct cudli_ticket *last)
 static cudl_status discard(cudl_buffer *buffer)
 {
     struct cudli_ticket last;
+    struct cudli_ticket hidden = {0};
     cudl_status status = finish_upload(buffer);
     cudli_mark_drop(buffer->upload);
     buffer->upload = NULL;
     if (buffer->block) {
-        if (join_uses(buffer, &last) == CUDL_SUCCESS)
-            free_block(buffer, last);
+        if (join_uses(buffer, &last, &hidden) == CUDL_SUCCESS)
+            free_block(buffer, last, hidden);
         else
             cudli_keep_failure(&status, wait_and_free(buffer));
     }

@@ -92,6 +92,10 @@ static void settle(struct cudli_pool *pool, struct cudli_lane *lane)
 /* Settles all lanes but one, without waiting. */
 static cudl_status collect(cudl_target *target, const struct cudli_lane *except)
 {
+    if (target->pool.parked) {
+        CUDLI_RETURN_ON_ERROR(cudli_timeline_refresh(target));
+        cudli_pool_unpark(&target->pool);
+    }
     for (struct cudli_lane *lane = target->timeline.lanes; lane; lane = lane->next) {
         if (lane == except || !has_blocks(lane))
             continue;
@@ -101,9 +105,9 @@ static cudl_status collect(cudl_target *target, const struct cudli_lane *except)
     return CUDL_SUCCESS;
 }
 
-static uint64_t latest_free(const struct cudli_lane *lane)
+static uint64_t latest_free(const struct cudli_pool *pool, const struct cudli_lane *lane)
 {
-    uint64_t latest = 0;
+    uint64_t latest = cudli_pool_latest_parked(pool, lane);
     for (const struct cudli_bins *bins = lane->bins; bins < lane->bins + 2; bins++)
         for (struct cudli_block *at = cudli_bins_from(bins, 0); at; at = cudli_bins_next(bins, at))
             latest = at->freed.tick > latest ? at->freed.tick : latest;
@@ -114,13 +118,14 @@ static uint64_t latest_free(const struct cudli_lane *lane)
 static cudl_status drain(cudl_target *target)
 {
     for (struct cudli_lane *lane = target->timeline.lanes; lane; lane = lane->next) {
-        struct cudli_ticket last = {lane, latest_free(lane)};
+        struct cudli_ticket last = {lane, latest_free(&target->pool, lane)};
         bool reached;
         CUDLI_RETURN_ON_ERROR(cudli_ticket_reach(target, last, &reached));
         if (reached)
             CUDLI_RETURN_ON_ERROR(cudli_ticket_wait(target, last));
         settle(&target->pool, lane);
     }
+    cudli_pool_unpark(&target->pool);
     return CUDL_SUCCESS;
 }
 
@@ -384,6 +389,10 @@ cudl_status cudli_pool_destroy(cudl_target *target)
     cudl_status status = CUDL_SUCCESS;
     for (struct cudli_block *at = cudli_index_next(&pool->taken, NULL), *next; at; at = next) {
         next = cudli_index_next(&pool->taken, at);
+        destroy_block(at, &status);
+    }
+    for (struct cudli_block *at = pool->parked, *next; at; at = next) {
+        next = at->next;
         destroy_block(at, &status);
     }
     destroy_listed(pool->idle, &status);

@@ -19,7 +19,7 @@ enum {
 };
 
 struct cudli_pool {
-    struct cudli_index taken; /* every block that is not free, by address */
+    struct cudli_index taken; /* the live and the held blocks, by address */
     struct cudli_block *spare;
     uint64_t in_use;
     uint64_t peak_in_use;
@@ -29,6 +29,7 @@ struct cudli_pool {
     uint64_t held_bytes;
     uint64_t growths;
     struct cudli_block *held;
+    struct cudli_block *parked;
     pthread_mutex_t growth; /* one thread at a time changes `reserved`, dropping the lock */
     struct cudli_bins idle[2];
 };
@@ -51,6 +52,16 @@ cudl_status cudli_pool_allocate(cudl_target *target, struct cudli_lane *lane, ui
 
 /* Waits for pending frees, and releases segments down to `keep`. It drops the lock. */
 cudl_status cudli_pool_trim(cudl_target *target, uint64_t keep);
+
+/* Frees a taken block that also follows `hidden`, which a capture keeps from being waited for. */
+void cudli_pool_park(struct cudli_pool *pool, struct cudli_block *block, struct cudli_ticket freed,
+                     struct cudli_ticket hidden);
+
+/* Makes idle the parked blocks whose work is known to be over. */
+void cudli_pool_unpark(struct cudli_pool *pool);
+
+/* The last tick of `lane` that a parked block follows, or 0. */
+uint64_t cudli_pool_latest_parked(const struct cudli_pool *pool, const struct cudli_lane *lane);
 
 /* Whether the pool could ever hold so much. */
 bool cudli_pool_could_hold(const cudl_target *target, uint64_t bytes);

@@ -158,6 +158,63 @@ TEST(destroying_the_target_ends_a_capture_on_its_stream)
     assert_ok(driver->CtxSynchronize());
 }
 
+TEST(a_block_passed_on_unused_waits_for_a_last_reader_that_a_capture_hides)
+{
+    cudl_stream first = lease();
+    cudl_stream second = lease();
+    assert_ok(cudl_target_set_memory_limit(target, 4 * KIB));
+    cudl_device_ptr block = allocate(4 * KIB, first);
+    assert_ok(fill(block, 4 * KIB, 7, first));
+    assert_ok(linger(first, 30000000));
+    assert_ok(verify(block, 4 * KIB, 7, first));
+    assert_ok(cudl_target_free(target, block, first));
+    assert_int_equal(allocate(4 * KIB, first), block);
+
+    begin(first);
+    cudl_device_ptr early;
+    assert_ok(cudl_target_free(target, block, second));
+    assert_status(cudl_target_free(target, block, second), CUDL_ERROR_INVALID_VALUE);
+    assert_int_equal(stats().in_use, 0);
+    assert_status(cudl_target_allocate(target, 4 * KIB, second, &early), CUDL_ERROR_OUT_OF_MEMORY);
+    assert_ok(cudl_graph_exec_destroy(end(first)));
+    assert_int_equal(allocate(4 * KIB, second), block);
+    assert_ok(driver->StreamQuery(first));
+}
+
+/* Destroys a buffer with two pending readers, while the stream of one of them captures. */
+static void destroy_during_capture(cudl_stream hidden, cudl_stream other)
+{
+    static uint32_t words[3];
+    cudl_buffer *in = tie(&words[0], 4);
+    assert_ok(cudl_target_set_memory_limit(target, 768));
+    assert_ok(fill_buffer(fill_kernel, in, 1, 10, NULL, NULL));
+    assert_ok(mix(tie(&words[1], 4), in, in, 1, 0, 0, hidden));
+    assert_ok(mix(tie(&words[2], 4), in, in, 1, 0, 0, other));
+    begin(hidden);
+    assert_ok(cudl_buffer_destroy(in));
+    assert_int_equal(stats().in_use, 512);
+    assert_ok(cudl_graph_exec_destroy(end(hidden)));
+}
+
+TEST(a_buffer_destroyed_during_its_readers_capture_gives_its_memory_back)
+{
+    cudl_stream hidden = lease();
+    cudl_stream other = lease();
+    destroy_during_capture(hidden, other);
+    cudl_stream next = lease();
+    allocate(256, next);
+    assert_ok(driver->StreamSynchronize(next));
+    assert_ok(driver->StreamQuery(hidden));
+    assert_ok(driver->StreamQuery(other));
+    assert_int_equal(stats().spills, 0);
+}
+
+TEST(destroying_the_target_frees_a_block_that_waits_for_a_capture)
+{
+    cudl_stream hidden = lease();
+    destroy_during_capture(hidden, lease());
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
@@ -169,6 +226,9 @@ int main(void)
         TARGET_TEST(a_buffer_whose_writer_cannot_be_waited_for_is_neither_used_nor_spilled),
         TARGET_TEST(what_a_capture_cannot_hold_is_refused_and_leaves_it_whole),
         TARGET_TEST(destroying_the_target_ends_a_capture_on_its_stream),
+        TARGET_TEST(a_block_passed_on_unused_waits_for_a_last_reader_that_a_capture_hides),
+        TARGET_TEST(a_buffer_destroyed_during_its_readers_capture_gives_its_memory_back),
+        TARGET_TEST(destroying_the_target_frees_a_block_that_waits_for_a_capture),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }
