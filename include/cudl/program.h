@@ -23,7 +23,7 @@ typedef struct cudl_kernel cudl_kernel;
  *
  * While the table holds a program of the same code and options, that one is given, and no file is
  * read. Threads that ask at once share one build. Binaries, and PTX without options, go straight to
- * the driver and need no toolkit.
+ * the driver and need no toolkit. On a full device it waits, to release memory and spill buffers.
  *
  * The caller releases `*program`. If the code does not build, the call fails but still gives a
  * program, which holds the log; asking again builds again. For bad arguments it gives NULL.

@@ -66,8 +66,6 @@ static cudl_status download(cudl_buffer *buffer)
     if (buffer->host_current)
         return CUDL_SUCCESS;
     CUDLI_RETURN_ON_ERROR(cudli_ticket_wait(target, buffer->written));
-    if (!target->downloads)
-        CUDLI_RETURN_ON_ERROR(cudli_lane_create(target, CUDLI_LANE_PRIVATE, &target->downloads));
 
     cudl_stream stream = target->downloads->stream;
     const char *attempt = "download a buffer";

@@ -64,6 +64,12 @@ cudl_status cudli_buffers_place(cudl_target *target, struct cudli_claim *claim,
 cudl_status cudli_buffers_give_way(cudl_target *target, struct cudli_lane *lane, uint64_t size,
                                    struct cudli_block **block);
 
+/*
+ * For a driver call that ran out of memory: gives the driver idle memory, or else that of spilled
+ * buffers. Tells whether it gave any. `claimed` is whether this thread has a claim.
+ */
+bool cudli_buffers_make_room(cudl_target *target, bool claimed);
+
 /* Makes `lane` wait for what conflicts with `access`. */
 cudl_status cudli_buffer_order(cudl_buffer *buffer, unsigned access, struct cudli_lane *lane);
 

@@ -123,7 +123,11 @@ static cudl_status compile(cudl_program *program, struct cudli_program_source *s
 static cudl_status load(cudl_program *program, struct cudli_view image)
 {
     cudl_jit_log *log = NULL;
-    cudl_status status = cudl_module_load(image.data, image.size, NULL, &program->module, &log);
+    cudl_status status;
+    do {
+        cudl_jit_log_destroy(log);
+        status = cudl_module_load(image.data, image.size, NULL, &program->module, &log);
+    } while (cudli_target_made_room(program->target, status));
     add_log(program, cudl_jit_log_get_errors(log));
     add_log(program, cudl_jit_log_get_info(log));
     cudl_jit_log_destroy(log);

@@ -115,12 +115,14 @@ static cudl_status spare_lane(cudl_target *target, struct cudli_lane **lane)
         if ((*lane)->done == (*lane)->clock && (*lane)->users == 0)
             return CUDL_SUCCESS;
     }
-    if (target->work_count == CUDLI_WORK_LANES) {
-        *lane = target->work[target->work_turn++ % CUDLI_WORK_LANES];
-        return CUDL_SUCCESS;
+    if (target->work_count < CUDLI_WORK_LANES) {
+        cudl_status status = cudli_lane_create(target, CUDLI_LANE_PRIVATE, lane);
+        if (status == CUDL_SUCCESS)
+            target->work[target->work_count++] = *lane;
+        if (status != CUDL_ERROR_OUT_OF_MEMORY || target->work_count == 0)
+            return status;
     }
-    CUDLI_RETURN_ON_ERROR(cudli_lane_create(target, CUDLI_LANE_PRIVATE, lane));
-    target->work[target->work_count++] = *lane;
+    *lane = target->work[target->work_turn++ % target->work_count];
     return CUDL_SUCCESS;
 }
 
@@ -205,11 +207,15 @@ static cudl_status launch(struct dispatch *dispatch)
     cudl_stream stream = dispatch->lane->stream;
     cudl_dim3 grid = dispatch->grid;
     cudl_dim3 block = dispatch->block;
-    cudli_unlock(&target->lock);
-    cudl_status status = target->table->LaunchKernel(
-        dispatch->kernel->function, grid.x, grid.y, grid.z, block.x, block.y, block.z,
-        (unsigned)dispatch->range.shared_bytes, stream, dispatch->values, NULL);
-    cudli_lock(&target->lock);
+    cudl_status status;
+    do {
+        cudli_unlock(&target->lock);
+        status = target->table->LaunchKernel(
+            dispatch->kernel->function, grid.x, grid.y, grid.z, block.x, block.y, block.z,
+            (unsigned)dispatch->range.shared_bytes, stream, dispatch->values, NULL);
+        cudli_lock(&target->lock);
+    } while (status == CUDL_ERROR_OUT_OF_MEMORY && !dispatch->capturing &&
+             cudli_buffers_make_room(target, dispatch->claim.count > 0));
     if (status != CUDL_SUCCESS)
         return cudli_fail_call(status, CUDLI_SLOT(LaunchKernel), "cannot launch %s",
                                dispatch->kernel->name);

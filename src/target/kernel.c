@@ -87,6 +87,8 @@ static cudl_status get_kernel(cudl_program *program, const char *name, cudl_kern
     fresh->program = program;
     memcpy(fresh->name, name, length + 1);
     cudl_status status = inspect(fresh);
+    while (cudli_target_made_room(program->target, status)) /* the driver loads kernels lazily */
+        status = inspect(fresh);
     if (status == CUDL_SUCCESS)
         *kernel = find_or_list(program, name, fresh);
     if (*kernel != fresh)

@@ -112,6 +112,43 @@ cudl_status cudli_buffers_give_way(cudl_target *target, struct cudli_lane *lane,
     return status;
 }
 
+static bool shrink(cudl_target *target)
+{
+    for (;;) {
+        uint64_t before = target->pool.reserved;
+        if (cudli_pool_trim(target, 0) != CUDL_SUCCESS)
+            return false;
+        if (target->pool.reserved < before)
+            return true;
+        if (cudli_timeline_refresh(target) != CUDL_SUCCESS)
+            return false;
+        cudl_buffer *victim = find_victim(&target->buffers.resident);
+        if (!victim || spill_victim(target, victim) != CUDL_SUCCESS)
+            return false;
+    }
+}
+
+bool cudli_buffers_make_room(cudl_target *target, bool claimed)
+{
+    if (claimed)
+        return shrink(target);
+    struct cudli_claim claim = {0};
+    cudli_buffers_claim(target, &claim);
+    bool shrunk = shrink(target);
+    cudli_buffers_unclaim(target, &claim, false);
+    return shrunk;
+}
+
+bool cudli_target_made_room(cudl_target *target, cudl_status status)
+{
+    if (status != CUDL_ERROR_OUT_OF_MEMORY)
+        return false;
+    cudli_lock(&target->lock);
+    bool made = cudli_buffers_make_room(target, false);
+    cudli_unlock(&target->lock);
+    return made;
+}
+
 static cudl_status try_placing(cudl_target *target, const struct cudli_claim *claim,
                                struct cudli_lane *lane, enum cudli_pool_mode mode, bool *placed)
 {
@@ -172,6 +209,9 @@ cudl_status cudli_buffers_place(cudl_target *target, struct cudli_claim *claim,
     if (placed)
         return CUDL_SUCCESS;
 
+    /* By the first spill, the device may have no memory left for a stream. */
+    if (!target->downloads)
+        CUDLI_RETURN_ON_ERROR(cudli_lane_create(target, CUDLI_LANE_PRIVATE, &target->downloads));
     if (cudli_pool_could_hold(target, total))
         CUDLI_RETURN_ON_ERROR(place_anyhow(target, claim, lane, &placed));
     if (placed)

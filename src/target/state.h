@@ -80,6 +80,9 @@ cudl_status cudli_scope_enter(cudl_target *target, const char *call, const char 
 /* Gives `status` back, and if it is a failure puts the call's name before the message. */
 cudl_status cudli_scope_leave(struct cudli_scope *scope, cudl_status status);
 
+/* Whether a driver call that gave `status` is worth another try. It takes the lock to make room. */
+bool cudli_target_made_room(cudl_target *target, cudl_status status);
+
 /* cudli_blame(), with no call in the usual case. */
 static inline cudl_status cudli_named(const char *call, cudl_status status)
 {

@@ -12,6 +12,7 @@ foreach name, more : {
   'model': {},
   'targets': {'env': {'CUDL_SIM_GPU': 'sm_70,sm_80,sm_75'}},
   'failures': {'gpu': false},
+  'full_device': {'gpu': false},
   'fork': {'drivers': ['13.0']},
 }
   c_tests += {
