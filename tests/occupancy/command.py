@@ -118,6 +118,7 @@ class Objects(unittest.TestCase):
         listing = harness.run("nm", "-uA", harness.BUILD / "src" / "libcudl.a", check=True).stdout
         called = {line.split()[-1] for line in listing.splitlines() if ":occupancy_" in line}
         self.assertIn("cudli_sized_read", called)
+        called = [name for name in called if not name.startswith("__asan_stack_")]
         self.assertEqual([name for name in called if "alloc" in name or "dup" in name], [])
 
 
