@@ -252,20 +252,21 @@ class EachKind:
         def write_marked(name, text):
             self.write(name, text.replace("\n", "\r\n").encode("utf-8-sig"))
 
-        self.write("s/k.cu", '#include "d é/a.h"\n#include <a.h>\n#include "../s/d é/a.h"\n')
+        d = "d e" if harness.WINDOWS else "d é"  # NVRTC for Windows includes only ASCII names
+        self.write("s/k.cu", f'#include "{d}/a.h"\n#include <a.h>\n#include "../s/{d}/a.h"\n')
         write_marked(
-            "s/d é/a.h", '#pragma once\n#include "v.h"\n__device__ int x = V;\n#warning w\n'
+            f"s/{d}/a.h", '#pragma once\n#include "v.h"\n__device__ int x = V;\n#warning w\n'
         )
         for value, cached in ((1111, False), (1111, True), (2222, False)):
-            write_marked("s/d é/v.h", f"#define V {value}\n")
-            result = self.compile("s/k.cu", "-Is/d é")
+            write_marked(f"s/{d}/v.h", f"#define V {value}\n")
+            result = self.compile("s/k.cu", f"-Is/{d}")
             self.assertIn(f"x = {value}", result["code"])
-            self.assertIn("s/d é/a.h(4): warning", result["log"])
+            self.assertIn(f"s/{d}/a.h(4): warning", result["log"])
             self.assertEqual(result["cached"], cached)
         self.write("s/v.h", "")
-        self.write("s/k.cu", '#include "v.h"\n#include "d é/a.h"\n')
-        self.assert_fails(1, "s/d é/v.h: note: NVRTC cannot read a byte-order mark", "s/k.cu")
-        self.write("k.cu", '#include "s/d é/a.h"\n#if __has_include("v.h")\n#endif\n')
+        self.write("s/k.cu", f'#include "v.h"\n#include "{d}/a.h"\n')
+        self.assert_fails(1, f"s/{d}/v.h: note: NVRTC cannot read a byte-order mark", "s/k.cu")
+        self.write("k.cu", f'#include "s/{d}/a.h"\n#if __has_include("v.h")\n#endif\n')
         self.assert_fails(1, "cannot read a byte-order mark", "k.cu")
 
 

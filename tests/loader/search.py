@@ -131,6 +131,14 @@ class Search(Machine):
             self.probe(loaded, CUDL_DRIVER=self.root / "alias.so")["path"], str(loaded)
         )
 
+    def test_musl_refuses_a_driver_that_needs_glibc(self):
+        if "musl" not in harness.TRAITS:
+            self.skipTest("is about musl")
+        driver = self.put(NAME, DRIVER.read_bytes().replace(b"strtol\0", b"gnu_xx\0"))
+        found = self.probe(CUDL_DRIVER=driver)
+        self.assertEqual(found[str(driver)], "unloadable")
+        self.assertIn("gnu_xx: symbol not found", found["message"])
+
     def test_a_driver_newer_than_cudl_works(self):
         found = self.probe(CUDL_DRIVER=DRIVER, FAKE_VERSION=27030)
         self.assertEqual((found["version"], found["problem"]), ("27030", "none"))

@@ -8,9 +8,16 @@
 #include <stdlib.h>
 #include <string.h>
 
+/* musl would accept a library that needs glibc's own calls, and crash at the first of them. */
+#ifdef __GLIBC__
+#define BINDING RTLD_LAZY
+#else
+#define BINDING RTLD_NOW
+#endif
+
 void *cudli_library_open(const char *path, char *reason, size_t reason_size)
 {
-    void *library = dlopen(path, RTLD_LAZY | RTLD_LOCAL);
+    void *library = dlopen(path, BINDING | RTLD_LOCAL);
     if (!library)
         snprintf(reason, reason_size, "%s", dlerror());
     return library;

@@ -94,8 +94,9 @@ bool cudli_shared_create(size_t bytes, struct cudli_shared *shared)
     static atomic_uint serial;
     for (;;) {
         uint64_t number = (uint64_t)GetCurrentProcessId() << 32 | serial++;
-        HANDLE block = CreateFileMappingA(INVALID_HANDLE_VALUE, NULL, PAGE_READWRITE,
-                                          (DWORD)(bytes >> 32), (DWORD)bytes, block_name(number).text);
+        HANDLE block =
+            CreateFileMappingA(INVALID_HANDLE_VALUE, NULL, PAGE_READWRITE, (DWORD)(bytes >> 32),
+                               (DWORD)bytes, block_name(number).text);
         if (!block || GetLastError() != ERROR_ALREADY_EXISTS)
             return hold(block, number, shared);
         CloseHandle(block);

@@ -1,4 +1,5 @@
-/* What this folder's files share. Windows speaks UTF-16; cudl speaks UTF-8, and parts paths by /. */
+/* What this folder's files share. Windows speaks UTF-16; cudl speaks UTF-8, and parts paths by /.
+ */
 #ifndef CUDLI_PLATFORM_WINDOWS_SYSTEM_H
 #define CUDLI_PLATFORM_WINDOWS_SYSTEM_H
 
