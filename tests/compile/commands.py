@@ -265,6 +265,9 @@ class EachKind:
             self.assertEqual(result["cached"], cached)
         self.write("s/v.h", "")
         self.write("s/k.cu", f'#include "v.h"\n#include "{d}/a.h"\n')
+        if harness.WINDOWS:  # where NVRTC reads the mark itself
+            self.assertIn("x = 2222", self.compile("s/k.cu")["code"])
+            return
         self.assert_fails(1, f"s/{d}/v.h: note: NVRTC cannot read a byte-order mark", "s/k.cu")
         self.write("k.cu", f'#include "s/{d}/a.h"\n#if __has_include("v.h")\n#endif\n')
         self.assert_fails(1, "cannot read a byte-order mark", "k.cu")
