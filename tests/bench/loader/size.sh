@@ -6,7 +6,7 @@ scratch=$(mktemp -d)
 trap 'rm -rf "$scratch"' EXIT
 
 meson setup "$scratch" "$here/../../.." --buildtype=release -Dtrace=false -Dtests=disabled \
-    -Dtool=disabled -Dsimulator=disabled -Ddocs=disabled >/dev/null
+    -Dtool=disabled -Dsimulator=disabled -Ddocs=disabled >"$scratch/log" 2>&1
 ninja -C "$scratch" src/libcudl.a loader/libcudl-dropin.a >/dev/null
 cc -O2 -s "$here/ten_calls.c" -Wl,--unresolved-symbols=ignore-all -o "$scratch/bare"
 cc -O2 -s "$here/ten_calls.c" "$scratch/loader/libcudl-dropin.a" "$scratch/src/libcudl.a" \
