@@ -63,7 +63,8 @@ foreach part : range(48)
   dropin_parts += 'dropin_@0@.c'.format(part)
 endforeach
 
-# Under LTO the linker could not tell which names the archive's members define.
+# Under LTO the linker could not tell which names the archive's members define. The functions leave
+# by a jump, so unwind tables for them would only double the size.
 cudl_dropin = static_library('cudl-dropin',
   custom_target('dropin_sources',
     output: dropin_parts,
@@ -72,7 +73,7 @@ cudl_dropin = static_library('cudl-dropin',
   ),
   table_type_h,
   include_directories: public_inc,
-  c_args: ['-O2', '-fno-lto'],
+  c_args: ['-O2', '-fno-lto', '-fno-asynchronous-unwind-tables', '-fno-unwind-tables'],
   gnu_symbol_visibility: 'hidden',
   pic: true,
   install: standalone,
