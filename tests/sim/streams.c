@@ -31,7 +31,8 @@ TEST(streams_and_events_check_their_arguments)
     expect(cu->EventCreate(&event, CUDL_EVENT_INTERPROCESS), CUDL_ERROR_INVALID_VALUE);
     expect(cu->EventDestroy_v2(NULL), CUDL_ERROR_INVALID_HANDLE);
     expect(cu->EventQuery(NULL), CUDL_ERROR_INVALID_HANDLE);
-    expect(cu->LaunchHostFunc(stream, NULL, NULL), CUDL_ERROR_INVALID_VALUE);
+    if (driver_is_simulated() || driver_version() < 13010) /* the real 13.2 driver takes NULL */
+        expect(cu->LaunchHostFunc(stream, NULL, NULL), CUDL_ERROR_INVALID_VALUE);
     event = new_event(0);
     expect_ok(cu->EventQuery(event));
     expect_ok(cu->StreamWaitEvent(stream, event, 0));
