@@ -45,13 +45,17 @@ static void find_and_bind(struct cudli_state *state, const cudl_driver_options *
     if (search->status != CUDL_SUCCESS)
         return;
     state->version = cap && cap < search->version ? cap : search->version;
-    state->simulated = search->resolve("cudl_sim_version", search->user) != NULL;
-    bool is_library = search->resolve == cudli_library_resolve;
-    struct cudli_exports exports =
-        is_library ? cudli_exports_of(search->user) : (struct cudli_exports){0};
-    cudli_bind(&cudli_driver_registry, state->version,
-               is_library ? cudli_exports_resolve : search->resolve,
-               is_library ? &exports : search->user, &state->native, state->states);
+    cudl_resolver_fn resolve = search->resolve;
+    void *user = search->user;
+    struct cudli_exports exports;
+    if (resolve == cudli_library_resolve) {
+        exports = cudli_exports_of(user);
+        resolve = cudli_exports_resolve;
+        user = &exports;
+    }
+    state->simulated = resolve("cudl_sim_version", user) != NULL;
+    cudli_bind(&cudli_driver_registry, state->version, resolve, user, &state->native,
+               state->states);
 }
 
 /*

@@ -2,6 +2,7 @@
 #ifndef CUDLI_PLATFORM_EXPORTS_H
 #define CUDLI_PLATFORM_EXPORTS_H
 
+#include <stdbool.h>
 #include <stdint.h>
 
 struct cudli_exports {
@@ -9,6 +10,7 @@ struct cudli_exports {
     uintptr_t base;
     const void *symbols;
     const char *names;
+    bool whole;           /* no library that it needs can supply a name that it lacks */
     const uint32_t *hash; /* NULL if every name must go to the system */
 };
 

@@ -151,6 +151,16 @@ class Search(Machine):
         harness.run("cc", "-D_GNU_SOURCE", "-shared", "-fPIC", source, "-o", hook, check=True)
         self.assertEqual(self.probe(CUDL_DRIVER=DRIVER, LD_PRELOAD=hook)["problem"], "no_gpu")
 
+    def test_a_wrapper_gets_the_rest_from_the_driver_that_it_needs(self):
+        wrapper, source = self.root / "wrapper.so", "int cuInit(void) { return 802; }"
+        real = self.put(f"real/{NAME}", DRIVER)
+        link = ["-shared", "-fPIC", "-nostdlib", "-Wl,--no-as-needed", real, "-x", "c", "-"]
+        if harness.run("cc", *link, "-o", wrapper, input=source).returncode:
+            self.skipTest("cc does not build for this platform")
+        found = self.probe(CUDL_DRIVER=wrapper, LD_LIBRARY_PATH=real.parent, FAKE_VERSION=12020)
+        self.assertEqual(found["version"], "12020")
+        self.assertIn("802", found["cause"])
+
     def test_settings_are_read_as_people_write_them(self):
         driver = shutil.copy(DRIVER, self.root / "mon pilote é.so")
         self.assertEqual(self.probe(CUDL_DRIVER=f"{driver}\r")["path"], str(driver))

@@ -35,6 +35,22 @@ static bool lookups_are_watched(void)
     return cudli_process_getenv("LD_AUDIT") || !dl_iterate_phdr(holds_both, &calls);
 }
 
+/* A wrapper around the driver needs the driver; the driver needs only the C library. */
+static bool needs_only_libc(const Elf64_Dyn *entries, const char *names)
+{
+    static const char parts[] = "libc.\0libm.\0libdl.\0libpthread.\0librt.\0ld-\0";
+    for (const Elf64_Dyn *entry = entries; entry->d_tag != DT_NULL; entry++) {
+        if (entry->d_tag != DT_NEEDED)
+            continue;
+        const char *part = parts;
+        while (*part && strncmp(names + entry->d_un.d_val, part, strlen(part)) != 0)
+            part += strlen(part) + 1;
+        if (!*part)
+            return false;
+    }
+    return true;
+}
+
 struct cudli_exports cudli_exports_of(void *library)
 {
     const struct cudli_exports slow = {.library = library};
@@ -55,7 +71,10 @@ struct cudli_exports cudli_exports_of(void *library)
                  entry->d_tag == DT_AUXILIARY)
             return slow; /* a name may then mean something other than its entry */
     }
-    return exports.symbols && exports.names ? exports : slow;
+    if (!exports.symbols || !exports.names || !exports.hash)
+        return slow;
+    exports.whole = needs_only_libc(map->l_ld, exports.names);
+    return exports;
 }
 
 /* Each letter adds to 33 times the hash so far. Four at a step keeps the chain of products short.
@@ -97,5 +116,5 @@ void *cudli_exports_resolve(const char *symbol, void *user)
     if (found && ELF64_ST_TYPE(found->st_info) == STT_FUNC && found->st_shndx != SHN_UNDEF &&
         found->st_shndx < SHN_LORESERVE)
         return (void *)(exports->base + found->st_value);
-    return cudli_library_resolve(symbol, exports->library);
+    return !found && exports->whole ? NULL : cudli_library_resolve(symbol, exports->library);
 }

@@ -26,15 +26,9 @@ void *cudli_library_open(const char *path, char *reason, size_t reason_size)
 /* A miss is no error of the host's, so it must not show in the host's next dlerror(). */
 static void *quietly(void *result)
 {
-    if (result)
-        return result;
-#ifdef __GLIBC__
-    /* Here any call that succeeds drops the error, and dlerror() would first translate it. */
-    dlclose(dlopen(NULL, RTLD_LAZY));
-#else
-    dlerror();
-#endif
-    return NULL;
+    if (!result)
+        dlerror();
+    return result;
 }
 
 void *cudli_library_open_loaded(const char *path)
