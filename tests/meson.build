@@ -56,6 +56,7 @@ test_dep = declare_dependency(
 
 test_env = {
   'CUDL_TEST_SOURCE': meson.project_source_root(),
+  'TSAN_OPTIONS': 'suppressions="@0@"'.format(meson.current_source_dir() / 'support/thread-sanitizer.supp'),
   'CUDL_TEST_BUILD': meson.project_build_root(),
   'CUDL_CACHE_DIR': meson.current_build_dir() / 'cache',
   'CUDL_TEST_TRAITS': ' '.join(traits),
