@@ -57,7 +57,11 @@ c_tests += [
   },
 ]
 script_tests += [
-  {'script': 'search.py', 'depends': probe},
+  {
+    'script': 'search.py',
+    'depends': probe,
+    'env': {'CUDL_TEST_DRIVER_DIRS': '\n'.join(get_option('driver_dirs'))},
+  },
   {'script': 'diagnosis.py', 'depends': probe},
   {'script': 'examples.py', 'depends': [table_example, plugin_examples]},
 ]

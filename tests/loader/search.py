@@ -79,6 +79,16 @@ class Search(Machine):
                 self.assertEqual(self.probe()["path"], str(driver))
                 driver.unlink()
 
+    def test_a_packagers_folders_come_before_the_known_places(self):
+        folders = os.environ["CUDL_TEST_DRIVER_DIRS"].splitlines()
+        if not folders:
+            self.skipTest("the build has no -Ddriver_dirs")
+        self.require_no_real_driver()
+        self.put(f"{PLACES[0]}/{NAME}", DRIVER)
+        for folder in reversed(folders):
+            driver = self.put(f"{folder[1:].replace('*', '580')}/{NAME}", DRIVER)
+            self.assertEqual(self.probe()["path"], str(driver))
+
     def test_a_folder_known_only_to_the_loaders_cache_is_searched(self):
         self.require_no_real_driver()
         stub, driver = self.put(f"stubs/{NAME}", STUB), self.put(f"opt/odd/{NAME}", DRIVER)
