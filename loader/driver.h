@@ -4,6 +4,7 @@
 
 #include "bind.h"
 #include "error.h"
+#include "platform/process.h"
 
 #include <stdatomic.h>
 
@@ -51,15 +52,20 @@ cudl_status cudli_missing(size_t slot);
 /* Points every slot at an entry that calls cudli_missing(). */
 void cudli_fill_missing(cudl_table *table);
 
-/* Fails with a message that says "fork". */
-__attribute__((cold)) cudl_status cudli_fail_forked(void);
-
-/* Call this before taking a lock: in a forked child, a thread that is gone may hold it. */
-static inline cudl_status cudli_check_not_forked(void)
+/* Whether other threads vanished, perhaps while they held locks: at a fork, or at Windows' exit. */
+static inline bool cudli_lost_threads(void)
 {
-    if (atomic_load_explicit(&cudli_in_forked_child, memory_order_relaxed))
-        return cudli_fail_forked();
-    return CUDL_SUCCESS;
+    return atomic_load_explicit(&cudli_in_forked_child, memory_order_relaxed) ||
+           cudli_process_is_ending();
+}
+
+/* Fails with a message that says which of the two it was. */
+__attribute__((cold)) cudl_status cudli_fail_lost_threads(void);
+
+/* Call this before taking a lock. */
+static inline cudl_status cudli_check_process(void)
+{
+    return cudli_lost_threads() ? cudli_fail_lost_threads() : CUDL_SUCCESS;
 }
 
 /*

@@ -67,7 +67,8 @@ static bool claim(void)
 {
     static atomic_long claimant;
     long self = cudli_process_id();
-    if (atomic_exchange(&claimant, self) != self && !cudli_is_published())
+    bool vacant = atomic_exchange(&claimant, self) != self || cudli_process_is_ending();
+    if (vacant && !cudli_is_published())
         return true;
     while (!cudli_is_published())
         sched_yield();

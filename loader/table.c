@@ -71,7 +71,7 @@ cudl_status cudli_fail_call(cudl_status status, size_t slot, const char *format,
         cudli_state.states[slot] != CUDL_SYMBOL_NATIVE ||
         cudli_slot_get(&cudli_direct, slot) != cudli_slot_get(&cudli_state.native, slot);
     bool explained = own_entry && cudli_error_explains(status);
-    if (!explained && cudli_check_not_forked() != CUDL_SUCCESS)
+    if (!explained && cudli_check_process() != CUDL_SUCCESS)
         explained = true;
     cudli_set_error("%s: %s returned %s (%d): %s%s", attempt,
                     cudli_row_name(&cudli_driver_registry, slot), cudl_status_name(status), status,

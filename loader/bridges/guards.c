@@ -11,8 +11,12 @@ static void note_fork(void)
     cudli_in_forked_child = true;
 }
 
-cudl_status cudli_fail_forked(void)
+cudl_status cudli_fail_lost_threads(void)
 {
+    if (cudli_process_is_ending())
+        return cudli_fail_entry(CUDL_ERROR_DEINITIALIZED,
+                                "The process is exiting, and the system will free what it holds. "
+                                "Finish CUDA work before exit(), not in a DLL's destructor.");
     return cudli_fail_entry(CUDL_ERROR_NOT_INITIALIZED,
                             "This process was made by fork() after its parent initialised CUDA, so "
                             "it cannot use CUDA. Fork first, or start workers with exec.");
@@ -22,7 +26,7 @@ cudl_status cudli_fail_forked(void)
 static cudl_status init(unsigned flags)
 {
     static atomic_flag watching = ATOMIC_FLAG_INIT;
-    CUDLI_RETURN_ON_ERROR(cudli_check_not_forked());
+    CUDLI_RETURN_ON_ERROR(cudli_check_process());
     if (!atomic_flag_test_and_set(&watching))
         cudli_process_on_fork(note_fork);
     cudl_status status = cudli_state.native.Init(flags);

@@ -2,6 +2,7 @@
 #ifndef CUDLI_PLATFORM_PROCESS_H
 #define CUDLI_PLATFORM_PROCESS_H
 
+#include <stdbool.h>
 #include <stdint.h>
 
 /* NULL if unset, and in a set-user-ID program. Library code calls cudli_setting() instead. */
@@ -26,6 +27,16 @@ void *cudli_thread_copy(void *original);
 
 /* Runs `handler` in each child that fork() makes, for as long as this copy of cudl is loaded. */
 void cudli_process_on_fork(void (*handler)(void));
+
+/*
+ * Whether the process is exiting and the system has ended every other thread, whatever locks they
+ * held. Windows does that before it runs the destructors of DLLs.
+ */
+#ifdef _WIN32
+bool cudli_process_is_ending(void);
+#else
+#define cudli_process_is_ending() false
+#endif
 
 /* A steady clock, in nanoseconds. */
 uint64_t cudli_clock_ns(void);

@@ -23,7 +23,7 @@ cudl_status cudli_start(const char *call)
 {
     static atomic_bool started;
     if (started)
-        return cudli_blame(call, cudli_check_not_forked());
+        return cudli_blame(call, cudli_check_process());
     CUDLI_RETURN_ON_ERROR(CUDLI_CALL_AS(call, Init, (0), "start the driver"));
     started = true;
     return CUDL_SUCCESS;

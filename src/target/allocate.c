@@ -16,7 +16,7 @@ static inline struct cudli_lane *lock_plain_lane(cudl_target *target, cudl_strea
 
 static inline bool usable(const cudl_target *target)
 {
-    return target && !atomic_load_explicit(&cudli_in_forked_child, memory_order_relaxed);
+    return target && !cudli_lost_threads();
 }
 
 static void unhold(struct cudli_pool *pool, struct cudli_block **link)

@@ -100,7 +100,7 @@ static cudl_status lock_pool(cudl_target_pool *pool, const char *call)
 {
     if (!pool)
         return cudli_fail(CUDL_ERROR_INVALID_VALUE, "%s: pool is NULL.", call);
-    CUDLI_RETURN_ON_ERROR(cudli_named(call, cudli_check_not_forked()));
+    CUDLI_RETURN_ON_ERROR(cudli_named(call, cudli_check_process()));
     pthread_mutex_lock(&pool->mutex);
     return CUDL_SUCCESS;
 }

@@ -5,7 +5,7 @@ cudl_status cudli_target_check(const cudl_target *target, const char *call, cons
 {
     if (!target)
         return cudli_fail(CUDL_ERROR_INVALID_VALUE, "%s: %s is NULL.", call, what);
-    return cudli_named(call, cudli_check_not_forked());
+    return cudli_named(call, cudli_check_process());
 }
 
 static cudl_status pop(struct cudli_scope *scope)

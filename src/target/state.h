@@ -66,11 +66,11 @@ struct cudli_scope {
     int capture_mode;
 };
 
-/* Copies and checks the caller's options, and checks for a fork. */
+/* Copies and checks the caller's options, and calls cudli_check_process(). */
 cudl_status cudli_target_read_options(const cudl_target_options *given,
                                       cudl_target_options *options);
 
-/* Checks for NULL and for a fork. `what` is the name of the argument that led to `target`. */
+/* Checks the process, and for NULL. `what` is the name of the argument that led to `target`. */
 cudl_status cudli_target_check(const cudl_target *target, const char *call, const char *what);
 
 /* Makes that check too. After a failure there is no scope to leave. */

@@ -16,7 +16,7 @@ cudl_status cudli_target_read_options(const cudl_target_options *given,
                           "set either context or CUDL_TARGET_OWN_CONTEXT, not both.");
     if (!own && options->context_flags)
         return cudli_fail(CUDL_ERROR_INVALID_VALUE, "context_flags needs CUDL_TARGET_OWN_CONTEXT.");
-    return cudli_check_not_forked();
+    return cudli_check_process();
 }
 
 static cudl_status find_device(const cudl_target_options *options, cudl_device *device)

@@ -23,6 +23,11 @@ foreach way, dependency : {'shared': cudl_dropin_dep, 'static': cudl_dropin_stat
     name_prefix: '', link_args: '-Wl,--exclude-libs,ALL', dependencies: [dependency, posix_dep])
 endforeach
 
+exits = executable('exit', 'windows/exit.c',
+  link_with: shared_library('at_exit', 'windows/at_exit.c'),
+  dependencies: [test_dep, sim_fixture],
+)
+
 one_file = custom_target(
   output: ['cudl.c', 'cudl.h'],
   command: [python, '-B', files('../../tools/packaging/one_file.py'), '@OUTDIR@'],
@@ -43,6 +48,6 @@ script_tests += [
   {
     'script': 'programs.py',
     'args': find_program('objdump').full_path(),
-    'depends': [echo, users, windows_plugins, cudl_shared],
+    'depends': [echo, users, exits, windows_plugins, cudl_shared],
   },
 ]

@@ -54,6 +54,17 @@ class Programs(Windows):
         done = harness.run(HERE / "count_static", env={"CUDL_DRIVER": None})
         self.assertEqual(done.stdout, "status 100, version 0, count 0\n")
 
+    def test_calls_at_exit_wait_for_no_thread_that_windows_has_ended(self):
+        done = harness.run(HERE / "exit", env={"CUDL_DRIVER": harness.sim_driver("13.0")})
+        *answers, message = done.stdout.splitlines()
+        refused = [
+            f"{call} CUDA_ERROR_DEINITIALIZED"
+            for call in ("driver", "stats", "allocate", "destroy")
+        ]
+        self.assertEqual(answers, ["version CUDA_SUCCESS", *refused])
+        self.assertIn("cudl_target_destroy: The process is exiting", message)
+        self.assertEqual(done.returncode, 0)
+
     def test_arguments_and_the_exit_status_pass_through_unchanged(self):
         words = [
             ODD,

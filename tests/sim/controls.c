@@ -2,6 +2,9 @@
 #include "fixture.h"
 
 #include <pthread.h>
+#include <sched.h>
+#include <stdatomic.h>
+#include <time.h>
 
 TEST(a_failure_hits_the_call_that_was_asked_for)
 {
@@ -237,6 +240,33 @@ TEST(threads_share_one_context)
     }
 }
 
+static pthread_key_t ending;
+static atomic_int stage;
+
+static void end_slowly(void *unused)
+{
+    (void)unused;
+    nanosleep(&(struct timespec){.tv_nsec = 20000000}, NULL);
+    stage = 2;
+}
+
+static void watch_this_thread(void *unused)
+{
+    (void)unused;
+    pthread_setspecific(ending, &ending);
+    stage = 1;
+}
+
+TEST(a_wait_for_a_host_function_leaves_no_thread_behind)
+{
+    assert_int_equal(pthread_key_create(&ending, end_slowly), 0);
+    assert_ok(cu->LaunchHostFunc(stream, watch_this_thread, NULL));
+    while (stage == 0)
+        sched_yield();
+    expect_ok(cu->StreamSynchronize(stream));
+    expect(stage, 2);
+}
+
 TEST(damaged_ptx_never_crashes_or_leaks)
 {
     uint64_t seed = 1;
@@ -271,6 +301,7 @@ int main(void)
         CASE(a_mig_instance_has_a_uuid_of_its_own),
         CASE(a_multicast_object_binds_its_teams_memory),
         CASE(threads_share_one_context),
+        CASE(a_wait_for_a_host_function_leaves_no_thread_behind),
         CASE(damaged_ptx_never_crashes_or_leaks),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);

@@ -26,8 +26,14 @@ __attribute__((no_sanitize("thread"))) static void note_fork(void)
 static void note_exit(void)
 {
     sim_lock();
+    sim_pump_finish();
     exiting = true;
     sim_unlock();
+}
+
+static bool has_shut_down(void)
+{
+    return exiting || cudli_process_is_ending();
 }
 
 static void set_up(void)
@@ -36,11 +42,12 @@ static void set_up(void)
     sim_read_settings();
 }
 
+/* Once the system has ended the other threads, one of them may hold the lock, and none needs it. */
 void sim_lock(void)
 {
     static pthread_once_t once = PTHREAD_ONCE_INIT;
     pthread_once(&once, set_up);
-    if (sim_thread.lock_depth++ == 0)
+    if (sim_thread.lock_depth++ == 0 && !cudli_process_is_ending())
         pthread_mutex_lock(&lock);
     if (!sim_thread.id)
         sim_thread.id = ++sim.last_id;
@@ -48,7 +55,7 @@ void sim_lock(void)
 
 void sim_unlock(void)
 {
-    if (--sim_thread.lock_depth == 0)
+    if (--sim_thread.lock_depth == 0 && !cudli_process_is_ending())
         pthread_mutex_unlock(&lock);
 }
 
@@ -70,7 +77,7 @@ void sim_wake(void)
 
 bool sim_is_exiting(void)
 {
-    return exiting || forked;
+    return has_shut_down() || forked;
 }
 
 /* Takes a reference that is never given back. The system loader has a lock too, so ours is let go.
@@ -118,7 +125,7 @@ static cudl_status admit(size_t slot)
         return CUDL_SUCCESS;
     if (forked || !sim.initialised)
         return CUDL_ERROR_NOT_INITIALIZED;
-    return exiting ? CUDL_ERROR_DEINITIALIZED : CUDL_SUCCESS;
+    return has_shut_down() ? CUDL_ERROR_DEINITIALIZED : CUDL_SUCCESS;
 }
 
 cudl_status sim_enter(size_t slot)
@@ -132,6 +139,7 @@ cudl_status sim_enter(size_t slot)
 
 cudl_status sim_leave(cudl_status status)
 {
+    sim_pump_finish();
     sim_unlock();
     return status;
 }
@@ -141,7 +149,7 @@ cudl_status sim_cuInit(unsigned flags)
     static cudl_status failure;
     if (forked)
         return CUDL_ERROR_NOT_INITIALIZED;
-    if (exiting)
+    if (has_shut_down())
         return CUDL_ERROR_DEINITIALIZED;
     if (flags || sim.bad_settings)
         return CUDL_ERROR_INVALID_VALUE;

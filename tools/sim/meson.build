@@ -3,8 +3,8 @@ sim_sources = files(
   'control.c', 'copies.c', 'copy_calls.c', 'cubin.c', 'devices.c', 'events.c', 'execs.c', 'fills.c',
   'functions.c', 'graphs.c', 'green.c', 'hints.c', 'images.c', 'ipc.c', 'jit.c', 'launch.c', 'linker.c',
   'lookup.c', 'managed.c', 'memory.c', 'modules.c', 'multicast.c', 'nodes.c', 'objects.c',
-  'occupancy.c', 'pointers.c', 'pools.c', 'ptx.c', 'ptx_tokens.c', 'queue.c', 'regions.c',
-  'settings.c', 'streams.c', 'textures.c', 'values.c', 'virtual.c',
+  'occupancy.c', 'pointers.c', 'pools.c', 'ptx.c', 'ptx_tokens.c', 'pump.c', 'queue.c',
+  'regions.c', 'settings.c', 'streams.c', 'textures.c', 'values.c', 'virtual.c',
 )
 
 sim_generate = {

@@ -5,8 +5,6 @@
 #include "code.h"
 #include "memory.h"
 
-#include <pthread.h>
-
 struct sim_use {
     cudl_device_ptr address;
     uint64_t id;
@@ -33,7 +31,6 @@ struct sim_queue {
 
 static struct sim_queue *queues;
 static cudl_sim_progress progress;
-static bool pumping;
 
 static const struct sim_mark everything = {.last = UINT64_MAX};
 
@@ -249,47 +246,40 @@ cudl_status sim_poll(struct sim_mark mark)
     return is_pending(mark) ? CUDL_ERROR_NOT_READY : CUDL_SUCCESS;
 }
 
-/* Runs an operation on the way to an eager one. False once none is left. */
-static bool pump_once(void)
+static struct sim_mark eager_mark(const struct sim_queue *queue)
 {
-    bool any = false;
-    for (const struct sim_queue *queue = queues; queue; queue = queue->next) {
-        struct sim_mark mark = {.stream = queue->stream.object.id, .last = queue->eager_until};
-        any |= covers(mark, queue);
-        if (covers(mark, queue) && run_next(mark, true))
+    return (struct sim_mark){.stream = queue->stream.object.id, .last = queue->eager_until};
+}
+
+bool sim_has_eager(void)
+{
+    for (const struct sim_queue *queue = queues; queue; queue = queue->next)
+        if (covers(eager_mark(queue), queue))
             return true;
-    }
-    if (any)
-        sim_sleep();
-    return any;
+    return false;
 }
 
-static void *pump(void *unused)
+static bool needs_pump(void)
 {
-    sim_lock();
-    while (progress == CUDL_SIM_RUN && !sim_is_exiting() && pump_once())
-        continue;
-    pumping = false;
-    sim_unlock();
-    return unused;
+    return progress == CUDL_SIM_RUN && !sim_is_exiting() && sim_has_eager();
 }
 
-/* If no thread can be had, the work still runs at the next wait. */
-static void start_pump(void)
+bool sim_run_eager(void)
 {
-    pthread_t thread;
-    if (pumping || progress != CUDL_SIM_RUN)
-        return;
-    pumping = pthread_create(&thread, NULL, pump, NULL) == 0;
-    if (pumping)
-        pthread_detach(thread);
+    if (!needs_pump())
+        return false;
+    for (const struct sim_queue *queue = queues; queue; queue = queue->next)
+        if (covers(eager_mark(queue), queue) && run_next(eager_mark(queue), true))
+            return true;
+    sim_sleep();
+    return true;
 }
 
 void sim_progress_set(cudl_sim_progress wanted)
 {
     progress = wanted;
-    if (queues)
-        start_pump();
+    if (needs_pump())
+        sim_pump_start();
     sim_wake();
 }
 
@@ -345,7 +335,8 @@ cudl_status sim_enqueue(struct sim_stream *stream, struct sim_work *work)
         work->type == CUDL_GRAPH_NODE_TYPE_BATCH_MEM_OP ||
         (work->type == CUDL_GRAPH_NODE_TYPE_EVENT_RECORD && work->event.signal)) {
         queue->eager_until = operation->id;
-        start_pump();
+        if (needs_pump())
+            sim_pump_start();
     }
     sim_wake();
     return CUDL_SUCCESS;

@@ -114,6 +114,10 @@ cudl_status sim_wait(struct sim_mark mark);
 /* The same without blocking: it may give CUDL_ERROR_NOT_READY. */
 cudl_status sim_poll(struct sim_mark mark);
 size_t sim_step(struct sim_mark mark, size_t most);
+/* Whether work is pending that the host can see without asking the driver. */
+bool sim_has_eager(void);
+/* Runs an operation on the way to such work, or sleeps if none can run. False when it must stop. */
+bool sim_run_eager(void);
 void sim_progress_set(cudl_sim_progress wanted);
 uint64_t sim_pending_count(void);
 /* Whether pending work names the region or the module with this id. */

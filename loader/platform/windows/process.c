@@ -2,6 +2,7 @@
 
 #include "platform/windows/system.h"
 
+#include <stdatomic.h>
 #include <stdlib.h>
 #include <string.h>
 
@@ -21,22 +22,22 @@ static char *read_variable(const char *name)
 /* Callers hold on to what they get, so each distinct value is kept for good. */
 static const char *keep(const char *value)
 {
-    static SRWLOCK lock = SRWLOCK_INIT;
-    static struct kept {
+    struct kept {
         struct kept *next;
         char value[];
-    } * first;
-    AcquireSRWLockExclusive(&lock);
-    struct kept *kept = first;
-    while (kept && strcmp(kept->value, value) != 0)
-        kept = kept->next;
-    if (!kept && (kept = malloc(sizeof *kept + strlen(value) + 1))) {
-        memcpy(kept->value, value, strlen(value) + 1);
-        kept->next = first;
-        first = kept;
-    }
-    ReleaseSRWLockExclusive(&lock);
-    return kept ? kept->value : NULL;
+    };
+    static struct kept *_Atomic first;
+    for (struct kept *kept = first; kept; kept = kept->next)
+        if (strcmp(kept->value, value) == 0)
+            return kept->value;
+    struct kept *fresh = malloc(sizeof *fresh + strlen(value) + 1);
+    if (!fresh)
+        return NULL;
+    memcpy(fresh->value, value, strlen(value) + 1);
+    fresh->next = first;
+    while (!atomic_compare_exchange_weak(&first, &fresh->next, fresh))
+        continue;
+    return fresh->value;
 }
 
 /* The C library's copy is in the ANSI code page, and misses what the host set through Windows. */
@@ -79,6 +80,15 @@ void *cudli_thread_copy(void *original)
 void cudli_process_on_fork(void (*handler)(void))
 {
     (void)handler; /* Windows has no fork() */
+}
+
+/* Looked up, so that those who link cudl need not add ntdll. */
+bool cudli_process_is_ending(void)
+{
+    static _Atomic FARPROC found;
+    if (!found)
+        found = GetProcAddress(GetModuleHandleW(L"ntdll.dll"), "RtlDllShutdownInProgress");
+    return ((BOOLEAN(NTAPI *)(void))(void (*)(void))found)();
 }
 
 uint64_t cudli_clock_ns(void)
