@@ -199,7 +199,7 @@ static bool all_devices_hidden(struct inquiry *inquiry)
 static bool list_misses_devices(struct inquiry *inquiry)
 {
     const struct cudli_evidence *seen = &inquiry->evidence;
-    bool no_card = seen->bus_is_visible && !seen->card && !cudli_state.simulated;
+    bool no_card = seen->bus_is_visible && !seen->card && !cudli_state->simulated;
     return !no_card && devices_hidden(inquiry);
 }
 
@@ -297,7 +297,8 @@ static cudl_status start_driver(void)
 cudl_status cudl_diagnose(cudl_diagnosis *diagnosis)
 {
     CUDLI_RETURN_ON_ERROR(cudli_sized_clear(diagnosis, "cudl_diagnosis"));
-    struct inquiry inquiry = {.result.status = start_driver(), .search = &cudli_state.search};
+    struct inquiry inquiry = {.result.status = start_driver()};
+    inquiry.search = &cudli_state->search;
     if (inquiry.result.status != CUDL_SUCCESS) {
         cudli_evidence_gather(inquiry.search->root, inquiry.search->path, &inquiry.evidence);
         if (inquiry.search->status != CUDL_SUCCESS)

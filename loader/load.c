@@ -14,7 +14,11 @@
 
 const cudl_table *_Atomic cudli_published;
 cudl_table cudli_direct;
-struct cudli_state cudli_state;
+struct cudli_state *cudli_state;
+
+/* The first load works in place, which spares it the page faults of a copy. */
+static struct cudli_state first_draft;
+static struct cudli_state overtaker; /* for a later load that ends sooner */
 
 /* Lowers `cap` to CUDL_MAX_CUDA. */
 static cudl_status read_cap(int *cap)
@@ -75,34 +79,32 @@ static bool claim(void)
     return false;
 }
 
-/* Most of a state is room for text, and copying that too would touch pages for nothing. */
-static void keep(const struct cudli_state *draft)
+/* Gives the draft a place that lasts. With no memory for one there must still be a table. */
+static struct cudli_state *keep(struct cudli_state *draft, const char *root)
 {
-    const struct cudli_search *found = &draft->search;
-    struct cudli_search *kept = &cudli_state.search;
-    memcpy(&cudli_state, draft, offsetof(struct cudli_state, search.text) + found->text_length);
-    if (found->path[0])
-        kept->path = kept->text + (found->path - found->text);
-    if (found->status != CUDL_SUCCESS)
-        memcpy(kept->failure, found->failure, strlen(found->failure) + 1);
+    struct cudli_search *kept = &overtaker.search;
+    if (draft == &first_draft)
+        return draft;
+    if (draft) {
+        overtaker = *draft;
+        if (kept->path[0])
+            kept->path = kept->text + (draft->search.path - draft->search.text);
+    } else {
+        kept->root = root;
+        kept->path = "";
+        kept->status = CUDL_ERROR_OUT_OF_HOST_MEMORY;
+        snprintf(kept->failure, sizeof kept->failure, "The host had no memory to load the driver.");
+        cudli_fill_missing(&overtaker.native);
+    }
+    return &overtaker;
 }
 
-/* With no memory for a draft there is no search either, but there must still be a table. */
-static void keep_out_of_memory(const char *root)
+static void publish(struct cudli_state *state, bool traced)
 {
-    struct cudli_search *kept = &cudli_state.search;
-    kept->root = root;
-    kept->path = "";
-    kept->status = CUDL_ERROR_OUT_OF_HOST_MEMORY;
-    snprintf(kept->failure, sizeof kept->failure, "The host had no memory to load the driver.");
-    cudli_fill_missing(&cudli_state.native);
-}
-
-static void publish(bool traced)
-{
-    cudli_direct = cudli_state.native;
-    cudli_bridge_all(&cudli_state, &cudli_direct);
-    cudli_guard_all(&cudli_state, &cudli_direct);
+    cudli_state = state;
+    cudli_direct = state->native;
+    cudli_bridge_all(state, &cudli_direct);
+    cudli_guard_all(state, &cudli_direct);
     const cudl_table *table = traced ? cudli_traced_table() : &cudli_direct;
     atomic_store_explicit(&cudli_published, table, memory_order_release);
 }
@@ -110,24 +112,21 @@ static void publish(bool traced)
 /* Whether it was this call that published. */
 static bool load(const char *root, const cudl_driver_options *options)
 {
-    struct cudli_state *draft = malloc(sizeof *draft);
+    static atomic_flag begun = ATOMIC_FLAG_INIT;
+    bool later = atomic_flag_test_and_set(&begun);
+    struct cudli_state *draft = later ? calloc(1, sizeof *draft) : &first_draft;
     if (draft) {
-        memset(draft, 0, offsetof(struct cudli_state, search.text));
         draft->search.path = "";
         draft->search.root = root;
         cudli_fill_missing(&draft->native);
         find_and_bind(draft, options);
     }
-    bool first = claim();
-    if (first) {
-        if (draft)
-            keep(draft);
-        else
-            keep_out_of_memory(root);
-        publish((options->flags & CUDL_DRIVER_TRACE) || cudli_trace_requested());
-    }
-    free(draft);
-    return first;
+    bool won = claim();
+    if (won)
+        publish(keep(draft, root), (options->flags & CUDL_DRIVER_TRACE) || cudli_trace_requested());
+    if (later)
+        free(draft);
+    return won;
 }
 
 const cudl_table *cudli_load_by_default(void)
@@ -158,13 +157,13 @@ static bool asks_for_loaded_driver(const cudl_driver_options *options)
     if (cudli_setting("CUDL_DRIVER"))
         return true;
     if (options->path)
-        return cudli_search_found(&cudli_state.search, options->path);
+        return cudli_search_found(&cudli_state->search, options->path);
     if (!options->handle && !options->resolver)
         return true;
     const char *probe = "cuDriverGetVersion";
     void *address = options->handle ? cudli_library_resolve(probe, options->handle)
                                     : options->resolver(probe, options->resolver_user);
-    return address == cudli_entry_to_address((cudl_entry_fn)cudli_state.native.DriverGetVersion);
+    return address == cudli_entry_to_address((cudl_entry_fn)cudli_state->native.DriverGetVersion);
 }
 
 static cudl_status check_agreement(const cudl_driver_options *options)
@@ -172,7 +171,7 @@ static cudl_status check_agreement(const cudl_driver_options *options)
     const char *wish = NULL;
     if (!asks_for_loaded_driver(options))
         wish = options->path ? options->path : "another driver";
-    else if (options->max_version && options->max_version < cudli_state.version)
+    else if (options->max_version && options->max_version < cudli_state->version)
         wish = "a lower version";
     else if (CUDL_WITH_TRACE && (options->flags & CUDL_DRIVER_TRACE) &&
              cudli_published == &cudli_direct)
@@ -182,7 +181,7 @@ static cudl_status check_agreement(const cudl_driver_options *options)
     return cudli_fail(CUDL_ERROR_DRIVER_CONFLICT,
                       "cudl_driver_load: it is too late to ask for %s, since %s is loaded as CUDA "
                       "%d.%d. Make this call before any other.",
-                      wish, cudli_state.search.path, CUDLI_VERSION_PARTS(cudli_state.version));
+                      wish, cudli_state->search.path, CUDLI_VERSION_PARTS(cudli_state->version));
 }
 
 cudl_status cudli_load_under(const char *root, const cudl_driver_options *given)
@@ -194,10 +193,10 @@ cudl_status cudli_load_under(const char *root, const cudl_driver_options *given)
         cudl_environment_ignore();
     bool first = !cudli_is_published() && load(root, &options);
     bool retry = !first && (options.path || options.handle || options.resolver);
-    if (cudli_state.search.status != CUDL_SUCCESS)
-        return cudli_fail(cudli_state.search.status, "%s%s",
+    if (cudli_state->search.status != CUDL_SUCCESS)
+        return cudli_fail(cudli_state->search.status, "%s%s",
                           retry ? "cudl_driver_load: the first load is final, and it failed. " : "",
-                          cudli_state.search.failure);
+                          cudli_state->search.failure);
     return first ? CUDL_SUCCESS : check_agreement(&options);
 }
 

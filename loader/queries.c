@@ -31,11 +31,11 @@ cudl_status cudl_driver_get_info(cudl_driver_info *info)
     CUDLI_RETURN_ON_ERROR(cudli_sized_clear(info, "cudl_driver_info"));
     CUDLI_RETURN_ON_ERROR(cudl_driver_load(NULL));
     cudl_driver_info own = {
-        .path = cudli_state.search.path,
-        .version = cudli_state.version,
-        .uncapped_version = cudli_state.search.version,
-        .adopted = cudli_state.search.adopted,
-        .simulated = cudli_state.simulated,
+        .path = cudli_state->search.path,
+        .version = cudli_state->version,
+        .uncapped_version = cudli_state->search.version,
+        .adopted = cudli_state->search.adopted,
+        .simulated = cudli_state->simulated,
     };
     cudli_sized_write(info, &own, sizeof own);
     return CUDL_SUCCESS;
@@ -43,9 +43,9 @@ cudl_status cudl_driver_get_info(cudl_driver_info *info)
 
 const char *cudli_slot_via(size_t slot)
 {
-    if (cudli_state.states[slot] != CUDL_SYMBOL_BRIDGED)
+    if (cudli_state->states[slot] != CUDL_SYMBOL_BRIDGED)
         return NULL;
-    size_t via = cudli_state.via[slot];
+    size_t via = cudli_state->via[slot];
     return via == CUDLI_VIA_CUDL ? "cudl" : cudli_row_name(&cudli_driver_registry, via);
 }
 
@@ -75,7 +75,7 @@ cudl_status cudl_symbol_get(size_t index, cudl_symbol_info *info)
         .symbol = cudli_row_name(&cudli_driver_registry, index),
         .via = cudli_slot_via(index),
         .since = cudli_driver_registry.rows[index].since,
-        .state = (cudl_symbol_state)cudli_state.states[index],
+        .state = (cudl_symbol_state)cudli_state->states[index],
     };
     cudli_sized_write(info, &own, sizeof own);
     return CUDL_SUCCESS;
@@ -96,7 +96,7 @@ cudl_status cudl_symbol_find(const char *symbol, cudl_symbol_info *info)
 size_t cudl_candidate_count(void)
 {
     cudli_table();
-    return cudli_state.search.candidate_count;
+    return cudli_state->search.candidate_count;
 }
 
 cudl_status cudl_candidate_get(size_t index, cudl_candidate *candidate)
@@ -106,7 +106,7 @@ cudl_status cudl_candidate_get(size_t index, cudl_candidate *candidate)
         return cudli_fail(CUDL_ERROR_INVALID_VALUE,
                           "cudl_candidate_get: index is %zu, and there are %zu candidates.", index,
                           cudl_candidate_count());
-    cudl_candidate own = cudli_candidate_at(&cudli_state.search, index);
+    cudl_candidate own = cudli_candidate_at(&cudli_state->search, index);
     cudli_sized_write(candidate, &own, sizeof own);
     return CUDL_SUCCESS;
 }

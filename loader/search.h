@@ -28,7 +28,7 @@ struct cudli_search {
         uint16_t reason;
     } candidates[CUDLI_CANDIDATES_MAX];
     size_t text_length;
-    char text[16400]; /* from here on, only what is in use is ever set or copied */
+    char text[16400];
     char failure[CUDLI_MESSAGE_SIZE];
 };
 

@@ -20,7 +20,7 @@ enum {
 };
 
 #pragma GCC visibility push(hidden)
-extern struct cudli_state cudli_state;
+extern struct cudli_state *cudli_state; /* valid once the table is published */
 #pragma GCC visibility pop
 
 /* cudl_driver_load(), with the system's well-known files sought under `root`. */

@@ -37,24 +37,24 @@ cudl_entry_fn cudl_table_entry(size_t slot)
 bool cudli_slot_available(size_t slot)
 {
     cudli_table();
-    return cudli_state.states[slot] != CUDL_SYMBOL_MISSING;
+    return cudli_state->states[slot] != CUDL_SYMBOL_MISSING;
 }
 
 cudl_status cudli_missing(size_t slot)
 {
-    const struct cudli_search *search = &cudli_state.search;
+    const struct cudli_search *search = &cudli_state->search;
     const char *name = cudli_row_name(&cudli_driver_registry, slot);
     int since = cudli_driver_registry.rows[slot].since;
     if (search->status != CUDL_SUCCESS)
         return cudli_fail_entry(CUDL_ERROR_NO_DEVICE, "%s", search->failure);
-    if (since <= cudli_state.version)
+    if (since <= cudli_state->version)
         return cudli_fail_entry(CUDL_ERROR_NOT_SUPPORTED, "%s is not exported by %s (CUDA %d.%d).",
                                 name, search->path, CUDLI_VERSION_PARTS(search->version));
     bool capped = since <= search->version;
     return cudli_fail_entry(
         CUDL_ERROR_NOT_SUPPORTED, "%s needs CUDA %d.%d; %s is %s %d.%d. %s", name,
         CUDLI_VERSION_PARTS(since), search->path, capped ? "capped at CUDA" : "CUDA",
-        CUDLI_VERSION_PARTS(capped ? cudli_state.version : search->version),
+        CUDLI_VERSION_PARTS(capped ? cudli_state->version : search->version),
         capped ? "Raise the cap (CUDL_MAX_CUDA)." : "Update the NVIDIA driver.");
 }
 
@@ -68,8 +68,8 @@ cudl_status cudli_fail_call(cudl_status status, size_t slot, const char *format,
 
     /* An entry's message may be left from an earlier call, so it counts only for cudl's entries. */
     bool own_entry =
-        cudli_state.states[slot] != CUDL_SYMBOL_NATIVE ||
-        cudli_slot_get(&cudli_direct, slot) != cudli_slot_get(&cudli_state.native, slot);
+        cudli_state->states[slot] != CUDL_SYMBOL_NATIVE ||
+        cudli_slot_get(&cudli_direct, slot) != cudli_slot_get(&cudli_state->native, slot);
     bool explained = own_entry && cudli_error_explains(status);
     if (!explained && cudli_check_process() != CUDL_SUCCESS)
         explained = true;

@@ -29,22 +29,22 @@ static cudl_status init(unsigned flags)
     CUDLI_RETURN_ON_ERROR(cudli_check_process());
     if (!atomic_flag_test_and_set(&watching))
         cudli_process_on_fork(note_fork);
-    cudl_status status = cudli_state.native.Init(flags);
+    cudl_status status = cudli_state->native.Init(flags);
     if (status == CUDL_ERROR_NOT_INITIALIZED) /* other code in a parent may have initialised it */
         return cudli_fail_entry(status,
                                 "%s did not start. If this process was made by fork() after "
                                 "its parent initialised CUDA, that is why; else see `cudl doctor`.",
-                                cudli_state.search.path);
+                                cudli_state->search.path);
     if (status != CUDL_SUCCESS)
         return cudli_fail_entry(status, "%s did not start: %s. `cudl doctor` finds the cause.",
-                                cudli_state.search.path, cudl_status_description(status));
+                                cudli_state->search.path, cudl_status_description(status));
     return CUDL_SUCCESS;
 }
 
 static cudl_status capped_version(int *version)
 {
-    CUDLI_RETURN_ON_ERROR(cudli_state.native.DriverGetVersion(version));
-    *version = cudli_state.version;
+    CUDLI_RETURN_ON_ERROR(cudli_state->native.DriverGetVersion(version));
+    *version = cudli_state->version;
     return CUDL_SUCCESS;
 }
 
@@ -55,8 +55,8 @@ static cudl_status describe(size_t slot, cudl_status code, const char *own, cons
 {
     if (!text)
         return CUDL_ERROR_INVALID_VALUE;
-    describe_fn *native = (describe_fn *)cudli_slot_get(&cudli_state.native, slot);
-    if (cudli_state.states[slot] == CUDL_SYMBOL_NATIVE && native(code, text) == CUDL_SUCCESS)
+    describe_fn *native = (describe_fn *)cudli_slot_get(&cudli_state->native, slot);
+    if (cudli_state->states[slot] == CUDL_SYMBOL_NATIVE && native(code, text) == CUDL_SUCCESS)
         return CUDL_SUCCESS;
     *text = own;
     return own ? CUDL_SUCCESS : CUDL_ERROR_INVALID_VALUE;

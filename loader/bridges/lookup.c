@@ -39,16 +39,16 @@ static struct match match_row(const char *base, int version, bool per_thread)
 static cudl_status ask_driver(const char *base, void **address, int version, uint64_t flags,
                               int *outcome)
 {
-    const cudl_table *native = &cudli_state.native;
+    const cudl_table *native = &cudli_state->native;
     cudl_status status = CUDL_ERROR_NOT_FOUND;
-    if (cudli_state.states[CUDLI_SLOT(GetProcAddress_v2)] == CUDL_SYMBOL_NATIVE)
+    if (cudli_state->states[CUDLI_SLOT(GetProcAddress_v2)] == CUDL_SYMBOL_NATIVE)
         status = native->GetProcAddress_v2(base, address, version, flags, outcome);
-    else if (cudli_state.states[CUDLI_SLOT(GetProcAddress)] == CUDL_SYMBOL_NATIVE)
+    else if (cudli_state->states[CUDLI_SLOT(GetProcAddress)] == CUDL_SYMBOL_NATIVE)
         status = native->GetProcAddress(base, address, version, flags);
     if (*address)
         *outcome = CUDL_GET_PROC_ADDRESS_SUCCESS;
     /* From 13.1 a driver rejects a version above its own, where earlier ones find nothing. */
-    bool too_new = status == CUDL_ERROR_INVALID_VALUE && version > cudli_state.search.version;
+    bool too_new = status == CUDL_ERROR_INVALID_VALUE && version > cudli_state->search.version;
     return status == CUDL_ERROR_NOT_FOUND || too_new ? CUDL_SUCCESS : status;
 }
 
@@ -68,7 +68,7 @@ static cudl_status look_up_v2(const char *base, void **address, int version, uin
         return ask_driver(base, address, version, flags, outcome);
     if (version > match.last_release) {
         /* A driver that lacks even the newest known form would pass off an older one as this. */
-        if (cudli_driver_registry.rows[match.slot].since > cudli_state.version)
+        if (cudli_driver_registry.rows[match.slot].since > cudli_state->version)
             return CUDL_SUCCESS;
         return ask_driver(base, address, version, flags, outcome);
     }

@@ -93,13 +93,13 @@ static cudl_status attribute_of_first(int *value, int attribute, cudl_device dev
         attribute = CUDL_DEVICE_ATTRIBUTE_CAN_USE_64_BIT_STREAM_MEM_OPS_V1;
     else if (attribute == CUDL_DEVICE_ATTRIBUTE_CAN_USE_STREAM_WAIT_VALUE_NOR)
         attribute = CUDL_DEVICE_ATTRIBUTE_CAN_USE_STREAM_WAIT_VALUE_NOR_V1;
-    return cudli_state.native.DeviceGetAttribute(value, attribute, device);
+    return cudli_state->native.DeviceGetAttribute(value, attribute, device);
 }
 
 static cudl_status attribute_of_second(int *value, int attribute, cudl_device device)
 {
     if (attribute == CUDL_DEVICE_ATTRIBUTE_CAN_USE_STREAM_MEM_OPS_V1) {
-        CUDLI_RETURN_ON_ERROR(cudli_state.native.DeviceGetAttribute(value, attribute, device));
+        CUDLI_RETURN_ON_ERROR(cudli_state->native.DeviceGetAttribute(value, attribute, device));
         *value = 1; /* The second version has no such attribute: 32-bit values always work. */
         return CUDL_SUCCESS;
     }
@@ -107,7 +107,7 @@ static cudl_status attribute_of_second(int *value, int attribute, cudl_device de
         attribute = CUDL_DEVICE_ATTRIBUTE_CAN_USE_64_BIT_STREAM_MEM_OPS;
     else if (attribute == CUDL_DEVICE_ATTRIBUTE_CAN_USE_STREAM_WAIT_VALUE_NOR_V1)
         attribute = CUDL_DEVICE_ATTRIBUTE_CAN_USE_STREAM_WAIT_VALUE_NOR;
-    return cudli_state.native.DeviceGetAttribute(value, attribute, device);
+    return cudli_state->native.DeviceGetAttribute(value, attribute, device);
 }
 
 static void bridge_second_to_first(struct cudli_state *state, cudl_table *table)

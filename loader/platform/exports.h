@@ -16,7 +16,7 @@ struct cudli_exports {
 
 struct cudli_exports cudli_exports_of(void *library);
 
-/* A cudl_resolver_fn that gives what cudli_library_resolve() would. `user` is the exports. */
-void *cudli_exports_resolve(const char *symbol, void *user);
+/* Gives what cudli_library_resolve() would. `hash` is the symbol's GNU hash. */
+void *cudli_exports_find(const struct cudli_exports *exports, const char *symbol, uint32_t hash);
 
 #endif

@@ -24,7 +24,7 @@ static cudl_function put;
 static cudl_device_ptr cells;
 static cudl_graph graph;
 
-#define NATIVE(member) (cudli_state.states[CUDLI_SLOT(member)] == CUDL_SYMBOL_NATIVE)
+#define NATIVE(member) (cudli_state->states[CUDLI_SLOT(member)] == CUDL_SYMBOL_NATIVE)
 #define NEEDS(member) needs(CUDLI_SLOT(member))
 
 static void needs(size_t slot)

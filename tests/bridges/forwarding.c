@@ -262,7 +262,7 @@ static cudl_status echo_attribute(int *value, int attribute, cudl_device device)
 static int attribute(int number)
 {
     int value = 0;
-    cudli_state.native.DeviceGetAttribute = echo_attribute;
+    cudli_state->native.DeviceGetAttribute = echo_attribute;
     assert_ok(cu->DeviceGetAttribute(&value, number, 3));
     return value;
 }
@@ -451,7 +451,7 @@ TEST(no_bridge_lacks_a_test)
     for (int version = 11040; version < 14000; version += 10) {
         bind_driver(version, CUDLI_SLOT(IpcOpenMemHandle_v2), CUDLI_SLOT(IpcOpenMemHandle));
         for (size_t slot = 0; slot < CUDLI_SLOT_COUNT; slot++)
-            if (cudli_state.states[slot] == CUDL_SYMBOL_BRIDGED && !exercised[slot])
+            if (cudli_state->states[slot] == CUDL_SYMBOL_BRIDGED && !exercised[slot])
                 fail_msg("%s has no test", cudli_row_name(&cudli_driver_registry, slot));
     }
 }

@@ -27,21 +27,23 @@ static cudl_status unexpected(void)
 
 void bind_driver(int version, size_t slot, size_t older)
 {
-    memset(&cudli_state, 0, sizeof cudli_state);
-    cudli_state.version = cudli_state.search.version = version;
-    cudli_state.search.path = "the recorder";
-    cudli_fill_missing(&cudli_state.native);
+    static struct cudli_state state;
+    memset(&state, 0, sizeof state);
+    cudli_state = &state;
+    cudli_state->version = cudli_state->search.version = version;
+    cudli_state->search.path = "the recorder";
+    cudli_fill_missing(&cudli_state->native);
     for (size_t i = 0; i < CUDLI_SLOT_COUNT; i++) {
         if (cudli_driver_registry.rows[i].since <= version) {
-            cudli_state.states[i] = CUDL_SYMBOL_NATIVE;
-            cudli_slot_set(&cudli_state.native, i,
+            cudli_state->states[i] = CUDL_SYMBOL_NATIVE;
+            cudli_slot_set(&cudli_state->native, i,
                            i == older ? (cudl_entry_fn)record : (cudl_entry_fn)unexpected);
         }
     }
     if (slot == CUDLI_SLOT(IpcOpenMemHandle_v2)) /* as on the earliest 11.0 drivers */
-        cudli_state.states[slot] = CUDL_SYMBOL_MISSING;
-    cudli_direct = cudli_state.native;
-    cudli_bridge_all(&cudli_state, &cudli_direct);
+        cudli_state->states[slot] = CUDL_SYMBOL_MISSING;
+    cudli_direct = cudli_state->native;
+    cudli_bridge_all(&state, &cudli_direct);
     cudli_published = &cudli_direct;
     assert_string_equal(cudli_slot_via(slot), cudli_row_name(&cudli_driver_registry, older));
     exercised[slot] = true;

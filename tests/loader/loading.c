@@ -111,6 +111,26 @@ CHILD_TEST(a_resolver_decides_what_is_there)
     assert_int_equal(symbol("cuCtxSynchronize_v2").state, CUDL_SYMBOL_NATIVE);
 }
 
+static void *let_another_load_finish(const char *name, void *library)
+{
+    static bool overtaken;
+    if (!overtaken) {
+        overtaken = true;
+        assert_ok(LOAD(.handle = library, .max_version = 11040));
+    }
+    return dlsym(library, name);
+}
+
+CHILD_TEST(the_load_that_ends_first_decides)
+{
+    assert_ok(
+        LOAD(.resolver = let_another_load_finish, .resolver_user = dlopen(NEW_DRIVER, RTLD_NOW)));
+    assert_int_equal(info().version, 11040);
+    assert_string_equal(info().path, NEW_DRIVER);
+    assert_string_equal(symbol("cuCtxCreate_v4").via, "cuCtxCreate_v3");
+    assert_ok(table()->Init(0));
+}
+
 CHILD_TEST(bad_options_decide_nothing)
 {
     assert_status(LOAD(.path = OLD_DRIVER, .resolver = all_but_one), CUDL_ERROR_INVALID_VALUE);
@@ -273,6 +293,7 @@ int main(void)
         cmocka_unit_test(the_environment_can_be_ignored),
         cmocka_unit_test(a_handle_stays_loaded_after_its_owner_closes_it),
         cmocka_unit_test(a_resolver_decides_what_is_there),
+        cmocka_unit_test(the_load_that_ends_first_decides),
         cmocka_unit_test(bad_options_decide_nothing),
         cmocka_unit_test(a_later_load_cannot_change_the_first),
         cmocka_unit_test(codes_newer_than_the_driver_have_names),

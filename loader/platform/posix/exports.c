@@ -51,6 +51,30 @@ static bool needs_only_libc(const Elf64_Dyn *entries, const char *names)
     return true;
 }
 
+static void prefetch(const void *start, size_t bytes)
+{
+    for (size_t offset = 0; offset < bytes; offset += 64)
+        __builtin_prefetch((const char *)start + offset);
+}
+
+/* A GNU hash table: four counts, a filter of 64-bit words, the buckets, then a hash a symbol. */
+static const uint32_t *buckets_of(const uint32_t *table)
+{
+    return table + 4 + 2 * (size_t)table[2];
+}
+
+/* Lookups read these in no order. One sweep spares each of them three waits for memory. */
+static void prefetch_tables(const struct cudli_exports *exports, size_t name_bytes)
+{
+    const uint32_t *buckets = buckets_of(exports->hash);
+    size_t symbols = 0;
+    for (size_t i = 0; i < exports->hash[0]; i++)
+        symbols = buckets[i] > symbols ? buckets[i] : symbols;
+    prefetch(buckets + exports->hash[0], symbols * sizeof *buckets);
+    prefetch(exports->symbols, symbols * sizeof(Elf64_Sym));
+    prefetch(exports->names, name_bytes);
+}
+
 struct cudli_exports cudli_exports_of(void *library)
 {
     const struct cudli_exports slow = {.library = library};
@@ -58,6 +82,7 @@ struct cudli_exports cudli_exports_of(void *library)
     if (lookups_are_watched() || dlinfo(library, RTLD_DI_LINKMAP, &map) != 0)
         return slow;
     struct cudli_exports exports = {.library = library, .base = map->l_addr};
+    size_t name_bytes = 0;
     for (const Elf64_Dyn *entry = map->l_ld; entry->d_tag != DT_NULL; entry++) {
         /* glibc has added the base to these addresses, and musl has not. */
         uintptr_t address = entry->d_un.d_ptr + (entry->d_un.d_ptr < map->l_addr ? map->l_addr : 0);
@@ -65,6 +90,8 @@ struct cudli_exports cudli_exports_of(void *library)
             exports.symbols = (const void *)address;
         else if (entry->d_tag == DT_STRTAB)
             exports.names = (const char *)address;
+        else if (entry->d_tag == DT_STRSZ)
+            name_bytes = entry->d_un.d_val;
         else if (entry->d_tag == DT_GNU_HASH)
             exports.hash = (const uint32_t *)address;
         else if (entry->d_tag == DT_VERDEF || entry->d_tag == DT_FILTER ||
@@ -73,31 +100,16 @@ struct cudli_exports cudli_exports_of(void *library)
     }
     if (!exports.symbols || !exports.names || !exports.hash)
         return slow;
+    prefetch_tables(&exports, name_bytes);
     exports.whole = needs_only_libc(map->l_ld, exports.names);
     return exports;
 }
 
-/* Each letter adds to 33 times the hash so far. Four at a step keeps the chain of products short.
- */
-static uint32_t hash_of(const char *name)
+static const Elf64_Sym *find(const struct cudli_exports *exports, const char *name, uint32_t hash)
 {
-    const unsigned char *at = (const unsigned char *)name;
-    const unsigned char *end = at + strlen(name);
-    uint32_t hash = 5381;
-    for (; end - at >= 4; at += 4)
-        hash = hash * 1185921 + (at[0] * 35937U + at[1] * 1089U + at[2] * 33U + at[3]);
-    for (; at < end; at++)
-        hash = hash * 33 + *at;
-    return hash;
-}
-
-/* A GNU hash table: four counts, a filter of 64-bit words, the buckets, then a hash a symbol. */
-static const Elf64_Sym *find(const struct cudli_exports *exports, const char *name)
-{
-    uint32_t hash = hash_of(name);
     uint32_t bucket_count = exports->hash[0];
     uint32_t first_hashed = exports->hash[1];
-    const uint32_t *buckets = exports->hash + 4 + 2 * (size_t)exports->hash[2];
+    const uint32_t *buckets = buckets_of(exports->hash);
     const Elf64_Sym *symbols = exports->symbols;
     for (uint32_t i = bucket_count ? buckets[hash % bucket_count] : 0; i != 0; i++) {
         uint32_t stored = buckets[bucket_count + i - first_hashed];
@@ -109,10 +121,9 @@ static const Elf64_Sym *find(const struct cudli_exports *exports, const char *na
     return NULL;
 }
 
-void *cudli_exports_resolve(const char *symbol, void *user)
+void *cudli_exports_find(const struct cudli_exports *exports, const char *symbol, uint32_t hash)
 {
-    const struct cudli_exports *exports = user;
-    const Elf64_Sym *found = exports->hash ? find(exports, symbol) : NULL;
+    const Elf64_Sym *found = exports->hash ? find(exports, symbol, hash) : NULL;
     if (found && ELF64_ST_TYPE(found->st_info) == STT_FUNC && found->st_shndx != SHN_UNDEF &&
         found->st_shndx < SHN_LORESERVE)
         return (void *)(exports->base + found->st_value);

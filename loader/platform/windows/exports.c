@@ -8,7 +8,8 @@ struct cudli_exports cudli_exports_of(void *library)
     return (struct cudli_exports){.library = library};
 }
 
-void *cudli_exports_resolve(const char *symbol, void *user)
+void *cudli_exports_find(const struct cudli_exports *exports, const char *symbol, uint32_t hash)
 {
-    return cudli_library_resolve(symbol, ((const struct cudli_exports *)user)->library);
+    (void)hash;
+    return cudli_library_resolve(symbol, exports->library);
 }
