@@ -90,17 +90,18 @@ CUDL_API cudl_status cudl_target_reset_peaks(cudl_target *target);
  * Allocate device memory, aligned to 256 bytes, for work queued on `stream` from now on. Another
  * stream must wait for this one before it uses the block. 0 bytes give the address 0.
  *
- * `stream` is any stream of the target's context; NULL is the legacy default one. Leased streams
- * and the legacy one are the fastest. The call waits only when memory is short: then it releases
- * idle memory and spills buffers before it fails with CUDL_ERROR_OUT_OF_MEMORY. While `stream`
- * captures a graph it does neither, and the block is tied to that capture.
+ * `stream` is any stream of the target's context; NULL is the legacy default one. That one, and
+ * leased and attached streams, are the fastest. The call waits only when memory is short: then it
+ * releases idle memory and spills buffers before it fails with CUDL_ERROR_OUT_OF_MEMORY. While
+ * `stream` captures a graph it does neither, and the block is tied to that capture.
  */
 CUDL_API cudl_status cudl_target_allocate(cudl_target *target, size_t bytes, cudl_stream stream,
                                           cudl_device_ptr *address);
 
 /**
  * Free a block once the work queued on `stream` so far is done. That work must include or follow
- * every use of the block. The call never waits, and the stream may be destroyed right after it.
+ * every use of the block. The call never waits. Unless the stream is attached, it may be destroyed
+ * right after.
  *
  * Freeing 0 is fine. A block that is already free, or any other address that this target's
  * cudl_target_allocate() did not give, fails with CUDL_ERROR_INVALID_VALUE.
@@ -142,6 +143,18 @@ CUDL_API cudl_status cudl_target_acquire_stream(cudl_target *target, cudl_stream
 /** End a lease without waiting: the stream may be busy, but not capturing. NULL is fine. */
 CUDL_API cudl_status cudl_target_release_stream(cudl_target *target, cudl_stream stream);
 
+/**
+ * Promise that a stream of your own lasts until cudl_target_detach_stream(), or until the target is
+ * destroyed. Frees and dispatches on it then need no event, and are as fast as on a leased stream.
+ *
+ * The stream stays yours, and may not be capturing. Calls are counted. For a default or a leased
+ * stream, this call and the next do nothing.
+ */
+CUDL_API cudl_status cudl_target_attach_stream(cudl_target *target, cudl_stream stream);
+
+/** Take that promise back without waiting: the stream may be busy, but not capturing. */
+CUDL_API cudl_status cudl_target_detach_stream(cudl_target *target, cudl_stream stream);
+
 /** Lease an event without timing. The target owns it. Record it before any other use. */
 CUDL_API cudl_status cudl_target_acquire_event(cudl_target *target, cudl_event *event);
 
@@ -169,7 +182,8 @@ CUDL_API cudl_status cudl_target_pool_destroy(cudl_target_pool *pool);
 
 /**
  * Borrow the first free target, waiting for one if need be. Waiters are served in the order that
- * they came. A device whose target cannot be made is passed over while another is free.
+ * they came. A device whose target cannot be made is passed over while another is free; if none is,
+ * the call fails with that device's error.
  */
 CUDL_API cudl_status cudl_target_pool_acquire(cudl_target_pool *pool, cudl_target **target);
 

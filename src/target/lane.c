@@ -158,7 +158,7 @@ cudl_status cudli_timeline_drain(cudl_target *target)
             abandon_capture(target->table, lane->stream);
     for (struct cudli_lane *lane = target->timeline.lanes; lane; lane = lane->next) {
         const char *attempt = "wait for pending work";
-        if (owns_stream(lane) || (lane->kind == CUDLI_LANE_LEGACY && lane->done < lane->clock))
+        if (owns_stream(lane) || (!cudli_lane_is_foreign(lane) && lane->done < lane->clock))
             cudli_keep_failure(&status, CUDLI_ATTEMPT(attempt, StreamSynchronize, lane->stream));
         else if (lane->done < lane->clock)
             cudli_keep_failure(&status,

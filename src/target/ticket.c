@@ -24,7 +24,7 @@ static void set_newest(struct cudli_lane *lane, cudli_mark *mark)
 cudl_status cudli_lane_tick(cudl_target *target, struct cudli_lane *lane, bool marked,
                             struct cudli_ticket *ticket)
 {
-    if (marked || lane->kind == CUDLI_LANE_FOREIGN || lane->kind == CUDLI_LANE_UNSURE) {
+    if (marked || cudli_lane_is_foreign(lane)) {
         cudli_mark *mark;
         CUDLI_RETURN_ON_ERROR(record(target, lane, lane->clock + 1, &mark));
         set_newest(lane, mark);

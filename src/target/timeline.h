@@ -2,7 +2,7 @@
  * Who must wait for whom. A lane is a stream with a clock, which ticks for each free, copy and
  * launch, and a ticket names one tick. A mark is an event that covers a lane's ticks so far.
  *
- * Where the stream outlives the target, a mark is recorded only once someone else needs the ticket.
+ * Where the stream is known to last, a mark is recorded only once someone else needs the ticket.
  * A foreign stream may be destroyed at any time, so there every tick is marked at once, and the
  * handle is used only within the call that passed it.
  *
@@ -32,8 +32,9 @@ enum cudli_lane_kind {
     CUDLI_LANE_PRIVATE,   /* only the target queues work on it */
     CUDLI_LANE_RESERVOIR, /* the target's, but its holder may start a capture at any time */
     CUDLI_LANE_LEGACY,
-    CUDLI_LANE_FOREIGN, /* known by the driver's id */
-    CUDLI_LANE_UNSURE,  /* foreign, and known only by a handle that may have been recycled */
+    CUDLI_LANE_ATTACHED, /* the caller's, and promised to last until it is detached */
+    CUDLI_LANE_FOREIGN,  /* known by the driver's id */
+    CUDLI_LANE_UNSURE,   /* foreign, and known only by a handle that may have been recycled */
 };
 
 /* Lanes live as long as the target. A finished foreign one is given to another stream. */
@@ -50,6 +51,11 @@ struct cudli_lane {
     cudli_mark *deferred; /* to be recorded before the next work, if anyone still holds it */
     struct cudli_lane *next;
     struct cudli_lane *next_released;
+    struct {
+        size_t count;
+        enum cudli_lane_kind former_kind;
+        uint64_t former_key;
+    } attached;
     struct cudli_bins bins[2]; /* blocks freed on it, small and large */
 };
 
@@ -126,6 +132,11 @@ cudl_status cudli_ticket_wait(cudl_target *target, struct cudli_ticket ticket);
 cudl_status cudli_tickets_reserve(struct cudli_tickets *tickets, struct cudli_lane *lane);
 void cudli_tickets_put(struct cudli_tickets *tickets, struct cudli_ticket ticket);
 bool cudli_tickets_done(const struct cudli_tickets *tickets);
+
+static inline bool cudli_lane_is_foreign(const struct cudli_lane *lane)
+{
+    return lane->kind == CUDLI_LANE_FOREIGN || lane->kind == CUDLI_LANE_UNSURE;
+}
 
 static inline bool cudli_ticket_done(struct cudli_ticket ticket)
 {

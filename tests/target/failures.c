@@ -45,9 +45,11 @@ static void run_job(cudl_stream foreign)
     cudl_stream streams[] = {NULL, leased, foreign, NULL};
     for (size_t i = 0; i < 3; i++)
         buffers[i] = tie(words[i], sizeof *words);
+    ATTEMPT(cudl_target_attach_stream(target, foreign));
     for (size_t i = 0; i < 4; i++)
         ATTEMPT(mix(buffers[(i + 1) % 3], buffers[(i + 1) % 3], buffers[i % 3], WORDS, 1, 1,
                     streams[i]));
+    ATTEMPT(cudl_target_detach_stream(target, foreign));
     ATTEMPT(cudl_target_release_stream(target, leased));
     ATTEMPT(cudl_buffer_use_on_host(buffers[1], CUDL_BUFFER_READ));
     ATTEMPT(cudl_target_synchronize(target));

@@ -256,3 +256,23 @@ cudl_status mix(cudl_buffer *out, cudl_buffer *a, cudl_buffer *b, uint32_t n, ui
                                         SCALAR(n),          SCALAR(k),       SCALAR(salt)};
     return queue(mix_kernel, n, arguments, 6, stream, NULL);
 }
+
+cudl_device_ptr free_while_busy(size_t bytes, cudl_stream stream)
+{
+    cudl_device_ptr block = allocate(bytes, stream);
+    assert_ok(fill(block, bytes, 7, stream));
+    assert_ok(linger(stream, 30000000));
+    assert_ok(verify(block, bytes, 7, stream));
+    assert_ok(cudl_target_free(target, block, stream));
+    if (sim)
+        sim->step(stream, 1);
+    return block;
+}
+
+cudl_device_ptr overwrite_new_block(size_t bytes, cudl_stream stream)
+{
+    cudl_device_ptr block = allocate(bytes, stream);
+    assert_ok(fill(block, bytes, 1000, stream));
+    assert_ok(driver->StreamSynchronize(stream));
+    return block;
+}

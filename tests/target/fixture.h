@@ -49,7 +49,13 @@ cudl_status linger(cudl_stream stream, uint64_t nanoseconds);
 cudl_status fill(cudl_device_ptr address, size_t bytes, uint32_t value, cudl_stream stream);
 cudl_status verify(cudl_device_ptr address, size_t bytes, uint32_t value, cudl_stream stream);
 
-/* And on buffers. */
+/* Frees a block whose last reader is still queued on `stream`. */
+cudl_device_ptr free_while_busy(size_t bytes, cudl_stream stream);
+
+/* If this does not wait for that reader, the reader counts wrong words. */
+cudl_device_ptr overwrite_new_block(size_t bytes, cudl_stream stream);
+
+/* Asynchronous dispatches on buffers. */
 cudl_status fill_buffer(cudl_kernel *kernel, cudl_buffer *out, uint32_t n, uint32_t value,
                         cudl_stream stream, cudl_completion **completion);
 cudl_status mix(cudl_buffer *out, cudl_buffer *a, cudl_buffer *b, uint32_t n, uint32_t k,

@@ -4,6 +4,7 @@ target_fixture = declare_dependency(link_with: static_library('target_fixture', 
 # 11.0 has no stream ids and no parameter sizes; 13.0 has both.
 foreach name, more : {
   'pool': {},
+  'attach': {},
   'capture': {},
   'reservoir': {},
   'programs': {},

@@ -37,6 +37,7 @@ struct worker {
     size_t steps;
     uint32_t words;
     cudl_stream streams[STREAMS]; /* leased, leased, its own, per-thread, legacy */
+    bool attached;                /* its own stream */
     struct block blocks[BLOCKS];  /* written under `registry` */
     struct array arrays[BUFFERS];
     char failure[2400];
@@ -141,8 +142,13 @@ static void replace_stream(struct worker *worker)
             free_block(worker, block);
     cudl_stream *stream = &worker->streams[which];
     if (which == 2) {
+        if (worker->attached)
+            DO(cudl_target_detach_stream(target, *stream));
         DO(driver->StreamDestroy_v2(*stream));
         DO(driver->StreamCreate(stream, CUDL_STREAM_NON_BLOCKING));
+        worker->attached = pick(worker, 2);
+        if (worker->attached)
+            DO(cudl_target_attach_stream(target, *stream));
     } else {
         DO(cudl_target_release_stream(target, *stream));
         DO(cudl_target_acquire_stream(target, stream));
@@ -322,6 +328,8 @@ static void hire(struct worker *worker, uint64_t seed, size_t steps)
 static void dismiss(struct worker *worker)
 {
     assert_string_equal(worker->failure, "");
+    if (worker->attached)
+        assert_ok(cudl_target_detach_stream(target, worker->streams[2]));
     assert_ok(driver->StreamDestroy_v2(worker->streams[2]));
     for (size_t i = 0; i < BUFFERS; i++) {
         assert_ok(cudl_buffer_destroy(worker->arrays[i].buffer));

@@ -22,28 +22,6 @@ TEST(blocks_are_split_from_one_allocation_and_merge_again)
     assert_int_equal(stats().driver_allocations, 1);
 }
 
-/* Frees a block whose last reader is still queued on `stream`. */
-static cudl_device_ptr free_while_busy(size_t bytes, cudl_stream stream)
-{
-    cudl_device_ptr block = allocate(bytes, stream);
-    assert_ok(fill(block, bytes, 7, stream));
-    assert_ok(linger(stream, 30000000));
-    assert_ok(verify(block, bytes, 7, stream));
-    assert_ok(cudl_target_free(target, block, stream));
-    if (sim)
-        sim->step(stream, 1);
-    return block;
-}
-
-/* If this does not wait for that reader, the reader counts wrong words. */
-static cudl_device_ptr overwrite_new_block(size_t bytes, cudl_stream stream)
-{
-    cudl_device_ptr block = allocate(bytes, stream);
-    assert_ok(fill(block, bytes, 1000, stream));
-    assert_ok(driver->StreamSynchronize(stream));
-    return block;
-}
-
 TEST(a_block_is_reused_at_once_on_its_own_stream)
 {
     cudl_stream streams[] = {lease(), own_stream(), NULL, CUDL_STREAM_PER_THREAD};

@@ -90,22 +90,30 @@ static void time_pairs(void)
     struct pool legacy = {.target = leased.target};
     struct pool foreign = {.target = leased.target};
     MUST(driver->StreamCreate(&foreign.stream, CUDL_STREAM_NON_BLOCKING));
+    struct pool attached = {.target = leased.target};
+    MUST(driver->StreamCreate(&attached.stream, CUDL_STREAM_NON_BLOCKING));
+    MUST(cudl_target_attach_stream(attached.target, attached.stream));
     keep_driver_pool();
     struct contender all[] = {
-        {own_pairs, &leased, 0},          {own_pairs, &legacy, 0},         {own_pairs, &foreign, 0},
-        {driver_pairs, leased.stream, 0}, {torch_pairs, leased.stream, 0},
+        {own_pairs, &leased, 0},   {own_pairs, &legacy, 0},
+        {own_pairs, &foreign, 0},  {driver_pairs, leased.stream, 0},
+        {own_pairs, &attached, 0}, {torch_pairs, leased.stream, 0},
     };
-    race(all, torch ? 5 : 4, PAIRS);
+    race(all, torch ? 6 : 5, PAIRS);
     bench_report("allocate and free, leased stream", "ns", all[0].ns, "cuMemAllocAsync", all[3].ns,
                  1.0 / 8);
     bench_report("allocate and free, default stream", "ns", all[1].ns, "cuMemAllocAsync", all[3].ns,
                  1.0 / 8);
+    bench_report("allocate and free, attached stream", "ns", all[4].ns, "cuMemAllocAsync",
+                 all[3].ns, 1.0 / 8);
     printf("allocate and free, foreign stream (one event each): cudl %.4g ns\n", all[2].ns);
     if (torch) {
-        bench_report("allocate and free, leased stream", "ns", all[0].ns, "PyTorch", all[4].ns,
+        bench_report("allocate and free, leased stream", "ns", all[0].ns, "PyTorch", all[5].ns,
                      0.25);
         torch->reset(device);
     }
+    MUST(cudl_target_detach_stream(attached.target, attached.stream));
+    MUST(driver->StreamDestroy_v2(attached.stream));
     MUST(driver->StreamDestroy_v2(foreign.stream));
     close_pool(&leased);
 }
