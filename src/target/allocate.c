@@ -174,7 +174,7 @@ static cudl_status free_locked(cudl_target *target, cudl_device_ptr address, cud
     } else if (follows) {
         cudli_pool_free(&target->pool, block, freed);
     } else {
-        cudli_pool_park(&target->pool, block, freed, block->freed);
+        cudli_pool_park(&target->pool, block, freed, (struct cudli_hidden){.first = block->freed});
     }
     return CUDL_SUCCESS;
 }

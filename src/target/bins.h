@@ -29,6 +29,7 @@ struct cudli_block {
     uint8_t state;
     bool large;                          /* the class of its segment */
     bool captured;                       /* `capture` is set */
+    bool follows_owed;                   /* if parked, it also waits for each lane's `owed` */
     struct cudli_block *before, *after;  /* its neighbours in the segment */
     struct cudli_ticket freed;           /* when its last owner is done with it */
     struct cudli_block *next, *previous; /* in a bin; `next` also links the pool's other lists */

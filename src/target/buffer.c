@@ -81,9 +81,9 @@ static cudl_status download(cudl_buffer *buffer)
     return CUDL_SUCCESS;
 }
 
-static void free_block(cudl_buffer *buffer, struct cudli_ticket freed, struct cudli_ticket hidden)
+static void free_block(cudl_buffer *buffer, struct cudli_ticket freed, struct cudli_hidden hidden)
 {
-    if (hidden.lane)
+    if (hidden.first.lane)
         cudli_pool_park(&buffer->target->pool, buffer->block, freed, hidden);
     else
         cudli_pool_free(&buffer->target->pool, buffer->block, freed);
@@ -100,7 +100,7 @@ static cudl_status wait_and_free(cudl_buffer *buffer)
     for (size_t i = 0; i < buffer->readers.count; i++)
         CUDLI_RETURN_ON_ERROR(cudli_ticket_wait(buffer->target, buffer->readers.items[i]));
     CUDLI_RETURN_ON_ERROR(finish_upload(buffer));
-    free_block(buffer, (struct cudli_ticket){0}, (struct cudli_ticket){0});
+    free_block(buffer, (struct cudli_ticket){0}, (struct cudli_hidden){0});
     return CUDL_SUCCESS;
 }
 
@@ -112,19 +112,19 @@ cudl_status cudli_buffer_spill(cudl_buffer *buffer)
     return CUDL_SUCCESS;
 }
 
-static cudl_status join(cudl_target *target, struct cudli_ticket use, struct cudli_ticket *hidden)
+static cudl_status join(cudl_target *target, struct cudli_ticket use, struct cudli_hidden *hidden)
 {
     bool reached;
     CUDLI_RETURN_ON_ERROR(cudli_ticket_reach(target, use, &reached));
-    if (reached || (hidden->lane && hidden->lane != use.lane))
+    if (reached)
         return cudli_ticket_order(target, use, target->joins);
-    *hidden = use;
+    cudli_hidden_add(hidden, use);
     return CUDL_SUCCESS;
 }
 
-/* Finds one ticket that follows every pending use, but for those of one lane that captures. */
+/* Finds one ticket that follows every pending use, but for those of lanes that capture. */
 static cudl_status join_uses(cudl_buffer *buffer, struct cudli_ticket *last,
-                             struct cudli_ticket *hidden)
+                             struct cudli_hidden *hidden)
 {
     cudl_target *target = buffer->target;
     bool several = false;
@@ -150,7 +150,7 @@ static cudl_status join_uses(cudl_buffer *buffer, struct cudli_ticket *last,
 static cudl_status discard(cudl_buffer *buffer)
 {
     struct cudli_ticket last;
-    struct cudli_ticket hidden = {0};
+    struct cudli_hidden hidden = {0};
     cudl_status status = finish_upload(buffer);
     cudli_mark_drop(buffer->upload);
     buffer->upload = NULL;

@@ -94,7 +94,7 @@ static cudl_status collect(cudl_target *target, const struct cudli_lane *except)
 {
     if (target->pool.parked) {
         CUDLI_RETURN_ON_ERROR(cudli_timeline_refresh(target));
-        cudli_pool_unpark(&target->pool);
+        cudli_pool_unpark(target);
     }
     for (struct cudli_lane *lane = target->timeline.lanes; lane; lane = lane->next) {
         if (lane == except || !has_blocks(lane))
@@ -125,7 +125,7 @@ static cudl_status drain(cudl_target *target)
             CUDLI_RETURN_ON_ERROR(cudli_ticket_wait(target, last));
         settle(&target->pool, lane);
     }
-    cudli_pool_unpark(&target->pool);
+    cudli_pool_unpark(target);
     return CUDL_SUCCESS;
 }
 
@@ -204,7 +204,8 @@ static uint64_t room(const struct cudli_pool *pool)
 {
     if (!pool->limit)
         return UINT64_MAX;
-    return pool->limit > pool->reserved ? pool->limit - pool->reserved : 0;
+    uint64_t spoken_for = pool->reserved + pool->requested;
+    return pool->limit > spoken_for ? pool->limit - spoken_for : 0;
 }
 
 static uint64_t least(uint64_t a, uint64_t b)
@@ -230,7 +231,7 @@ static uint64_t segment_size(const struct cudli_pool *pool, uint64_t size)
     return most > size ? most - most % size : size;
 }
 
-/* Needs `growth`. Gives an idle block of `bytes`, or NULL if the limit or the driver says no. */
+/* Gives an idle block of `bytes`, or NULL if the limit or the driver says no. */
 static cudl_status add_segment(cudl_target *target, uint64_t bytes, bool large,
                                struct cudli_block **source)
 {
@@ -241,9 +242,11 @@ static cudl_status add_segment(cudl_target *target, uint64_t bytes, bool large,
     if (!block)
         return cudli_fail_host_memory();
     cudl_device_ptr address;
+    pool->requested += bytes;
     cudli_unlock(&target->lock);
     cudl_status status = target->table->MemAlloc_v2(&address, bytes);
     cudli_lock(&target->lock);
+    pool->requested -= bytes;
     if (status != CUDL_SUCCESS) {
         cudli_pool_discard_block(pool, block);
         return cudli_attempted(status == CUDL_ERROR_OUT_OF_MEMORY ? CUDL_SUCCESS : status,
@@ -265,7 +268,9 @@ static cudl_status grow(cudl_target *target, struct cudli_lane *lane, uint64_t s
     struct cudli_pool *pool = &target->pool;
     bool large = size > CUDLI_LARGEST_SMALL;
     cudl_status status = CUDL_SUCCESS;
-    lock_growth(target);
+    bool in_turn = mode != CUDLI_POOL_CAPTURING; /* the thread ahead may wait for the device */
+    if (in_turn)
+        lock_growth(target);
     uint64_t bytes = mode == CUDLI_POOL_EXACT ? size : segment_size(pool, size);
     *source =
         cudli_pool_find(pool, lane, size, large, SIZE_MAX); /* another thread may have grown */
@@ -273,7 +278,8 @@ static cudl_status grow(cudl_target *target, struct cudli_lane *lane, uint64_t s
         status = add_segment(target, bytes, large, source);
     if (status == CUDL_SUCCESS && !*source && bytes > size)
         status = add_segment(target, size, large, source);
-    pthread_mutex_unlock(&pool->growth);
+    if (in_turn)
+        pthread_mutex_unlock(&pool->growth);
     return status;
 }
 

@@ -30,7 +30,8 @@ struct cudli_pool {
     uint64_t growths;
     struct cudli_block *held;
     struct cudli_block *parked;
-    pthread_mutex_t growth; /* one thread at a time changes `reserved`, dropping the lock */
+    uint64_t requested;     /* what the driver is being asked for, while the lock is dropped */
+    pthread_mutex_t growth; /* one thread at a time grows or shrinks the pool, but for captures */
     struct cudli_bins idle[2];
 };
 
@@ -53,12 +54,20 @@ cudl_status cudli_pool_allocate(cudl_target *target, struct cudli_lane *lane, ui
 /* Waits for pending frees, and releases segments down to `keep`. It drops the lock. */
 cudl_status cudli_pool_trim(cudl_target *target, uint64_t keep);
 
-/* Frees a taken block that also follows `hidden`, which a capture keeps from being waited for. */
+/* Work that captures keep from being waited for. */
+struct cudli_hidden {
+    struct cudli_ticket first;
+    bool more; /* on other lanes, whose `owed` covers it */
+};
+
+void cudli_hidden_add(struct cudli_hidden *hidden, struct cudli_ticket ticket);
+
+/* Frees a taken block that follows hidden work besides `freed`. */
 void cudli_pool_park(struct cudli_pool *pool, struct cudli_block *block, struct cudli_ticket freed,
-                     struct cudli_ticket hidden);
+                     struct cudli_hidden hidden);
 
 /* Makes idle the parked blocks whose work is known to be over. */
-void cudli_pool_unpark(struct cudli_pool *pool);
+void cudli_pool_unpark(cudl_target *target);
 
 /* The last tick of `lane` that a parked block follows, or 0. */
 uint64_t cudli_pool_latest_parked(const struct cudli_pool *pool, const struct cudli_lane *lane);

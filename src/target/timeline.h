@@ -46,6 +46,7 @@ struct cudli_lane {
     bool leased;
     uint64_t clock;
     uint64_t done;        /* every tick up to this is known to be over */
+    uint64_t owed;        /* a hidden tick that some parked block had no room to note */
     cudli_mark *newest;   /* covers the most */
     cudli_mark *polled;   /* kept until it is over, so that a busy lane still shows progress */
     cudli_mark *deferred; /* to be recorded before the next work, if anyone still holds it */

@@ -1,4 +1,6 @@
 /* The target while a stream captures a graph. */
+#include "target/state.h"
+
 #include "fixture.h"
 
 static uint64_t begin(cudl_stream stream)
@@ -87,6 +89,17 @@ TEST(a_capture_neither_waits_nor_frees_when_memory_is_short)
     assert_int_equal(stats().reserved, 64 * KIB);
     resume();
     assert_ok(cudl_graph_exec_destroy(exec));
+}
+
+TEST(a_capture_grows_the_pool_without_waiting_for_a_trim)
+{
+    cudl_stream stream = lease();
+    begin(stream);
+    pthread_mutex_lock(&target->pool.growth); /* as a trim does while the driver frees */
+    allocate(KIB, stream);
+    pthread_mutex_unlock(&target->pool.growth);
+    assert_int_equal(stats().driver_allocations, 1);
+    assert_ok(cudl_graph_exec_destroy(end(stream)));
 }
 
 TEST(work_on_other_streams_does_not_break_a_capture)
@@ -209,6 +222,39 @@ TEST(a_buffer_destroyed_during_its_readers_capture_gives_its_memory_back)
     assert_int_equal(stats().spills, 0);
 }
 
+TEST(a_buffer_destroyed_during_three_readers_captures_waits_for_each)
+{
+    static uint32_t words[4];
+    cudl_stream streams[] = {lease(), lease(), lease()};
+    cudl_stream next = lease();
+    cudl_buffer *in = tie(&words[3], 4);
+    cudl_buffer *outs[3];
+    assert_ok(cudl_target_set_memory_limit(target, 1024));
+    assert_ok(fill_buffer(fill_kernel, in, 1, 10, NULL, NULL));
+    cudl_device_ptr block = in->address;
+    for (size_t i = 0; i < 3; i++) {
+        outs[i] = tie(&words[i], 4);
+        assert_ok(mix(outs[i], in, in, 1, 1, 0, streams[i]));
+    }
+    for (size_t i = 0; i < 3; i++)
+        begin(streams[i]);
+    assert_ok(cudl_buffer_destroy(in));
+    assert_int_equal(stats().in_use, 768);
+
+    cudl_graph graph;
+    for (size_t i = 0; i < 3; i++) {
+        assert_ok(cudl_capture_end(streams[i], &graph));
+        assert_ok(cudl_graph_destroy(graph));
+        if (i == 1) /* the last reader is still hidden, so a buffer must give way */
+            assert_int_not_equal(allocate(256, next), block);
+    }
+    assert_int_equal(overwrite_new_block(256, next), block);
+    for (size_t i = 0; i < 3; i++) {
+        assert_ok(cudl_buffer_use_on_host(outs[i], CUDL_BUFFER_READ));
+        assert_int_equal(words[i], 20);
+    }
+}
+
 TEST(destroying_the_target_frees_a_block_that_waits_for_a_capture)
 {
     cudl_stream hidden = lease();
@@ -222,12 +268,14 @@ int main(void)
         TARGET_TEST(a_block_captured_on_a_foreign_stream_goes_to_no_one_else),
         TARGET_TEST(a_block_is_kept_if_only_its_allocation_or_its_free_was_captured),
         TARGET_TEST(a_capture_neither_waits_nor_frees_when_memory_is_short),
+        TARGET_TEST(a_capture_grows_the_pool_without_waiting_for_a_trim),
         TARGET_TEST(work_on_other_streams_does_not_break_a_capture),
         TARGET_TEST(a_buffer_whose_writer_cannot_be_waited_for_is_neither_used_nor_spilled),
         TARGET_TEST(what_a_capture_cannot_hold_is_refused_and_leaves_it_whole),
         TARGET_TEST(destroying_the_target_ends_a_capture_on_its_stream),
         TARGET_TEST(a_block_passed_on_unused_waits_for_a_last_reader_that_a_capture_hides),
         TARGET_TEST(a_buffer_destroyed_during_its_readers_capture_gives_its_memory_back),
+        TARGET_TEST(a_buffer_destroyed_during_three_readers_captures_waits_for_each),
         TARGET_TEST(destroying_the_target_frees_a_block_that_waits_for_a_capture),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
