@@ -33,7 +33,7 @@ enum {
 typedef struct cudl_architecture {
     size_t size;         /**< sizeof(cudl_architecture). */
     const char *name;    /**< The family, such as "Hopper". */
-    const char *card;    /**< The card that cudl_architecture_parse() was given, or NULL. */
+    const char *card;    /**< The listed card that cudl_architecture_parse() got, or NULL. */
     const char *sources; /**< Tags of the row's sources; the manual has the key. */
     int major;           /**< The compute capability: 8 for 8.6. */
     int minor;           /**< 6 for 8.6. */

@@ -95,17 +95,17 @@ static bool take_memory_size(const char **text)
     return true;
 }
 
-static bool names_card(const char *text, const struct card *card, int *sm_count)
+static bool names_card(const char *text, const struct card *card, bool *variant)
 {
     /* "4090" and "A6000" are how people say it. */
     bool has_line = strncmp(card->name + 1, "TX ", 3) == 0 && strlen(card->name + 4) > 3;
     while (!take(&text, card->name) && !(has_line && take(&text, card->name + 4)))
         if (!take_any(&text, brands))
             return false;
-    *sm_count = card->sm_count;
+    *variant = false;
     while (!at_end(text)) {
         if (take_any(&text, variants))
-            *sm_count = 0;
+            *variant = true;
         else if (!take_any(&text, packagings) && !take_memory_size(&text))
             return false;
     }
@@ -113,14 +113,15 @@ static bool names_card(const char *text, const struct card *card, int *sm_count)
 }
 
 /* The longest name wins, since "H100 PCIe" is not an H100 in another package. */
-static const struct card *find_card(const char *text, int *sm_count)
+static const struct card *find_card(const char *text, bool *variant)
 {
     const struct card *found = NULL;
     for (const struct card *card = cards; card < cards + CARD_COUNT; card++) {
-        int sms;
-        if ((!found || strlen(card->name) > strlen(found->name)) && names_card(text, card, &sms)) {
+        bool varies;
+        if ((!found || strlen(card->name) > strlen(found->name)) &&
+            names_card(text, card, &varies)) {
             found = card;
-            *sm_count = sms;
+            *variant = varies;
         }
     }
     return found;
@@ -158,8 +159,8 @@ cudl_status cudl_architecture_parse(const char *text, cudl_architecture *archite
         return cudli_fail(CUDL_ERROR_INVALID_VALUE, "%s: the name is NULL.", __func__);
     const char *name = strncmp(text, "\xef\xbb\xbf", 3) == 0 ? text + 3 : text;
     int suffix = 0;
-    int sm_count = 0;
-    const struct card *card = find_card(name, &sm_count);
+    bool variant = false;
+    const struct card *card = find_card(name, &variant);
     int capability = card ? card->capability : read_capability(name, &suffix);
     if (capability == 0)
         return cudli_fail(CUDL_ERROR_INVALID_VALUE,
@@ -167,9 +168,11 @@ cudl_status cudl_architecture_parse(const char *text, cudl_architecture *archite
                           __func__, text);
     cudl_architecture own = {.size = sizeof own};
     CUDLI_RETURN_ON_ERROR(cudl_architecture_get(capability / 10, capability % 10, &own));
-    own.card = card ? card->name : NULL;
     own.suffix = suffix;
-    own.sm_count = sm_count;
+    if (card && !variant) {
+        own.card = card->name;
+        own.sm_count = card->sm_count;
+    }
     cudli_sized_write(architecture, &own, sizeof own);
     return CUDL_SUCCESS;
 }

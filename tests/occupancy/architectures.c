@@ -50,6 +50,13 @@ TEST(names_are_read_as_people_and_tools_write_them)
     }
 }
 
+TEST(a_variant_is_not_given_its_base_models_name)
+{
+    assert_string_equal(named("NVIDIA GeForce RTX 3080").card, "RTX 3080");
+    assert_string_equal(named("rtx 2080 ti").card, "RTX 2080 Ti");
+    assert_null(named("RTX 3080 Ti").card);
+}
+
 TEST(other_text_is_refused_and_quoted)
 {
     static const char *const texts[] = {
@@ -118,6 +125,7 @@ int main(void)
 {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(names_are_read_as_people_and_tools_write_them),
+        cmocka_unit_test(a_variant_is_not_given_its_base_models_name),
         cmocka_unit_test(other_text_is_refused_and_quoted),
         cmocka_unit_test(an_unknown_capability_is_estimated_from_the_nearest_earlier_row),
         cmocka_unit_test(each_unknown_capability_is_logged_once_from_any_thread),
