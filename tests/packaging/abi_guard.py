@@ -16,6 +16,7 @@ CHECKER = harness.SOURCE / "tools" / "packaging" / "abi.py"
 OPTIONS_END = "} cudl_driver_options;"
 GROW_OPTIONS = ("loader.h", OPTIONS_END, "void *more;\n" + OPTIONS_END)
 GROW_TABLE = ("table_type.h", "\n};", "\n    cudl_status (*NewCall)(int);\n};")
+NEW_FUNCTION = ("loader.h", "CUDL_END_DECLS", "CUDL_API int cudl_new(void);\nCUDL_END_DECLS")
 
 
 def build_library(tree):
@@ -68,10 +69,13 @@ class Guard(unittest.TestCase):
             GROW_TABLE,
             ("sim.h", "} cudl_sim;", "int (*more)(void);\n} cudl_sim;"),
             ("loader.h", "} cudl_symbol_state;", "CUDL_SYMBOL_NEW = 9,\n} cudl_symbol_state;"),
-            ("loader.h", "CUDL_END_DECLS", "CUDL_API int cudl_new(void);\nCUDL_END_DECLS"),
+            NEW_FUNCTION,
             ("cudl.map", "\n};", "\n};\nCUDL_1.99 { global: cudl_new; } CUDL_1.0;"),
         )
         self.assertEqual((done.stdout, done.returncode), ("The ABI holds.\n", 0), done.stderr)
+
+    def test_a_new_function_under_a_released_version_fails(self):
+        self.check_fails("cudl_new is new", NEW_FUNCTION)
 
     def test_a_member_in_the_middle_fails(self):
         self.check_fails("cudl_driver_options", ("loader.h", "void *handle;", "void *a, *handle;"))

@@ -125,6 +125,16 @@ def differences(baseline: Path, new: Element, scratch: Path) -> str:
     return f"{baseline.name}:\n{done.stdout}{done.stderr}" if done.returncode else ""
 
 
+def late_additions(old: Element, new: Element) -> str:
+    """Names each new function that claims a released version, which an older library also has."""
+    released = {symbol.get("name"): symbol.get("version") for symbol in old.iter("elf-symbol")}
+    return "".join(
+        f"{symbol.get('name')} is new, so src/cudl.map must list it in a new node\n"
+        for symbol in new.iter("elf-symbol")
+        if symbol.get("name") not in released and symbol.get("version") in released.values()
+    )
+
+
 def write(corpus: Element, path: Path) -> None:
     """Saves a corpus. libabigail knows its own files by their single quotes."""
     text = ElementTree.tostring(corpus, encoding="unicode")
@@ -145,7 +155,9 @@ def update(build: Build, baseline: Path) -> None:
 
 def check(build: Build, baseline: Path) -> str:
     """Everything that differs from the baseline and is no addition."""
-    report = differences(baseline / LIBRARY, build.of_library(), build.scratch)
+    library = build.of_library()
+    report = late_additions(ElementTree.parse(baseline / LIBRARY).getroot(), library)
+    report += differences(baseline / LIBRARY, library, build.scratch)
     report += differences(baseline / HEADERS, build.of_headers(set()), build.scratch)
     now = build.constants()
     for name, value in read_constants((baseline / CONSTANTS).read_text(encoding="utf-8")).items():
