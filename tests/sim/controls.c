@@ -242,11 +242,14 @@ TEST(threads_share_one_context)
 
 static pthread_key_t ending;
 static atomic_int stage;
+static atomic_bool held_up;
 
 static void end_slowly(void *unused)
 {
     (void)unused;
-    nanosleep(&(struct timespec){.tv_nsec = 20000000}, NULL);
+    do
+        nanosleep(&(struct timespec){.tv_nsec = 1000000}, NULL);
+    while (held_up);
     stage = 2;
 }
 
@@ -257,14 +260,30 @@ static void watch_this_thread(void *unused)
     stage = 1;
 }
 
-TEST(a_wait_for_a_host_function_leaves_no_thread_behind)
+static void wait_for_a_host_function(void)
 {
+    stage = 0;
     assert_int_equal(pthread_key_create(&ending, end_slowly), 0);
     assert_ok(cu->LaunchHostFunc(stream, watch_this_thread, NULL));
     while (stage == 0)
         sched_yield();
     expect_ok(cu->StreamSynchronize(stream));
+}
+
+TEST(a_wait_for_a_host_function_leaves_no_thread_behind)
+{
+    wait_for_a_host_function();
     expect(stage, 2);
+}
+
+TEST(a_thread_that_cannot_end_does_not_deadlock_that_wait)
+{
+    held_up = true;
+    wait_for_a_host_function();
+    expect(stage, 1);
+    held_up = false;
+    while (stage != 2)
+        sched_yield();
 }
 
 TEST(damaged_ptx_never_crashes_or_leaks)
@@ -301,6 +320,7 @@ int main(void)
         CASE(a_mig_instance_has_a_uuid_of_its_own),
         CASE(a_multicast_object_binds_its_teams_memory),
         CASE(threads_share_one_context),
+        CASE(a_thread_that_cannot_end_does_not_deadlock_that_wait),
         CASE(a_wait_for_a_host_function_leaves_no_thread_behind),
         CASE(damaged_ptx_never_crashes_or_leaks),
     };

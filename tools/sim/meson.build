@@ -44,7 +44,8 @@ sim_entries = static_library('sim-entries', sim_generated[0], sim_generated[2],
 borrowed = occupancy_offline_sources + platform_base + files(
   '../../loader/error.c', '../../loader/log.c', '../../loader/paths.c', '../../loader/settings.c',
   '../../loader/sized.c', '../../loader/status_names.c',
-  platform_dir / 'files.c', platform_dir / 'library.c', platform_dir / 'pages.c',
+  platform_dir / 'files.c', platform_dir / 'joining.c', platform_dir / 'library.c',
+  platform_dir / 'pages.c',
   platform_dir / 'process.c',
 )
 sim_core = static_library('sim-core',

@@ -1,7 +1,7 @@
 /* The thread that runs eager work: what the host can see without asking the driver. */
 #include "work.h"
 
-#include <pthread.h>
+#include "platform/joining.h"
 
 static pthread_t thread;
 static bool unjoined; /* `thread` is the pump, and no one waits for its end yet */
@@ -28,8 +28,8 @@ void sim_pump_start(void)
 {
     if (running)
         return;
-    if (unjoined) /* it has let the lock go for the last time */
-        pthread_join(thread, NULL);
+    if (unjoined)
+        pthread_detach(thread);
     running = unjoined = pthread_create(&thread, NULL, pump, NULL) == 0;
 }
 
@@ -46,6 +46,6 @@ void sim_pump_finish(void)
     running = unjoined = false;
     sim_wake();
     sim_unlock();
-    pthread_join(last, NULL);
+    cudli_thread_join_briefly(last);
     sim_lock();
 }
