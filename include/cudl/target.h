@@ -147,12 +147,16 @@ CUDL_API cudl_status cudl_target_release_stream(cudl_target *target, cudl_stream
  * Promise that a stream of your own lasts until cudl_target_detach_stream(), or until the target is
  * destroyed. Frees and dispatches on it then need no event, and are as fast as on a leased stream.
  *
- * The stream stays yours, and may not be capturing. Calls are counted. For a default or a leased
+ * The stream stays yours. As with a leased one, its earlier work cannot be waited for while it
+ * captures. Calls are counted, and the first is refused during a capture. For a default or a leased
  * stream, this call and the next do nothing.
  */
 CUDL_API cudl_status cudl_target_attach_stream(cudl_target *target, cudl_stream stream);
 
-/** Take that promise back without waiting: the stream may be busy, but not capturing. */
+/**
+ * Take that promise back. The stream may be busy. While it captures, the call may be refused with
+ * CUDL_ERROR_STREAM_CAPTURE_UNSUPPORTED. After a kernel's fault it detaches, and may report that.
+ */
 CUDL_API cudl_status cudl_target_detach_stream(cudl_target *target, cudl_stream stream);
 
 /** Lease an event without timing. The target owns it. Record it before any other use. */

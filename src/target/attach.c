@@ -35,6 +35,24 @@ static cudl_status attach(cudl_target *target, cudl_stream stream)
     return CUDL_SUCCESS;
 }
 
+/*
+ * Ends the need for the stream's handle, unless a capture prevents that. If no mark can be had, as
+ * after a kernel's fault, it drops the lock and waits.
+ */
+static bool settle(cudl_target *target, struct cudli_lane *lane, cudl_status *waited)
+{
+    bool marked;
+    while (cudli_ticket_reach(target, cudli_lane_now(lane), &marked) != CUDL_SUCCESS) {
+        uint64_t now = lane->clock;
+        cudl_stream stream = lane->stream;
+        cudli_unlock(&target->lock);
+        *waited = CUDLI_ATTEMPT("wait for the stream", StreamSynchronize, stream);
+        cudli_lock(&target->lock);
+        lane->done = now > lane->done ? now : lane->done;
+    }
+    return marked;
+}
+
 static cudl_status detach(cudl_target *target, cudl_stream stream)
 {
     struct cudli_timeline *timeline = &target->timeline;
@@ -44,19 +62,15 @@ static cudl_status detach(cudl_target *target, cudl_stream stream)
                           (void *)stream);
     if (lane->kind != CUDLI_LANE_ATTACHED)
         return CUDL_SUCCESS;
+    cudl_status waited = CUDL_SUCCESS;
     if (lane->attached.count == 1) {
-        struct cudli_capture capture;
-        bool marked = false;
-        CUDLI_RETURN_ON_ERROR(cudli_lane_find(target, stream, &lane, &capture));
-        if (!capture.active)
-            CUDLI_RETURN_ON_ERROR(cudli_ticket_reach(target, cudli_lane_now(lane), &marked));
-        if (!marked)
+        if (!settle(target, lane, &waited))
             return fail_capturing();
         refile(lane, &timeline->lasting, &timeline->foreign, lane->attached.former_kind,
                lane->attached.former_key);
     }
     lane->attached.count--;
-    return CUDL_SUCCESS;
+    return waited;
 }
 
 static cudl_status change(cudl_target *target, cudl_stream stream, const char *call,

@@ -150,20 +150,32 @@ static void abandon_capture(const cudl_table *table, cudl_stream stream)
         table->GraphDestroy(graph);
 }
 
+static cudl_status drain_lane(const cudl_target *target, const struct cudli_lane *lane)
+{
+    const char *attempt = "wait for pending work";
+    if (!owns_stream(lane)) {
+        if (lane->done == lane->clock)
+            return CUDL_SUCCESS;
+        if (lane->newest && lane->newest->covers.tick == lane->clock)
+            return CUDLI_ATTEMPT(attempt, EventSynchronize, lane->newest->event);
+        bool capturing; /* a wait would break the caller's capture */
+        CUDLI_RETURN_ON_ERROR(cudli_lane_captures(target, lane, &capturing));
+        if (capturing)
+            return cudli_fail(CUDL_ERROR_STREAM_CAPTURE_UNSUPPORTED,
+                              "a capture kept the work of stream %p from being waited for.",
+                              (void *)lane->stream);
+    }
+    return CUDLI_ATTEMPT(attempt, StreamSynchronize, lane->stream);
+}
+
 cudl_status cudli_timeline_drain(cudl_target *target)
 {
     cudl_status status = CUDL_SUCCESS;
     for (struct cudli_lane *lane = target->timeline.lanes; lane; lane = lane->next)
         if (lane->leased)
             abandon_capture(target->table, lane->stream);
-    for (struct cudli_lane *lane = target->timeline.lanes; lane; lane = lane->next) {
-        const char *attempt = "wait for pending work";
-        if (owns_stream(lane) || (!cudli_lane_is_foreign(lane) && lane->done < lane->clock))
-            cudli_keep_failure(&status, CUDLI_ATTEMPT(attempt, StreamSynchronize, lane->stream));
-        else if (lane->done < lane->clock)
-            cudli_keep_failure(&status,
-                               CUDLI_ATTEMPT(attempt, EventSynchronize, lane->newest->event));
-    }
+    for (struct cudli_lane *lane = target->timeline.lanes; lane; lane = lane->next)
+        cudli_keep_failure(&status, drain_lane(target, lane));
     return status;
 }
 

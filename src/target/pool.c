@@ -204,8 +204,7 @@ static uint64_t room(const struct cudli_pool *pool)
 {
     if (!pool->limit)
         return UINT64_MAX;
-    uint64_t spoken_for = pool->reserved + pool->requested;
-    return pool->limit > spoken_for ? pool->limit - spoken_for : 0;
+    return pool->limit > pool->reserved ? pool->limit - pool->reserved : 0;
 }
 
 static uint64_t least(uint64_t a, uint64_t b)
@@ -242,11 +241,9 @@ static cudl_status add_segment(cudl_target *target, uint64_t bytes, bool large,
     if (!block)
         return cudli_fail_host_memory();
     cudl_device_ptr address;
-    pool->requested += bytes;
     cudli_unlock(&target->lock);
     cudl_status status = target->table->MemAlloc_v2(&address, bytes);
     cudli_lock(&target->lock);
-    pool->requested -= bytes;
     if (status != CUDL_SUCCESS) {
         cudli_pool_discard_block(pool, block);
         return cudli_attempted(status == CUDL_ERROR_OUT_OF_MEMORY ? CUDL_SUCCESS : status,
@@ -268,9 +265,12 @@ static cudl_status grow(cudl_target *target, struct cudli_lane *lane, uint64_t s
     struct cudli_pool *pool = &target->pool;
     bool large = size > CUDLI_LARGEST_SMALL;
     cudl_status status = CUDL_SUCCESS;
-    bool in_turn = mode != CUDLI_POOL_CAPTURING; /* the thread ahead may wait for the device */
+    bool in_turn = mode != CUDLI_POOL_CAPTURING; /* a shrinking thread may wait for the device */
     if (in_turn)
         lock_growth(target);
+    while (pool->growing)
+        cudli_lock_await(&target->lock);
+    pool->growing = true;
     uint64_t bytes = mode == CUDLI_POOL_EXACT ? size : segment_size(pool, size);
     *source =
         cudli_pool_find(pool, lane, size, large, SIZE_MAX); /* another thread may have grown */
@@ -278,6 +278,8 @@ static cudl_status grow(cudl_target *target, struct cudli_lane *lane, uint64_t s
         status = add_segment(target, bytes, large, source);
     if (status == CUDL_SUCCESS && !*source && bytes > size)
         status = add_segment(target, size, large, source);
+    pool->growing = false;
+    cudli_lock_notify(&target->lock);
     if (in_turn)
         pthread_mutex_unlock(&pool->growth);
     return status;

@@ -30,8 +30,8 @@ struct cudli_pool {
     uint64_t growths;
     struct cudli_block *held;
     struct cudli_block *parked;
-    uint64_t requested;     /* what the driver is being asked for, while the lock is dropped */
-    pthread_mutex_t growth; /* one thread at a time grows or shrinks the pool, but for captures */
+    bool growing;           /* a thread is asking the driver for a segment */
+    pthread_mutex_t growth; /* held to shrink the pool, and outside a capture to grow it */
     struct cudli_bins idle[2];
 };
 

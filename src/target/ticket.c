@@ -72,7 +72,7 @@ cudl_status cudli_lane_commit(cudl_target *target, struct cudli_lane *lane,
     return status;
 }
 
-static cudl_status is_capturing(const cudl_target *target, const struct cudli_lane *lane,
+cudl_status cudli_lane_captures(const cudl_target *target, const struct cudli_lane *lane,
                                 bool *capturing)
 {
     int state = CUDL_STREAM_CAPTURE_STATUS_NONE;
@@ -90,7 +90,7 @@ static cudl_status is_capturing(const cudl_target *target, const struct cudli_la
  */
 static cudl_status was_captured(const cudl_target *target, const cudli_mark *mark, bool *captured)
 {
-    CUDLI_RETURN_ON_ERROR(is_capturing(target, mark->covers.lane, captured));
+    CUDLI_RETURN_ON_ERROR(cudli_lane_captures(target, mark->covers.lane, captured));
     if (*captured)
         return CUDL_SUCCESS;
     cudl_status status = target->table->EventQuery(mark->event);
@@ -114,7 +114,7 @@ cudl_status cudli_ticket_reach(cudl_target *target, struct cudli_ticket ticket, 
     bool shared = lane->kind != CUDLI_LANE_PRIVATE;
     bool captured = false;
     if (shared)
-        CUDLI_RETURN_ON_ERROR(is_capturing(target, lane, &captured));
+        CUDLI_RETURN_ON_ERROR(cudli_lane_captures(target, lane, &captured));
     if (captured)
         return CUDL_SUCCESS;
 

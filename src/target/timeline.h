@@ -115,6 +115,10 @@ cudl_status cudli_lane_tick(cudl_target *target, struct cudli_lane *lane, bool m
 cudl_status cudli_lane_commit(cudl_target *target, struct cudli_lane *lane,
                               struct cudli_ticket *ticket, cudli_mark **mark);
 
+/* For a lane that is not foreign: whether a capture keeps its stream from being waited for. */
+cudl_status cudli_lane_captures(const cudl_target *target, const struct cudli_lane *lane,
+                                bool *capturing);
+
 /* Brings `done` up to date without waiting. */
 cudl_status cudli_lane_refresh(cudl_target *target, struct cudli_lane *lane);
 cudl_status cudli_timeline_refresh(cudl_target *target); /* for every lane */

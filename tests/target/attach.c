@@ -105,6 +105,33 @@ TEST(a_capturing_stream_is_refused_and_left_whole)
     refused_in_a_capture(cudl_target_detach_stream, stream);
 }
 
+TEST(a_stream_is_detached_even_if_its_work_fails)
+{
+    need_simulator();
+    cudl_stream stream = attached();
+    free_while_busy(4 * KIB, stream);
+    assert_ok(driver->StreamSynchronize(stream));
+    assert_ok(sim->inject("cuStreamIsCapturing", 0, CUDL_ERROR_ILLEGAL_ADDRESS));
+    assert_ok(sim->inject("cuStreamSynchronize", 0, CUDL_ERROR_ILLEGAL_ADDRESS));
+    assert_status(cudl_target_detach_stream(target, stream), CUDL_ERROR_ILLEGAL_ADDRESS);
+    assert_status(cudl_target_detach_stream(target, stream), CUDL_ERROR_INVALID_VALUE);
+    assert_ok(cudl_target_destroy(target)); /* so it touched the stream no more */
+    target = NULL;
+}
+
+TEST(destroying_the_target_leaves_an_attached_streams_capture_whole)
+{
+    cudl_graph graph;
+    cudl_stream stream = attached();
+    assert_ok(cudl_target_free(target, allocate(KIB, stream), stream));
+    assert_ok(cudl_capture_begin(stream, CUDL_STREAM_CAPTURE_MODE_GLOBAL));
+    cudl_status status = cudl_target_destroy(target);
+    target = NULL;
+    assert_ok(cudl_capture_end(stream, &graph));
+    assert_ok(cudl_graph_destroy(graph));
+    assert_status(status, CUDL_ERROR_STREAM_CAPTURE_UNSUPPORTED);
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
@@ -115,6 +142,8 @@ int main(void)
         TARGET_TEST(destroying_the_target_waits_for_an_attached_stream_and_leaves_it),
         TARGET_TEST(default_and_leased_streams_stay_as_they_are),
         TARGET_TEST(a_capturing_stream_is_refused_and_left_whole),
+        TARGET_TEST(a_stream_is_detached_even_if_its_work_fails),
+        TARGET_TEST(destroying_the_target_leaves_an_attached_streams_capture_whole),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }

@@ -3,6 +3,8 @@
 
 #include "fixture.h"
 
+#include <time.h>
+
 static uint64_t begin(cudl_stream stream)
 {
     uint64_t id;
@@ -100,6 +102,52 @@ TEST(a_capture_grows_the_pool_without_waiting_for_a_trim)
     pthread_mutex_unlock(&target->pool.growth);
     assert_int_equal(stats().driver_allocations, 1);
     assert_ok(cudl_graph_exec_destroy(end(stream)));
+}
+
+static pthread_t rival;
+static cudl_stream rival_stream;
+static cudl_status rival_status;
+
+static void *allocate_as_rival(void *unused)
+{
+    cudl_device_ptr address;
+    rival_status = cudl_target_allocate(target, 256, rival_stream, &address);
+    return unused;
+}
+
+static cudl_status allocate_after_the_rival_has_come(cudl_device_ptr *address, size_t bytes)
+{
+    pthread_create(&rival, NULL, allocate_as_rival, NULL);
+    nanosleep(&(struct timespec){.tv_nsec = 20000000}, NULL);
+    return driver->MemAlloc_v2(address, bytes);
+}
+
+static void share_the_last_segment(bool rival_captures)
+{
+    static cudl_table slow;
+    cudl_stream streams[] = {lease(), lease()};
+    assert_ok(cudl_target_set_memory_limit(target, 16 * MIB));
+    allocate(14 * MIB, NULL);
+    slow = *driver;
+    slow.MemAlloc_v2 = allocate_after_the_rival_has_come;
+    target->table = &slow;
+    rival_stream = streams[!rival_captures];
+    begin(streams[0]);
+    allocate(256, streams[rival_captures]);
+    pthread_join(rival, NULL);
+    assert_ok(cudl_graph_exec_destroy(end(streams[0])));
+    assert_ok(rival_status);
+    assert_int_equal(stats().driver_allocations, 2);
+}
+
+TEST(a_capture_shares_the_segment_that_another_thread_is_getting)
+{
+    share_the_last_segment(true);
+}
+
+TEST(another_thread_shares_the_segment_that_a_capture_is_getting)
+{
+    share_the_last_segment(false);
 }
 
 TEST(work_on_other_streams_does_not_break_a_capture)
@@ -269,6 +317,8 @@ int main(void)
         TARGET_TEST(a_block_is_kept_if_only_its_allocation_or_its_free_was_captured),
         TARGET_TEST(a_capture_neither_waits_nor_frees_when_memory_is_short),
         TARGET_TEST(a_capture_grows_the_pool_without_waiting_for_a_trim),
+        TARGET_TEST(a_capture_shares_the_segment_that_another_thread_is_getting),
+        TARGET_TEST(another_thread_shares_the_segment_that_a_capture_is_getting),
         TARGET_TEST(work_on_other_streams_does_not_break_a_capture),
         TARGET_TEST(a_buffer_whose_writer_cannot_be_waited_for_is_neither_used_nor_spilled),
         TARGET_TEST(what_a_capture_cannot_hold_is_refused_and_leaves_it_whole),
