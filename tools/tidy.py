@@ -14,7 +14,8 @@ def commands(build: Path, sources: list[Path]) -> list[dict[str, str]]:
     listed = json.loads((build / "compile_commands.json").read_text(encoding="utf-8"))
     known = {(build / entry["file"]).resolve(): entry for entry in listed}
     toolkit = Path(os.environ["CUDL_TEST_REFERENCES"], "toolkits", "13.5", "include")
-    flags = "-std=c11 -D_GNU_SOURCE -Iinclude -I../include -Iloader -I../loader -I../tests/support"
+    folders = ("include", "../include", "loader", "../loader", "../src", "../tests/support")
+    flags = "-std=c11 -D_GNU_SOURCE " + " ".join(f"-I{folder}" for folder in folders)
 
     def plain(source: Path) -> dict[str, str]:
         target = "--target=x86_64-w64-mingw32" if "windows" in source.parts else ""
