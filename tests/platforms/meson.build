@@ -25,7 +25,7 @@ endforeach
 
 exits = executable('exit', 'windows/exit.c',
   link_with: shared_library('at_exit', 'windows/at_exit.c'),
-  dependencies: [test_dep, sim_fixture],
+  dependencies: cudl_internal_dep,
 )
 
 one_file = custom_target(
