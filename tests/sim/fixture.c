@@ -92,8 +92,8 @@ unsigned cell(unsigned index)
 static void wait_at_gate(void *user)
 {
     (void)user;
-    for (int i = 0; i < 50000 && !gate_is_open; i++)
-        nanosleep(&(struct timespec){.tv_nsec = 200000}, NULL);
+    for (int i = 0; i < 10000 && !gate_is_open; i++)
+        nanosleep(&(struct timespec){.tv_nsec = 1000000}, NULL); /* MinGW rounds less down to 0 */
 }
 
 void close_gate(cudl_stream on)
