@@ -4,7 +4,7 @@
 
 #include <pthread.h>
 
-/* Joins the thread if it ends within a second, and detaches it otherwise. */
+/* Joins the thread if it ends within a second, and gives it up otherwise. */
 void cudli_thread_join_briefly(pthread_t thread);
 
 #endif

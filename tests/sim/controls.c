@@ -286,6 +286,15 @@ TEST(a_thread_that_cannot_end_does_not_deadlock_that_wait)
         sched_yield();
 }
 
+TEST(work_that_keeps_restarting_the_thread_all_runs)
+{
+    for (unsigned i = 1; i <= 500; i++) {
+        expect_ok(cu->StreamWriteValue32_v2(stream, cells, i, 0));
+        sched_yield();
+    }
+    expect(cell(0), 500);
+}
+
 TEST(damaged_ptx_never_crashes_or_leaks)
 {
     uint64_t seed = 1;
@@ -322,6 +331,7 @@ int main(void)
         CASE(threads_share_one_context),
         CASE(a_thread_that_cannot_end_does_not_deadlock_that_wait),
         CASE(a_wait_for_a_host_function_leaves_no_thread_behind),
+        CASE(work_that_keeps_restarting_the_thread_all_runs),
         CASE(damaged_ptx_never_crashes_or_leaks),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);

@@ -29,7 +29,7 @@ void sim_pump_start(void)
     if (running)
         return;
     if (unjoined)
-        pthread_detach(thread);
+        cudli_thread_join_briefly(thread);
     running = unjoined = pthread_create(&thread, NULL, pump, NULL) == 0;
 }
 

@@ -2,8 +2,12 @@
 
 #include "platform/windows/system.h"
 
+/*
+ * Never detach a thread that may be ending: winpthreads gives its record to the next new thread,
+ * whose thread-local data the old one then destroys.
+ */
 void cudli_thread_join_briefly(pthread_t thread)
 {
-    WaitForSingleObject(pthread_gethandle(thread), 1000);
-    pthread_detach(thread);
+    if (WaitForSingleObject(pthread_gethandle(thread), 1000) == WAIT_OBJECT_0)
+        pthread_join(thread, NULL);
 }
