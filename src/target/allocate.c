@@ -218,8 +218,7 @@ static cudl_status release_capture(cudl_target *target, uint64_t id, cudl_stream
     struct cudli_capture capture;
     CUDLI_RETURN_ON_ERROR(cudli_lane_find(target, stream, &lane, &capture));
     if (capture.active)
-        return cudli_fail(CUDL_ERROR_STREAM_CAPTURE_UNSUPPORTED,
-                          "the stream is capturing. End the capture first.");
+        return cudli_fail_capturing();
     for (struct cudli_block *block = pool->held; block; block = block->next)
         if (tied_to(block, id))
             CUDLI_RETURN_ON_ERROR(cudli_ticket_order(target, block->freed, lane));

@@ -1,12 +1,6 @@
 /* Streams of the caller's that are promised to last, so that their ticks need no marks. */
 #include "state.h"
 
-static cudl_status fail_capturing(void)
-{
-    return cudli_fail(CUDL_ERROR_STREAM_CAPTURE_UNSUPPORTED,
-                      "the stream is capturing. End the capture first.");
-}
-
 static void refile(struct cudli_lane *lane, struct cudli_index *from, struct cudli_index *to,
                    enum cudli_lane_kind kind, uint64_t key)
 {
@@ -25,7 +19,7 @@ static cudl_status attach(cudl_target *target, cudl_stream stream)
     CUDLI_RETURN_ON_ERROR(cudli_lane_find(target, stream, &lane, &capture));
     if (cudli_lane_is_foreign(lane)) {
         if (capture.active)
-            return fail_capturing();
+            return cudli_fail_capturing();
         lane->attached.former_kind = lane->kind;
         lane->attached.former_key = lane->entry.key;
         refile(lane, &timeline->foreign, &timeline->lasting, CUDLI_LANE_ATTACHED,
@@ -44,10 +38,7 @@ static bool settle(cudl_target *target, struct cudli_lane *lane, cudl_status *wa
     bool marked;
     while (cudli_ticket_reach(target, cudli_lane_now(lane), &marked) != CUDL_SUCCESS) {
         uint64_t now = lane->clock;
-        cudl_stream stream = lane->stream;
-        cudli_unlock(&target->lock);
-        *waited = CUDLI_ATTEMPT("wait for the stream", StreamSynchronize, stream);
-        cudli_lock(&target->lock);
+        *waited = cudli_lane_wait(target, lane);
         lane->done = now > lane->done ? now : lane->done;
     }
     return marked;
@@ -65,7 +56,7 @@ static cudl_status detach(cudl_target *target, cudl_stream stream)
     cudl_status waited = CUDL_SUCCESS;
     if (lane->attached.count == 1) {
         if (!settle(target, lane, &waited))
-            return fail_capturing();
+            return cudli_fail_capturing();
         refile(lane, &timeline->lasting, &timeline->foreign, lane->attached.former_kind,
                lane->attached.former_key);
     }

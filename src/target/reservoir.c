@@ -62,8 +62,7 @@ static cudl_status return_stream(cudl_target *target, cudl_stream stream)
     struct cudli_capture capture;
     CUDLI_RETURN_ON_ERROR(cudli_lane_find(target, stream, &lane, &capture));
     if (capture.active)
-        return cudli_fail(CUDL_ERROR_STREAM_CAPTURE_UNSUPPORTED,
-                          "the stream is capturing. End the capture first.");
+        return cudli_fail_capturing();
     lane->leased = false;
     lane->next_released = NULL;
     *target->released_end = lane;

@@ -105,6 +105,20 @@ static inline cudl_status cudli_attempted(cudl_status status, size_t slot, const
 #define cudli_fail_host_memory() \
     cudli_fail(CUDL_ERROR_OUT_OF_HOST_MEMORY, "the host is out of memory.")
 
+#define cudli_fail_capturing()                        \
+    cudli_fail(CUDL_ERROR_STREAM_CAPTURE_UNSUPPORTED, \
+               "the stream is capturing. End the capture first.")
+
+/* Needs the lock, and drops it meanwhile. For when no mark can be had. */
+static inline cudl_status cudli_lane_wait(cudl_target *target, const struct cudli_lane *lane)
+{
+    cudl_stream stream = lane->stream;
+    cudli_unlock(&target->lock);
+    cudl_status status = CUDLI_ATTEMPT("wait for the stream", StreamSynchronize, stream);
+    cudli_lock(&target->lock);
+    return status;
+}
+
 /* For clean-ups that go on after a failure. The later one is kept, as its message is. */
 static inline void cudli_keep_failure(cudl_status *kept, cudl_status status)
 {

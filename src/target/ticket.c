@@ -65,11 +65,7 @@ cudl_status cudli_lane_commit(cudl_target *target, struct cudli_lane *lane,
     *ticket = (struct cudli_ticket){lane, lane->done};
     if (mark)
         *mark = &target->timeline.finished;
-    cudl_stream stream = lane->stream;
-    cudli_unlock(&target->lock);
-    cudl_status status = CUDLI_ATTEMPT("wait for the stream", StreamSynchronize, stream);
-    cudli_lock(&target->lock);
-    return status;
+    return cudli_lane_wait(target, lane);
 }
 
 cudl_status cudli_lane_captures(const cudl_target *target, const struct cudli_lane *lane,
