@@ -19,10 +19,7 @@ class Machine(unittest.TestCase):
         self.addCleanup(shutil.rmtree, self.root)
 
     def put(self, name, content=b""):
-        path = self.root / name
-        path.parent.mkdir(parents=True, exist_ok=True)
-        path.write_bytes(content.read_bytes() if isinstance(content, Path) else content)
-        return path
+        return harness.put(self.root / name, content)
 
     def probe(self, *preloaded, cwd=None, **env):
         done = harness.run(

@@ -27,10 +27,7 @@ class Windows(unittest.TestCase):
         self.addCleanup(shutil.rmtree, self.root)
 
     def put(self, name, content=b"not a real one"):
-        path = self.root / name
-        path.parent.mkdir(parents=True, exist_ok=True)
-        path.write_bytes(content.read_bytes() if isinstance(content, Path) else content)
-        return path
+        return harness.put(self.root / name, content)
 
     def on_drive_c(self, name):
         """A free name on drive C, which is removed after the test."""

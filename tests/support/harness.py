@@ -44,6 +44,13 @@ def references(part):
     return folder
 
 
+def put(path, content):
+    """Writes bytes, or a copy of a file, and makes the folders above it."""
+    path.parent.mkdir(parents=True, exist_ok=True)
+    path.write_bytes(content.read_bytes() if isinstance(content, Path) else content)
+    return path
+
+
 def _is_built(program):
     """Whether this is a program for the platform under test, and not one of this machine's."""
     if not os.path.isfile(program):
