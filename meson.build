@@ -27,6 +27,7 @@ add_project_arguments(cc.get_supported_arguments(
 add_project_arguments(cc.get_supported_arguments('-mtls-dialect=trad'), language: 'c')
 
 windows = host_machine.system() == 'windows'
+system_dir = windows ? 'windows' : 'posix'
 system_deps = [dependency('threads'), windows ? cc.find_library('advapi32') : dependency('dl')]
 public_inc = include_directories('include')
 private_inc = include_directories('include', 'loader', 'src')
@@ -39,9 +40,13 @@ cli_commands = []
 
 subdir('loader/registry')
 subdir('include/cudl')
+subdir('loader/base')
+subdir('loader/arch')
+subdir('loader/code')
+subdir('loader/bridges')
 subdir('loader')
-subdir('loader/toolkit')
 subdir('src/driver')
+subdir('src/toolkit')
 subdir('src/occupancy')
 subdir('src/compile')
 subdir('src/runtime')

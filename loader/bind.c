@@ -1,8 +1,8 @@
 #include "bind.h"
 
-#include "error.h"
-#include "platform/exports.h"
-#include "settings.h"
+#include "base/error.h"
+#include "base/settings.h"
+#include "exports.h"
 
 #include <string.h>
 

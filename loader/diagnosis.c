@@ -1,8 +1,8 @@
 /* From a failure and the evidence around it, to a cause and a cure. */
-#include "paths.h"
-#include "platform/evidence.h"
-#include "platform/process.h"
-#include "sized.h"
+#include "base/paths.h"
+#include "base/process.h"
+#include "base/sized.h"
+#include "evidence.h"
 #include "state.h"
 
 #include <stdarg.h>

@@ -2,9 +2,9 @@
 #ifndef CUDLI_DRIVER_H
 #define CUDLI_DRIVER_H
 
+#include "base/error.h"
+#include "base/process.h"
 #include "bind.h"
-#include "error.h"
-#include "platform/process.h"
 
 #include <stdatomic.h>
 

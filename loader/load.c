@@ -1,10 +1,11 @@
 /* Loads the driver once, and publishes its table. */
+#include "base/library.h"
+#include "base/process.h"
+#include "base/settings.h"
+#include "base/sized.h"
+#include "base/status_names.h"
 #include "bridges/bridges.h"
-#include "platform/exports.h"
-#include "platform/library.h"
-#include "platform/process.h"
-#include "settings.h"
-#include "sized.h"
+#include "exports.h"
 #include "state.h"
 #include "trace.h"
 
@@ -99,12 +100,20 @@ static struct cudli_state *keep(struct cudli_state *draft, const char *root)
     return &overtaker;
 }
 
+static const char *describe_by_driver(cudl_status status, bool description)
+{
+    const char *text = NULL;
+    (description ? cudli_direct.GetErrorString : cudli_direct.GetErrorName)(status, &text);
+    return text;
+}
+
 static void publish(struct cudli_state *state, bool traced)
 {
     cudli_state = state;
     cudli_direct = state->native;
     cudli_bridge_all(state, &cudli_direct);
     cudli_guard_all(state, &cudli_direct);
+    cudli_status_set_fallback(describe_by_driver);
     const cudl_table *table = traced ? cudli_traced_table() : &cudli_direct;
     atomic_store_explicit(&cudli_published, table, memory_order_release);
 }

@@ -11,20 +11,11 @@ config.set('CUDL_DRIVER_DIRS', driver_dirs + '""')
 config.set10('CUDL_WITH_TRACE', get_option('trace'))
 configure_file(output: 'config.h', configuration: config)
 
-platform_dir = 'platform' / (windows ? 'windows' : 'posix')
 driver_file_name = windows ? 'nvcuda.dll' : 'libcuda.so.1'
 
-# What the other files of platform_dir lean on.
-platform_base = windows ? files(platform_dir / 'system.c') : []
-
-cudl_sources += platform_base + files(
-  'bind.c', 'candidates.c', 'diagnosis.c', 'error.c', 'load.c', 'log.c', 'paths.c', 'queries.c',
-  'search.c', 'settings.c', 'sized.c', 'status_names.c', 'table.c',
-  'bridges/bridges.c', 'bridges/capture.c', 'bridges/contexts.c', 'bridges/edges.c',
-  'bridges/graph_nodes.c', 'bridges/graphs.c', 'bridges/guards.c', 'bridges/lookup.c',
-  'bridges/memory.c', 'bridges/stream_values.c', 'bridges/streams.c',
-  platform_dir / 'files.c', platform_dir / 'library.c', platform_dir / 'places.c',
-  platform_dir / 'process.c', platform_dir / 'evidence.c', platform_dir / 'exports.c',
+cudl_sources += files(
+  'bind.c', 'candidates.c', 'diagnosis.c', 'load.c', 'queries.c', 'search.c', 'table.c',
+  system_dir / 'evidence.c', system_dir / 'exports.c', system_dir / 'places.c',
 )
 
 # The entries in here only pass on a number, so they are built for size, and once for both libraries.
@@ -78,7 +69,3 @@ cudl_dropin = static_library('cudl-dropin',
   pic: true,
   install: standalone,
 )
-
-# As the other areas, two folders deep, see it. An absolute path would end up in the names of the
-# archive's members, and the build would not be reproducible.
-platform_dir = '../../loader' / platform_dir

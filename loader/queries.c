@@ -1,25 +1,8 @@
-/* Answers a program's questions about the load, and about result codes. */
-#include "sized.h"
+/* Answers a program's questions about the load. */
+#include "base/sized.h"
 #include "state.h"
-#include "status_names.h"
 
 #include <string.h>
-
-const char *cudl_status_name(cudl_status status)
-{
-    const char *name = cudli_status_name(status);
-    if (!name && cudli_is_published())
-        cudli_direct.GetErrorName(status, &name);
-    return name ? name : "unknown";
-}
-
-const char *cudl_status_description(cudl_status status)
-{
-    const char *description = cudli_status_description(status);
-    if (!description && cudli_is_published())
-        cudli_direct.GetErrorString(status, &description);
-    return description ? description : "unknown";
-}
 
 bool cudl_driver_available(void)
 {

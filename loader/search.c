@@ -1,9 +1,9 @@
 #include "search.h"
 
+#include "base/library.h"
+#include "base/settings.h"
 #include "bind.h"
-#include "platform/library.h"
-#include "platform/places.h"
-#include "settings.h"
+#include "places.h"
 
 #include <errno.h>
 #include <stdarg.h>

@@ -2,8 +2,8 @@
 #ifndef CUDLI_SEARCH_H
 #define CUDLI_SEARCH_H
 
-#include "error.h"
-#include "platform/files.h"
+#include "base/error.h"
+#include "base/files.h"
 
 #include <cudl/diagnosis.h>
 #include <cudl/loader.h>

@@ -1,5 +1,5 @@
 /* Hands out the table, and explains the calls in it that fail. */
-#include "settings.h"
+#include "base/settings.h"
 #include "state.h"
 
 #include <stdarg.h>

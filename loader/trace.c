@@ -1,6 +1,6 @@
 #include "trace.h"
 
-#include "platform/process.h"
+#include "base/process.h"
 #include "state.h"
 
 #include <stdarg.h>

@@ -21,7 +21,7 @@ foreach line : fs.read('platforms/left-out.tsv').strip().split('\n')
   endif
 endforeach
 
-support_sources = files('support/support.c', 'support' / fs.name(platform_dir) / 'child.c')
+support_sources = files('support/support.c', 'support' / system_dir / 'child.c')
 posix_dep = declare_dependency()
 if windows
   posix_headers = declare_dependency(

@@ -1,6 +1,6 @@
 #include "bridges.h"
 
-#include "settings.h"
+#include "base/settings.h"
 
 static void mark(struct cudli_state *state, size_t slot, size_t other)
 {

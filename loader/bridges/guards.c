@@ -1,8 +1,8 @@
 /* Entries that check something, then call the driver's export of the same name. */
 #include "bridges.h"
 
-#include "platform/process.h"
-#include "status_names.h"
+#include "base/process.h"
+#include "base/status_names.h"
 
 atomic_bool cudli_in_forked_child;
 

@@ -1,6 +1,6 @@
 #include "compilation.h"
 
-#include "sized.h"
+#include "base/sized.h"
 
 #include <stdlib.h>
 #include <string.h>

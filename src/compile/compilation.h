@@ -2,7 +2,7 @@
 #ifndef CUDLI_COMPILE_COMPILATION_H
 #define CUDLI_COMPILE_COMPILATION_H
 
-#include "bytes.h"
+#include "base/bytes.h"
 
 #include <cudl/compile.h>
 

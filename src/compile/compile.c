@@ -1,8 +1,8 @@
 /* Choosing the route for one source. */
-#include "code.h"
-#include "paths.h"
+#include "base/paths.h"
+#include "code/code.h"
+#include "compile/backends/tools.h"
 #include "route.h"
-#include "tools.h"
 
 #include <errno.h>
 #include <stdlib.h>

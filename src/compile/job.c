@@ -1,8 +1,8 @@
 #include "job.h"
 
-#include "code.h"
-#include "settings.h"
-#include "sized.h"
+#include "base/settings.h"
+#include "base/sized.h"
+#include "code/code.h"
 
 #include <limits.h>
 #include <stdlib.h>

@@ -3,7 +3,7 @@
 #define CUDLI_COMPILE_JOB_H
 
 #include "compilation.h"
-#include "dependencies.h"
+#include "compile/cache/dependencies.h"
 
 #include <cudl/toolkit.h>
 

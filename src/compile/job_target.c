@@ -1,7 +1,7 @@
 /* What a job compiles for, and with which toolkit. */
 #include "job.h"
 
-#include "settings.h"
+#include "base/settings.h"
 #include "toolkit/toolkit.h"
 
 #include <cudl/architecture.h>

@@ -1,10 +1,10 @@
 /* Choosing a linker for several inputs, and checking that it kept their kernels. */
-#include "code.h"
-#include "name_set.h"
+#include "base/settings.h"
+#include "base/sized.h"
+#include "code/code.h"
+#include "compile/backends/tools.h"
+#include "compile/cache/name_set.h"
 #include "route.h"
-#include "settings.h"
-#include "sized.h"
-#include "tools.h"
 
 #include <cudl/loader.h>
 

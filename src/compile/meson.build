@@ -13,12 +13,13 @@ foreach library : [['nvrtc', 'NVRTC', '11'], ['nvvm', 'libnvvm', '9'], ['nvjitli
 endforeach
 
 cudl_sources += files(
-  'arguments.c', 'assemble.c', 'bytes.c', 'cache.c', 'cache_folder.c', 'code.c', 'compilation.c',
-  'compile.c', 'dependencies.c', 'driver_link.c', 'entry.c', 'headers.c', 'includes.c', 'job.c',
-  'job_target.c', 'key.c', 'libdevice.c', 'link.c', 'name_set.c', 'nvcc.c', 'nvjitlink.c',
-  'nvrtc.c', 'nvvm.c', 'nvvm_kernels.c', 'ptx_targets.c', 'records.c', 'route.c',
-  'stand_ins.c', 'tools.c',
-  platform_dir / 'private_files.c', platform_dir / 'scratch.c', platform_dir / 'stamps.c',
+  'arguments.c', 'compilation.c', 'compile.c', 'job.c', 'job_target.c', 'link.c', 'route.c',
+  'backends/assemble.c', 'backends/driver_link.c', 'backends/libdevice.c', 'backends/nvcc.c',
+  'backends/nvjitlink.c', 'backends/nvrtc.c', 'backends/nvvm.c', 'backends/nvvm_kernels.c',
+  'backends/stand_ins.c', 'backends/tools.c', 'cache/cache.c', 'cache/cache_folder.c',
+  'cache/dependencies.c', 'cache/entry.c', 'cache/headers.c', 'cache/includes.c', 'cache/key.c',
+  'cache/name_set.c', 'cache/records.c', system_dir / 'private_files.c', system_dir / 'scratch.c',
+  system_dir / 'stamps.c',
 )
 
 cli_sources += files('../../tools/cli/cache.c', '../../tools/cli/compile.c')

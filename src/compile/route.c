@@ -1,9 +1,9 @@
 #include "route.h"
 
-#include "cache.h"
-#include "code.h"
-#include "headers.h"
-#include "key.h"
+#include "code/code.h"
+#include "compile/cache/cache.h"
+#include "compile/cache/headers.h"
+#include "compile/cache/key.h"
 
 static cudl_status run(struct cudli_job *job, struct cudli_route route)
 {

@@ -7,8 +7,8 @@
 
 #include "abi/constants.h"
 #include "abi/structs.h"
+#include "base/sized.h"
 #include "driver.h"
-#include "sized.h"
 
 #include <string.h>
 

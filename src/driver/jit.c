@@ -1,6 +1,6 @@
 #include "jit.h"
 
-#include "platform/process.h"
+#include "base/process.h"
 
 #include <stdlib.h>
 

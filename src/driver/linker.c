@@ -1,5 +1,5 @@
 /* The driver fixes a link's log buffers at its start, so inputs are kept and linked in one go. */
-#include "image.h"
+#include "code/image.h"
 #include "jit.h"
 
 #include <stdlib.h>

@@ -1,4 +1,4 @@
-#include "image.h"
+#include "code/image.h"
 #include "jit.h"
 
 #include <stdlib.h>

@@ -1,7 +1,7 @@
 /* The smallest change that raises occupancy. Each kind walks away from the present launch. */
+#include "base/sized.h"
 #include "inputs.h"
 #include "rules.h"
-#include "sized.h"
 
 struct trial {
     const cudl_architecture *sm;

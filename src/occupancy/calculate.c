@@ -1,7 +1,7 @@
 /* The occupancy of one launch, and its explanation. */
+#include "base/sized.h"
 #include "inputs.h"
 #include "prepared.h"
-#include "sized.h"
 
 enum {
     BOUND_ROOM = sizeof((cudl_occupancy *)NULL)->bounds / sizeof(int)

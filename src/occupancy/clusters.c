@@ -1,7 +1,7 @@
 /* Active clusters, from the groups of SMs that a cluster cannot span. */
+#include "base/sized.h"
 #include "inputs.h"
 #include "rules.h"
-#include "sized.h"
 
 static const char call[] = "cudl_occupancy_clusters";
 

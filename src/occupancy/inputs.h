@@ -2,7 +2,8 @@
 #ifndef CUDLI_OCCUPANCY_INPUTS_H
 #define CUDLI_OCCUPANCY_INPUTS_H
 
-#include "error.h"
+#include "arch/arch.h"
+#include "base/error.h"
 
 #include <cudl/occupancy.h>
 
@@ -24,9 +25,6 @@ cudl_status cudli_occupancy_read(const char *call, const cudl_architecture *arch
 /* The active blocks, for inputs that have been checked. */
 int cudli_occupancy_blocks(const cudl_architecture *sm, const cudl_kernel_needs *needs,
                            int block_size);
-
-/* The SMs of the best-known card of a capability, or of the nearest earlier one. */
-int cudli_architecture_typical_sm_count(int major, int minor);
 
 static inline cudl_status cudli_occupancy_no_output(const char *call)
 {

@@ -1,10 +1,10 @@
 /* Limits, needs and answers from the driver. The one file here that calls it. */
 #include "abi/constants.h"
 #include "abi/structs.h"
+#include "base/sized.h"
 #include "driver.h"
 #include "inputs.h"
 #include "rules.h"
-#include "sized.h"
 
 #include <cudl/device.h>
 #include <cudl/module.h>

@@ -1,12 +1,10 @@
-# These call no driver. Of the loader they need only error.c, log.c and sized.c, and what those do.
+# These call no driver. They need only loader/base and loader/arch.
 occupancy_offline_sources = files(
   'advice.c',
-  'architectures.c',
   'calculate.c',
   'clusters.c',
   'inputs.c',
   'inverses.c',
-  'names.c',
   'prepared.c',
   'search.c',
 )

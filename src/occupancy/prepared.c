@@ -1,5 +1,7 @@
 #include "prepared.h"
 
+#include "arch/arch.h"
+
 const struct cudli_prepared *_Atomic cudli_prepared[PREPARED_SLOTS];
 
 static bool suits_the_lookups(const cudl_architecture *sm)
@@ -43,14 +45,28 @@ static void prepare_shared(const cudl_architecture *sm, struct cudli_prepared *p
         prepared->grown_pool[i] = shared_pool(sm, &needs, (i + 1) * POOL_STEP);
 }
 
-void cudli_occupancy_prepare(const cudl_architecture *sm, struct cudli_prepared *prepared)
+static void prepare(const cudl_architecture *sm, struct cudli_prepared *prepared)
 {
-    if (!suits_the_lookups(sm))
-        return;
     memcpy(prepared->limits, (const char *)sm + FIRST_LIMIT, LIMIT_BYTES);
     prepare_warps(sm, prepared);
     prepare_shared(sm, prepared);
     for (int i = 0; i <= MOST_BARRIERS; i++)
         prepared->by_barriers[i] = barrier_bound(sm, &(cudl_kernel_needs){.barriers = i});
     atomic_store_explicit(&cudli_prepared[prepared_slot(sm)], prepared, memory_order_release);
+}
+
+/* No thread waits: until the tables are published, the other threads take the slower path. */
+void cudli_occupancy_prepare(const cudl_architecture *given)
+{
+    static struct cudli_prepared tables[PREPARED_SLOTS];
+    static atomic_bool claimed[PREPARED_SLOTS];
+    unsigned slot = prepared_slot(given);
+    if (atomic_load_explicit(&claimed[slot], memory_order_relaxed) ||
+        !cudli_architecture_is_listed(given->major, given->minor) ||
+        atomic_exchange(&claimed[slot], true))
+        return;
+    cudl_architecture sm = {.size = sizeof sm};
+    cudl_architecture_get(given->major, given->minor, &sm);
+    if (suits_the_lookups(&sm))
+        prepare(&sm, &tables[slot]);
 }

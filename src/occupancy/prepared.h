@@ -53,8 +53,8 @@ _Static_assert(LIMIT_BYTES == 7 * sizeof(four_fields) &&
 extern const struct cudli_prepared *_Atomic cudli_prepared[PREPARED_SLOTS];
 #pragma GCC visibility pop
 
-/* Fills and publishes `prepared` for a row of the table. Call it once for each. */
-void cudli_occupancy_prepare(const cudl_architecture *sm, struct cudli_prepared *prepared);
+/* The first call for a compute capability fills its lookup tables, from cudl's own limits. */
+void cudli_occupancy_prepare(const cudl_architecture *given);
 
 CUDLI_RULE unsigned prepared_slot(const cudl_architecture *sm)
 {

@@ -1,7 +1,7 @@
 /* The block size that keeps the most threads resident. */
+#include "base/sized.h"
 #include "inputs.h"
 #include "prepared.h"
-#include "sized.h"
 
 static const char call[] = "cudl_occupancy_best_block_size";
 

@@ -2,8 +2,8 @@
 #ifndef CUDLI_RUNTIME_CALL_H
 #define CUDLI_RUNTIME_CALL_H
 
+#include "base/error.h"
 #include "cudart_table.h"
-#include "error.h"
 #include "runtime/abi.h"
 
 #include <cudl/runtime.h>

@@ -1,7 +1,7 @@
 /* libcudart's errors, and what they are in cudl's terms. */
 #include "runtime/call.h"
 
-#include "settings.h"
+#include "base/settings.h"
 
 #include <string.h>
 

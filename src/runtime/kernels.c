@@ -1,7 +1,7 @@
 /* Launching the kernels that a program registered with libcudart, and their attributes. */
 #include "runtime/call.h"
 
-#include "sized.h"
+#include "base/sized.h"
 
 static cudl_dim3 with_defaults(cudl_dim3 extents)
 {

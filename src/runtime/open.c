@@ -1,10 +1,10 @@
 /* Adopting or finding a libcudart, and telling which it is. */
 #include "runtime/call.h"
 
-#include "platform/library.h"
-#include "platform/toolkits.h"
-#include "sized.h"
+#include "base/library.h"
+#include "base/sized.h"
 #include "toolkit/toolkit.h"
+#include "toolkit/toolkits.h"
 
 #include <stdlib.h>
 #include <strings.h>

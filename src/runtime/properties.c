@@ -1,7 +1,7 @@
 /* Between cudl's record of a device and the three layouts of cudaDeviceProp. */
 #include "runtime/call.h"
 
-#include "sized.h"
+#include "base/sized.h"
 
 #include <limits.h>
 #include <string.h>

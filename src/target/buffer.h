@@ -8,7 +8,7 @@
 #ifndef CUDLI_TARGET_BUFFER_H
 #define CUDLI_TARGET_BUFFER_H
 
-#include "timeline.h"
+#include "target/pool/timeline.h"
 
 struct cudli_link {
     struct cudli_link *previous, *next;

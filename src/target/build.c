@@ -1,8 +1,8 @@
 /* From a program's source to its identity, and to its module. */
 #include "state.h"
 
-#include "compile/code.h"
-#include "compile/records.h"
+#include "code/code.h"
+#include "compile/cache/records.h"
 
 #include <cudl/module.h>
 

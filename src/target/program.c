@@ -1,7 +1,7 @@
 /* The table of programs: one build for each content, counted. */
 #include "state.h"
 
-#include "compile/records.h"
+#include "compile/cache/records.h"
 
 void cudli_programs_init(struct cudli_programs *programs)
 {

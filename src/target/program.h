@@ -2,8 +2,8 @@
 #ifndef CUDLI_TARGET_PROGRAM_H
 #define CUDLI_TARGET_PROGRAM_H
 
-#include "compile/bytes.h"
-#include "timeline.h"
+#include "base/bytes.h"
+#include "target/pool/timeline.h"
 
 #include <cudl/occupancy.h>
 

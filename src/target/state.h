@@ -10,8 +10,8 @@
 #include "buffer.h"
 #include "driver/call.h"
 #include "lock.h"
-#include "pool.h"
 #include "program.h"
+#include "target/pool/pool.h"
 
 #include <cudl/architecture.h>
 #include <cudl/capture.h>

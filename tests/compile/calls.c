@@ -1,7 +1,7 @@
 /* The calls' contracts, through the mock NVRTC. */
 #include "workspace.h"
 
-#include "compile/tools.h"
+#include "compile/backends/tools.h"
 
 #include <stdlib.h>
 #include <string.h>

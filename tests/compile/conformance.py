@@ -8,7 +8,7 @@ import unittest
 
 import harness
 
-sys.path.insert(0, str(harness.SOURCE / "loader" / "registry"))
+sys.path.insert(0, str(harness.SOURCE / "loader" / "registry" / "generator"))
 import model  # noqa: E402
 
 TOOLKITS = {"wheels/11.8": 11080, "wheels/12": 12090, "wheels/13": 13000}
@@ -69,7 +69,7 @@ class Conformance(unittest.TestCase):
         self.assertGreater(len(checked), 50)
 
     def test_every_constant_has_nvidias_value(self):
-        own = harness.SOURCE / "src" / "compile" / "abi.h"
+        own = harness.SOURCE / "src" / "compile" / "backends" / "abi.h"
         names = re.findall(r"CUDLI_(\w+) =", own.read_text())
         checked = set()
         for _, registry, header, _ in each_library():

@@ -1,8 +1,8 @@
 /* The cache's folder: eviction, clearing and privacy. */
 #include "workspace.h"
 
-#include "compile/cache.h"
-#include "platform/stamps.h"
+#include "compile/cache/cache.h"
+#include "compile/stamps.h"
 
 #include <stdlib.h>
 #include <string.h>

@@ -1,11 +1,11 @@
 /* The stored format. */
 #include "workspace.h"
 
-#include "compile/cache.h"
-#include "compile/dependencies.h"
-#include "compile/entry.h"
-#include "compile/records.h"
-#include "paths.h"
+#include "base/paths.h"
+#include "compile/cache/cache.h"
+#include "compile/cache/dependencies.h"
+#include "compile/cache/entry.h"
+#include "compile/cache/records.h"
 
 #include <stdlib.h>
 #include <string.h>

@@ -1,7 +1,7 @@
 /* The scanner of includes must never miss one. */
 #include "support.h"
 
-#include "compile/includes.h"
+#include "compile/cache/includes.h"
 
 #include <string.h>
 

@@ -1,7 +1,7 @@
 /* The cache under many processes and threads, and when writes fail. */
 #include "workspace.h"
 
-#include "platform/files.h"
+#include "base/files.h"
 
 #include <errno.h>
 #include <pthread.h>

@@ -2,8 +2,8 @@
 #include "samples.h"
 #include "workspace.h"
 
-#include "compile/code.h"
-#include "paths.h"
+#include "base/paths.h"
+#include "code/code.h"
 
 #include <stdlib.h>
 #include <string.h>

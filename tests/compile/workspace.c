@@ -1,7 +1,7 @@
 #include "workspace.h"
 
-#include "paths.h"
-#include "platform/private_files.h"
+#include "base/paths.h"
+#include "compile/private_files.h"
 
 #include <ftw.h>
 #include <stdlib.h>

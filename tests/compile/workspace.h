@@ -4,7 +4,7 @@
 
 #include "support.h"
 
-#include "compile/cache.h"
+#include "compile/cache/cache.h"
 
 #define MOCK_NVRTC (ON_WINDOWS ? "toolkit/bin/nvrtc64_120_0.dll" : "toolkit/lib/libnvrtc.so.12")
 #define MOCK_BUILTINS \

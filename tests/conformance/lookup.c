@@ -1,5 +1,5 @@
 /* Compares each slot with dlsym(), and cudl's cuGetProcAddress with the loaded driver's. */
-#include "platform/library.h"
+#include "base/library.h"
 #include "state.h"
 
 #include <stdio.h>

@@ -12,7 +12,7 @@ import harness
 import toolkits
 
 REGISTRY = harness.SOURCE / "loader" / "registry"
-sys.path.insert(0, str(REGISTRY))
+sys.path.insert(0, str(REGISTRY / "generator"))
 import model  # noqa: E402
 
 ROWS = model.read(REGISTRY / "driver.tsv")
@@ -102,7 +102,7 @@ class Refresh(unittest.TestCase):
         self.text = (REGISTRY / "driver.tsv").read_text()
 
     def refresh(self, include):
-        script = REGISTRY / "refresh.py"
+        script = REGISTRY / "generator" / "refresh.py"
         return harness.run(sys.executable, "-B", script, include, "--registry", self.registry)
 
     def test_it_restores_the_newest_rows_and_names_the_bridges_needed(self):

@@ -1,7 +1,7 @@
 /* Loading and linking. */
 #include "fixture.h"
 
-#include "platform/process.h"
+#include "base/process.h"
 
 #include <stdio.h>
 #include <stdlib.h>

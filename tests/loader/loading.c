@@ -1,7 +1,7 @@
 /* The first load, its options, and what calls do when there is nothing to call. */
 #include "child.h"
 
-#include "platform/process.h"
+#include "base/process.h"
 #include "simulator.h"
 #include "state.h"
 

@@ -1,8 +1,8 @@
 /* A host that loads and unloads plugins which reach the driver in different ways. */
 #include "child.h"
 
+#include "base/paths.h"
 #include "bind.h"
-#include "paths.h"
 
 #include <dlfcn.h>
 #include <malloc.h>

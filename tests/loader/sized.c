@@ -1,6 +1,6 @@
 #include "support.h"
 
-#include "sized.h"
+#include "base/sized.h"
 
 struct older {
     size_t size;

@@ -2,7 +2,7 @@
 #include "cases.h"
 
 #include "../../tools/cli/occupancy/build_log.h"
-#include "paths.h"
+#include "base/paths.h"
 
 #include <stdlib.h>
 #include <string.h>

@@ -2,7 +2,7 @@
 #include "cases.h"
 #include "referee.h"
 
-#include "platform/library.h"
+#include "base/library.h"
 
 #include <stdlib.h>
 #include <string.h>

@@ -1,7 +1,7 @@
 /* The recorded limits and answers in tests/data/occupancy. */
 #include "cases.h"
 
-#include "paths.h"
+#include "base/paths.h"
 
 #include <stdlib.h>
 #include <string.h>

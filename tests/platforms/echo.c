@@ -2,9 +2,9 @@
  * Prints its arguments and its TEMP, each in brackets on a line. It exits with $ECHO_STATUS, and
  * stands in for nvcc by writing the file that --output-file names.
  */
-#include "platform/console.h"
-#include "platform/files.h"
-#include "platform/process.h"
+#include "../../tools/cli/console.h"
+#include "base/files.h"
+#include "base/process.h"
 
 #include <stdlib.h>
 #include <string.h>

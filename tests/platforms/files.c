@@ -1,11 +1,11 @@
 /* What the platform layer promises of files and variables, on every system. */
 #include "support.h"
 
-#include "paths.h"
-#include "platform/private_files.h"
-#include "platform/process.h"
-#include "platform/scratch.h"
-#include "platform/stamps.h"
+#include "base/paths.h"
+#include "base/process.h"
+#include "compile/private_files.h"
+#include "compile/scratch.h"
+#include "compile/stamps.h"
 
 #include <errno.h>
 #include <stdlib.h>

@@ -1,9 +1,9 @@
-echo = executable('platforms_echo', 'echo.c', platform_dir / 'console.c',
+echo = executable('platforms_echo', 'echo.c', console_source,
   dependencies: cudl_internal_dep)
 
 c_tests += [
   {'name': 'files', 'sources': files('files.c')},
-  {'name': 'pages', 'sources': files('pages.c', platform_dir / 'pages.c')},
+  {'name': 'pages', 'sources': files('pages.c', '../../tools/sim' / system_dir / 'pages.c')},
 ]
 
 if not windows

@@ -1,7 +1,7 @@
 /* What platform/pages.h promises, on every system. */
 #include "child.h"
 
-#include "platform/pages.h"
+#include "../../tools/sim/pages.h"
 
 static const size_t granule = 2 << 20;
 

@@ -8,7 +8,7 @@ import unittest
 import harness
 
 REGISTRY = harness.SOURCE / "loader" / "registry"
-sys.path[:0] = [str(REGISTRY), str(harness.SOURCE / "tests" / "conformance")]
+sys.path[:0] = [str(REGISTRY / "generator"), str(harness.SOURCE / "tests" / "conformance")]
 import model  # noqa: E402
 import toolkits  # noqa: E402
 

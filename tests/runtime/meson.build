@@ -23,7 +23,7 @@ foreach major : ['11', '12', '13']
   }
 endforeach
 
-opening_needs = [executable('runtime_probe', 'probe.c', platform_dir / 'console.c',
+opening_needs = [executable('runtime_probe', 'probe.c', console_source,
   dependencies: cudl_internal_dep)]
 foreach major, mock : mock_runtimes
   opening_needs += mock

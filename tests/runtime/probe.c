@@ -2,10 +2,10 @@
  * Opens a libcudart in a new process, and prints what happened as "key value" lines.
  * Its arguments are pairs: `load FILE` (first), `path FILE`, `root DIR`, and `count yes`.
  */
+#include "../../tools/cli/console.h"
+#include "base/library.h"
 #include "driver.h"
 #include "mock.h"
-#include "platform/console.h"
-#include "platform/library.h"
 
 #include <cudl/runtime.h>
 

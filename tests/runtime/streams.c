@@ -1,6 +1,6 @@
 #include "behaviour.h"
 
-#include "platform/process.h"
+#include "base/process.h"
 
 #include <stdatomic.h>
 

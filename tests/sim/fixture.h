@@ -7,7 +7,7 @@
 
 #include "support.h"
 
-#include "../../tools/sim/abi.h"
+#include "../../tools/sim/core/abi.h"
 #include "simulator.h"
 
 #include <cudl/table.h>

@@ -2,7 +2,7 @@
 #ifndef TEST_BENCH_H
 #define TEST_BENCH_H
 
-#include "platform/process.h"
+#include "base/process.h"
 
 #include <stdbool.h>
 #include <stdio.h>

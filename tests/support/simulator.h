@@ -2,7 +2,7 @@
 #ifndef TEST_SIMULATOR_H
 #define TEST_SIMULATOR_H
 
-#include "platform/library.h"
+#include "base/library.h"
 
 #include <cudl/loader.h>
 #include <cudl/sim.h>

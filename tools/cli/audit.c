@@ -1,8 +1,8 @@
+#include "base/settings.h"
 #include "bridges/bridges.h"
 #include "command.h"
 #include "json.h"
 #include "listing.h"
-#include "settings.h"
 
 #include <stdlib.h>
 #include <string.h>

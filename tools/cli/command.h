@@ -2,7 +2,7 @@
 #ifndef CLI_COMMAND_H
 #define CLI_COMMAND_H
 
-#include "error.h"
+#include "base/error.h"
 
 #include <getopt.h>
 #include <stdio.h>
@@ -19,6 +19,11 @@ struct cli_command {
     const char *help;    /* usage, options and an example; the man page is made from it */
     int (*run)(int argc, char **argv); /* argv[0] is the command's name; gives the exit status */
 };
+
+/* Runs `command`, whose name then starts each error message. */
+int cli_run(const struct cli_command *command, int argc, char **argv);
+
+bool cli_asks_for_help(const char *word);
 
 /*
  * getopt_long(), which also answers -h and --help, and reports a wrong option. Both of those exit.

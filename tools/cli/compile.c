@@ -1,8 +1,8 @@
 #include "command.h"
 
-#include "compile/code.h"
+#include "base/paths.h"
+#include "code/code.h"
 #include "json.h"
-#include "paths.h"
 
 #include <cudl/compile.h>
 

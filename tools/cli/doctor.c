@@ -1,7 +1,7 @@
+#include "base/settings.h"
 #include "command.h"
 #include "driver.h"
 #include "json.h"
-#include "settings.h"
 #include "trial.h"
 
 #include <cudl/diagnosis.h>

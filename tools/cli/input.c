@@ -1,8 +1,8 @@
 /* Reads what users type in options and save in files. */
 #include "command.h"
 
-#include "paths.h"
-#include "settings.h"
+#include "base/paths.h"
+#include "base/settings.h"
 
 #include <stdlib.h>
 #include <string.h>

@@ -1,6 +1,6 @@
 cli_sources += files(
-  'audit.c', 'devices.c', 'doctor.c', 'input.c', 'json.c', 'listing.c', 'main.c', 'symbols.c',
-  'trial.c',
+  'audit.c', 'command.c', 'devices.c', 'doctor.c', 'input.c', 'json.c', 'listing.c', 'main.c',
+  'symbols.c', 'trial.c',
 )
 cli_commands = ['doctor', 'devices', 'symbols', 'audit'] + cli_commands
 
@@ -9,5 +9,6 @@ configure_file(
   configuration: {'CLI_COMMANDS(X)': 'X(' + ') X('.join(cli_commands) + ')'},
 )
 
-cudl_tool = executable('cudl', cli_sources, platform_dir / 'console.c',
+console_source = files(system_dir / 'console.c')
+cudl_tool = executable('cudl', cli_sources, console_source,
   dependencies: cudl_internal_dep, install: true)

@@ -1,9 +1,9 @@
-#include "../sim/rows.h"
+#include "../sim/core/rows.h"
+#include "base/paths.h"
+#include "base/settings.h"
 #include "command.h"
-#include "paths.h"
-#include "platform/handover.h"
-#include "platform/places.h"
-#include "settings.h"
+#include "handover.h"
+#include "places.h"
 #include "sim_config.h"
 
 #include <cudl/architecture.h>

@@ -1,6 +1,6 @@
+#include "base/settings.h"
 #include "command.h"
 #include "json.h"
-#include "settings.h"
 
 #include <cudl/loader.h>
 

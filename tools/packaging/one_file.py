@@ -10,7 +10,7 @@ from pathlib import Path
 ROOT = Path(__file__).resolve().parents[2]
 LOADER = ROOT / "loader"
 sys.dont_write_bytecode = True
-sys.path.insert(0, str(LOADER / "registry"))
+sys.path.insert(0, str(LOADER / "registry" / "generator"))
 
 import emit  # noqa: E402
 import model  # noqa: E402
@@ -20,7 +20,7 @@ INCLUDE = re.compile(r'^#include (?:"(.+)"|<(cudl/.+)>).*\n', re.MULTILINE)
 SYSTEM_INCLUDES = re.compile(r"(?:^#include <.*\n)+", re.MULTILINE)
 NOT_CODE = r"""/\*(?s:.*?)\*/|"(?:[^"\\\n]|\\.)*"|'(?:[^'\\\n]|\\.)*'|#include.*"""
 FILE_SCOPE = re.compile(
-    r"^(?:__attribute__\S*.*? |CUDLI_PRINTF\(\d\) )?static [^;=(\[]*?(?:\(\*)?(\w+)(?: =|[;(\[)])"
+    r"^(?:__attribute__\S*.*? |CUDLI_PRINTF\(\d\) )?static [^;=({\[]*?(?:\(\*)?(\w+)(?: =|[;(\[)])"
     r"|^(?:static |const |typedef )*(?:struct|union|enum) (\w+) \{"
     r"|^typedef [^;{]*?\(\*(\w+)\)|^(?:typedef [^;{(]*?|\} )(\w+)(?:\[\w*\])?(?:;| =)",
     re.MULTILINE,
@@ -82,7 +82,7 @@ def _read(*patterns: str) -> dict[Path, str]:
 
 def _platform(name: str, callers: str) -> dict[Path, str]:
     """Those of a platform's files that `callers` need, directly or not."""
-    rest = _read(f"platform/{name}/*.c")
+    rest = _read(f"{name}/*.c", f"*/{name}/*.c")
     needed: dict[Path, str] = {}
     while True:
         used = set(re.findall(r"\bcudli_\w+", callers))
@@ -128,7 +128,7 @@ def _when(condition: str, text: str) -> str:
 
 def _body(rows: list[model.Row], includes: Includes) -> str:
     """The headers, the portable code, and last the code that includes the system's headers."""
-    portable = _read("*.c", "bridges/*.c")
+    portable = _read("*.c", "base/*.c", "arch/*.c", "code/*.c", "bridges/*.c")
     portable[LOADER / "driver_rows.c"] = emit.driver_source(rows)
     portable[LOADER / "trace_wrappers.c"] = emit.trace_source(rows)
     portable[LOADER / "dropin.c"] = emit.dropin_source(rows)

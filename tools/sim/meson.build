@@ -1,10 +1,14 @@
 sim_sources = files(
-  'arrays.c', 'attributes.c', 'batches.c', 'calls.c', 'capture.c', 'context_state.c', 'contexts.c',
-  'control.c', 'copies.c', 'copy_calls.c', 'cubin.c', 'devices.c', 'events.c', 'execs.c', 'fills.c',
-  'functions.c', 'graphs.c', 'green.c', 'hints.c', 'images.c', 'ipc.c', 'jit.c', 'launch.c', 'linker.c',
-  'lookup.c', 'managed.c', 'memory.c', 'modules.c', 'multicast.c', 'nodes.c', 'objects.c',
-  'occupancy.c', 'pointers.c', 'pools.c', 'ptx.c', 'ptx_tokens.c', 'pump.c', 'queue.c',
-  'regions.c', 'settings.c', 'streams.c', 'textures.c', 'values.c', 'virtual.c',
+  'core/calls.c', 'core/control.c', 'core/lookup.c', 'core/objects.c', 'core/settings.c',
+  'device/attributes.c', 'device/context_state.c', 'device/contexts.c', 'device/devices.c',
+  'device/green.c', 'memory/arrays.c', 'memory/batches.c', 'memory/copies.c', 'memory/copy_calls.c',
+  'memory/fills.c', 'memory/ipc.c', 'memory/managed.c', 'memory/memory.c', 'memory/multicast.c',
+  'memory/pointers.c', 'memory/pools.c', 'memory/regions.c', 'memory/textures.c',
+  'memory/virtual.c', 'stream/events.c', 'stream/hints.c', 'stream/pump.c', 'stream/queue.c',
+  'stream/streams.c', 'stream/values.c', 'graph/capture.c', 'graph/execs.c', 'graph/graphs.c',
+  'graph/nodes.c', 'module/cubin.c', 'module/functions.c', 'module/images.c', 'module/jit.c',
+  'module/launch.c', 'module/linker.c', 'module/modules.c', 'module/occupancy.c', 'module/ptx.c',
+  'module/ptx_tokens.c',
 )
 
 sim_generate = {
@@ -12,7 +16,7 @@ sim_generate = {
     python, '-B', files('write_entries.py'), driver_registry, '--outputs', '@OUTPUT@',
     '--sources', sim_sources,
   ],
-  'env': {'PYTHONPATH': meson.project_source_root() / 'loader' / 'registry'},
+  'env': {'PYTHONPATH': meson.project_source_root() / 'loader/registry/generator'},
   'depend_files': generator_files,
 }
 
@@ -41,15 +45,10 @@ sim_entries = static_library('sim-entries', sim_generated[0], sim_generated[2],
 )
 
 # It has its own copy of the few parts of cudl that it needs, so that it loads beside any libcudl.
-borrowed = occupancy_offline_sources + platform_base + files(
-  '../../loader/error.c', '../../loader/log.c', '../../loader/paths.c', '../../loader/settings.c',
-  '../../loader/sized.c', '../../loader/status_names.c',
-  platform_dir / 'files.c', platform_dir / 'joining.c', platform_dir / 'library.c',
-  platform_dir / 'pages.c',
-  platform_dir / 'process.c',
-)
+borrowed = base_sources + arch_sources + code_sources + occupancy_offline_sources
 sim_core = static_library('sim-core',
-  sim_sources, 'failures.c', borrowed, sim_generated[0], sim_generated[1], table_type_h,
+  sim_sources, 'core/failures.c', system_dir / 'joining.c', system_dir / 'pages.c',
+  borrowed, sim_generated[0], sim_generated[1], table_type_h,
   c_args: ['-ffunction-sections', '-g1'],
   kwargs: part_kwargs,
 )
@@ -59,7 +58,7 @@ copy = find_program('cp')
 place = 3
 foreach release : sim_releases
   numbers = release.split('.')
-  driver = shared_module('sim-' + release, 'release.c', sim_generated[0],
+  driver = shared_module('sim-' + release, 'core/release.c', sim_generated[0],
     c_args: '-DSIM_RELEASE=@0@'.format(numbers[0].to_int() * 1000 + numbers[1].to_int() * 10),
     link_whole: [sim_core, sim_entries],
     link_args: [
@@ -96,6 +95,6 @@ sim_config.set_quoted('SIM_INSTALLED', installed)
 sim_config.set_quoted('SIM_RELEASES', ' '.join(sim_releases))
 configure_file(output: 'sim_config.h', configuration: sim_config)
 
-cli_sources += files('../cli/sim.c', 'failures.c', platform_dir / 'handover.c')
+cli_sources += files('../cli/sim.c', 'core/failures.c', '../cli' / system_dir / 'handover.c')
 cli_sources += [sim_generated[0], sim_generated[1]]
 cli_commands += 'sim'

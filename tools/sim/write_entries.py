@@ -77,7 +77,7 @@ def row_table(rows: list[model.Row]) -> list[str]:
 
 def entries(rows: list[model.Row], modelled: set[str]) -> list[str]:
     """The exported functions, and their addresses."""
-    lines = ['#include "rows.h"', '#pragma GCC diagnostic ignored "-Wunused-parameter"']
+    lines = ['#include "core/rows.h"', '#pragma GCC diagnostic ignored "-Wunused-parameter"']
     for row in rows:
         head = row.signature.declare(row.symbol)
         call = "CUDL_ERROR_NOT_SUPPORTED"

@@ -2,9 +2,9 @@
 #ifndef BENCH_COMPILE_FRESH_H
 #define BENCH_COMPILE_FRESH_H
 
+#include "base/paths.h"
 #include "bench.h"
-#include "paths.h"
-#include "platform/scratch.h"
+#include "compile/scratch.h"
 
 #include <cudl/cudl.h>
 

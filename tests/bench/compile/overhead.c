@@ -1,9 +1,9 @@
 /* What the cache costs, in new processes: a miss beside bare NVRTC, and a hit in a full cache. */
 #include "fresh.h"
 
-#include "compile/cache.h"
+#include "base/library.h"
+#include "compile/cache/cache.h"
 #include "nvrtc_table.h"
-#include "platform/library.h"
 
 enum {
     MISS_ROUNDS = 75,

@@ -1,6 +1,6 @@
 /* Launches and large copies through the public API, beside the driver's own exports. */
+#include "base/library.h"
 #include "bench.h"
-#include "platform/library.h"
 
 #include <cudl/cudl.h>
 

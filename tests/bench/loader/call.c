@@ -1,8 +1,8 @@
 /* What one native call costs through each loader. It needs a real driver file, but no GPU. */
 #include "bench.h"
 
+#include "base/paths.h"
 #include "bind.h"
-#include "paths.h"
 
 #include <dlfcn.h>
 

@@ -2,7 +2,7 @@
 #include "target_bench.h"
 #include "torch_peer.h"
 
-#include "platform/library.h"
+#include "base/library.h"
 
 enum {
     PAIRS = 10000,

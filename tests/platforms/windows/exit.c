@@ -1,5 +1,5 @@
 /* Exits while a thread holds the locks of a target and of the simulator, then calls both. */
-#include "platform/library.h"
+#include "base/library.h"
 #include "target/state.h"
 
 #include <cudl/sim.h>

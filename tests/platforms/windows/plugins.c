@@ -1,9 +1,9 @@
 /* A host that loads and unloads DLLs which hold cudl, or link it. */
 #include "support.h"
 
+#include "base/paths.h"
+#include "base/windows/system.h"
 #include "bind.h"
-#include "paths.h"
-#include "platform/windows/system.h"
 #include "windows/dlfcn.h"
 
 #include <malloc.h>

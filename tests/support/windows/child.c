@@ -1,7 +1,7 @@
 /* Windows cannot fork, so the program starts again, and is told which function to run. */
 #include "child.h"
 
-#include "platform/windows/system.h"
+#include "base/windows/system.h"
 #include "posix.h"
 
 #include <string.h>

@@ -1,8 +1,8 @@
 #include "posix.h"
 #include "dlfcn.h"
 
-#include "platform/library.h"
-#include "platform/windows/system.h"
+#include "base/library.h"
+#include "base/windows/system.h"
 
 #include <errno.h>
 #include <stdlib.h>

@@ -2,7 +2,7 @@
 #include "report.h"
 
 #include "../command.h"
-#include "settings.h"
+#include "base/settings.h"
 
 #include <string.h>
 

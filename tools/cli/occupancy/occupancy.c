@@ -2,7 +2,7 @@
 #include "report.h"
 
 #include "../command.h"
-#include "platform/console.h"
+#include "../console.h"
 
 #include <cudl/device.h>
 

@@ -1,7 +1,7 @@
 /* The words that the terminal, JSON and the plot share. */
 #include "report.h"
 
-#include "error.h"
+#include "base/error.h"
 
 #include <stdarg.h>
 #include <stdio.h>

@@ -2,7 +2,7 @@
 #include "report.h"
 
 #include "../json.h"
-#include "platform/files.h"
+#include "base/files.h"
 
 #include <errno.h>
 #include <string.h>

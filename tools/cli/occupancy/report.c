@@ -1,7 +1,7 @@
 /* Puts the questions to the calculator. */
 #include "report.h"
 
-#include "error.h"
+#include "base/error.h"
 
 #include <stdio.h>
 

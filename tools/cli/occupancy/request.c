@@ -1,7 +1,7 @@
 #include "request.h"
 
 #include "../command.h"
-#include "paths.h"
+#include "base/paths.h"
 
 #include <limits.h>
 #include <string.h>

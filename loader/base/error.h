@@ -1,0 +1,47 @@
+/* Recording this thread's last error, and logging. */
+#ifndef CUDLI_BASE_ERROR_H
+#define CUDLI_BASE_ERROR_H
+
+#include <cudl/log.h>
+#include <cudl/status.h>
+
+#include "config.h"
+
+/* To MinGW's gcc, plain "printf" would mean Microsoft's older one. */
+#ifdef __clang__
+#define CUDL_PRINTF_STYLE printf
+#else
+#define CUDL_PRINTF_STYLE gnu_printf
+#endif
+
+#define CUDLI_PRINTF(place) __attribute__((format(CUDL_PRINTF_STYLE, place, (place) + 1)))
+
+/* Returns from the calling function if `call` fails. */
+#define CUDLI_RETURN_ON_ERROR(call)           \
+    do {                                      \
+        cudl_status returned_status = (call); \
+        if (returned_status != CUDL_SUCCESS)  \
+            return returned_status;           \
+    } while (0)
+
+enum {
+    CUDLI_MESSAGE_SIZE = 2048
+};
+
+/* Sets the message. An argument may be cudl_last_error() itself, to add to it. */
+CUDLI_PRINTF(1) __attribute__((cold)) void cudli_set_error(const char *format, ...);
+
+/* Sets the message and yields `status`. A macro, so that analysers see which value comes back. */
+#define cudli_fail(status, ...) (cudli_set_error(__VA_ARGS__), (cudl_status)(status))
+
+/* Fails on behalf of a table entry; cudli_fail_call() keeps this message as the cause. */
+CUDLI_PRINTF(2)
+__attribute__((cold)) cudl_status cudli_fail_entry(cudl_status status, const char *format, ...);
+
+/* Whether the message is a table entry's reason for `status`. */
+bool cudli_error_explains(cudl_status status);
+
+/* To the log callback, and under CUDL_TRACE to standard error. */
+CUDLI_PRINTF(2) void cudli_log(cudl_log_level level, const char *format, ...);
+
+#endif

@@ -1,0 +1,33 @@
+/* Shared libraries. Paths are UTF-8. */
+#ifndef CUDLI_BASE_LIBRARY_H
+#define CUDLI_BASE_LIBRARY_H
+
+#include "files.h"
+
+#include <cudl/diagnosis.h>
+
+/* Opens a library without adding its names to the process's. A name with no folder goes to the
+ * system loader's search. On failure gives NULL, and the system's reason in `reason`. */
+void *cudli_library_open(const char *path, char *reason, size_t reason_size);
+
+/* Takes a reference to a library that is loaded already, or gives NULL. */
+void *cudli_library_open_loaded(const char *path);
+
+void cudli_library_close(void *library);
+
+/* The address of an export, or NULL. It is a cudl_resolver_fn. */
+void *cudli_library_resolve(const char *symbol, void *library);
+
+/* The file that holds the code or data at `address`. */
+bool cudli_library_path_of(const void *address, char path[CUDLI_PATH_MAX]);
+
+/* Visits each loaded library whose file name starts with `prefix`, in load order. */
+bool cudli_library_each_loaded(const char *prefix, cudli_path_visitor *visit, void *user);
+
+/* Visits the path of `name` in each place where the system loader would look, in its order. */
+bool cudli_library_each_search_path(const char *name, cudli_path_visitor *visit, void *user);
+
+/* Why cudli_library_open() failed on `path` with `reason`. */
+cudl_outcome cudli_library_refusal(const char *path, const char *reason);
+
+#endif

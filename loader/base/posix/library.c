@@ -1,0 +1,183 @@
+#include "base/library.h"
+
+#include "base/process.h"
+
+#include <dlfcn.h>
+#include <errno.h>
+#include <link.h>
+#include <stdlib.h>
+#include <string.h>
+
+/* musl would accept a library that needs glibc's own calls, and crash at the first of them. */
+#ifdef __GLIBC__
+#define BINDING RTLD_LAZY
+#else
+#define BINDING RTLD_NOW
+#endif
+
+void *cudli_library_open(const char *path, char *reason, size_t reason_size)
+{
+    void *library = dlopen(path, BINDING | RTLD_LOCAL);
+    if (!library)
+        snprintf(reason, reason_size, "%s", dlerror());
+    return library;
+}
+
+/* A miss is no error of the host's, so it must not show in the host's next dlerror(). */
+static void *quietly(void *result)
+{
+    if (!result)
+        dlerror();
+    return result;
+}
+
+void *cudli_library_open_loaded(const char *path)
+{
+    return quietly(dlopen(path, RTLD_LAZY | RTLD_LOCAL | RTLD_NOLOAD));
+}
+
+void cudli_library_close(void *library)
+{
+    dlclose(library);
+}
+
+void *cudli_library_resolve(const char *symbol, void *library)
+{
+    return quietly(dlsym(library, symbol));
+}
+
+struct owner_search {
+    uintptr_t address;
+    char *path;
+};
+
+static int match_owner(struct dl_phdr_info *object, size_t size, void *user)
+{
+    (void)size;
+    const struct owner_search *search = user;
+    for (size_t i = 0; i < object->dlpi_phnum; i++) {
+        const ElfW(Phdr) *segment = &object->dlpi_phdr[i];
+        if (segment->p_type == PT_LOAD &&
+            search->address - (object->dlpi_addr + segment->p_vaddr) < segment->p_memsz) {
+            cudli_path_copy(search->path, object->dlpi_name);
+            return 1;
+        }
+    }
+    return 0;
+}
+
+/* dladdr() would do, but it also walks the library's whole symbol table. */
+bool cudli_library_path_of(const void *address, char path[CUDLI_PATH_MAX])
+{
+    path[0] = '\0';
+    dl_iterate_phdr(match_owner, &(struct owner_search){(uintptr_t)address, path});
+    return path[0] || cudli_file_real_path("/proc/self/exe", path) == 0;
+}
+
+struct name_search {
+    const char *prefix;
+    unsigned skip;
+    char *path;
+};
+
+static int match_name(struct dl_phdr_info *object, size_t size, void *user)
+{
+    (void)size;
+    struct name_search *search = user;
+    const char *name = cudli_path_name(object->dlpi_name);
+    if (strncmp(name, search->prefix, strlen(search->prefix)) != 0 || search->skip-- > 0)
+        return 0;
+    cudli_path_copy(search->path, object->dlpi_name);
+    return 1;
+}
+
+/* One pass for each match: the visitor may call dlopen(), which is not safe inside a pass. */
+bool cudli_library_each_loaded(const char *prefix, cudli_path_visitor *visit, void *user)
+{
+    for (unsigned seen = 0;; seen++) {
+        char path[CUDLI_PATH_MAX];
+        struct name_search search = {prefix, seen, path};
+        if (!dl_iterate_phdr(match_name, &search))
+            return false;
+        if (visit(path, user))
+            return true;
+    }
+}
+
+static bool visit_in(const char *folder, size_t length, const char *name, cudli_path_visitor *visit,
+                     void *user)
+{
+    char path[CUDLI_PATH_MAX];
+    return length > 0 && length < sizeof path &&
+           snprintf(path, sizeof path, "%.*s/%s", (int)length, folder, name) < (int)sizeof path &&
+           visit(path, user);
+}
+
+#ifdef __GLIBC__
+bool cudli_library_each_search_path(const char *name, cudli_path_visitor *visit, void *user)
+{
+    void *program = dlopen(NULL, RTLD_LAZY);
+    Dl_serinfo sizes;
+    if (!quietly(program))
+        return false;
+    bool stopped = false;
+    Dl_serinfo *folders = NULL;
+    if (dlinfo(program, RTLD_DI_SERINFOSIZE, &sizes) == 0 && (folders = malloc(sizes.dls_size))) {
+        folders->dls_size = sizes.dls_size;
+        folders->dls_cnt = sizes.dls_cnt;
+        const Dl_serpath *each = folders->dls_serpath;
+        if (dlinfo(program, RTLD_DI_SERINFO, folders) == 0)
+            for (unsigned i = 0; i < folders->dls_cnt && !stopped; i++)
+                stopped = visit_in(each[i].dls_name, strlen(each[i].dls_name), name, visit, user);
+    }
+    free(folders);
+    dlclose(program);
+    return stopped;
+}
+#else
+/* musl's loader cannot be asked for its folders. */
+bool cudli_library_each_search_path(const char *name, cudli_path_visitor *visit, void *user)
+{
+    const char *lists[] = {cudli_process_getenv("LD_LIBRARY_PATH"), "/lib:/usr/local/lib:/usr/lib"};
+    for (size_t i = 0; i < 2; i++) {
+        for (const char *rest = lists[i]; rest && *rest; rest += strspn(rest, ":")) {
+            size_t length = strcspn(rest, ":");
+            if (visit_in(rest, length, name, visit, user))
+                return true;
+            rest += length;
+        }
+    }
+    return false;
+}
+#endif
+
+static bool read_header(const char *path, Elf64_Ehdr *header)
+{
+    *header = (Elf64_Ehdr){0};
+    FILE *file = cudli_file_open(path, "r");
+    if (!file)
+        return false;
+    bool read = fread(header, 1, sizeof *header, file) > 0;
+    fclose(file);
+    return read;
+}
+
+cudl_outcome cudli_library_refusal(const char *path, const char *reason)
+{
+    if (!strchr(path, '/')) {
+        /* A missing dependency gives the same words, but after its own name. */
+        bool absent = strstr(reason, path) && strstr(reason, strerror(ENOENT)) &&
+                      !strstr(reason, "needed by");
+        return absent ? CUDL_OUTCOME_ABSENT : CUDL_OUTCOME_UNLOADABLE;
+    }
+    Elf64_Ehdr header;
+    Elf64_Ehdr own;
+    if (!read_header(path, &header))
+        return CUDL_OUTCOME_UNLOADABLE;
+    if (memcmp(header.e_ident, ELFMAG, SELFMAG) != 0)
+        return CUDL_OUTCOME_NOT_A_LIBRARY;
+    if (header.e_ident[EI_CLASS] != ELFCLASS64 ||
+        (read_header("/proc/self/exe", &own) && header.e_machine != own.e_machine))
+        return CUDL_OUTCOME_WRONG_ARCHITECTURE;
+    return CUDL_OUTCOME_UNLOADABLE;
+}

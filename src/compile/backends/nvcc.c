@@ -1,0 +1,178 @@
+/*
+ * CUDA C through nvcc. It hands its own arguments to a shell, so the source's name, the macros and
+ * the expressions travel in the text of the source instead.
+ */
+#include "base/paths.h"
+#include "compile/arguments.h"
+#include "compile/cache/headers.h"
+#include "compile/scratch.h"
+#include "toolkit/toolkits.h"
+#include "tools.h"
+
+#include <string.h>
+
+#define EXPRESSION_VARIABLE "cudl_expression_%zu"
+
+static cudl_status check_path(const struct cudli_job *job, const char *path)
+{
+    const char *bad = strchr(path, ',') ? "," : strpbrk(path, cudli_shell_letters);
+    if (!bad && !strstr(path, "\\\\") && path[strlen(path) - 1] != '\\')
+        return CUDL_SUCCESS;
+    return cudli_fail(CUDL_ERROR_INVALID_VALUE,
+                      "%s: nvcc would misread the '%c' in %s. Use NVRTC, or another folder.",
+                      job->caller, bad ? *bad : '\\', path);
+}
+
+static cudl_status write_header(const struct cudli_job *job, const char *folder, const char *name,
+                                const char *body)
+{
+    if (cudli_path_is_rooted(name) || strstr(name, "../") || strstr(name, "..\\"))
+        return cudli_fail(CUDL_ERROR_INVALID_VALUE,
+                          "%s: for nvcc a header in memory needs a relative name with no \"..\", "
+                          "unlike %s.",
+                          job->caller, name);
+    char path[CUDLI_PATH_MAX];
+    struct cudli_bytes text = {0};
+    cudli_headers_add_line_mark(&text, name);
+    cudli_bytes_add(&text, cudli_view_of(body));
+    cudl_status status = cudli_tool_write(job, folder, name, &text, path);
+    cudli_bytes_free(&text);
+    return status;
+}
+
+static cudl_status write_source(const struct cudli_job *job, const char *folder,
+                                char path[CUDLI_PATH_MAX])
+{
+    const cudl_compile_options *options = &job->options;
+    struct cudli_bytes text = {0};
+    for (size_t i = 0; i < options->define_count; i++)
+        cudli_headers_add_definition(&text, options->defines[i]);
+    cudli_headers_add_line_mark(&text, job->inputs[0].name);
+    cudli_bytes_add(&text, job->inputs[0].code);
+    cudli_bytes_print(&text, "\n\n");
+    /* An address instantiates a template, and shows its lowered name in the PTX. */
+    for (size_t i = 0; i < options->expression_count; i++) {
+        cudli_headers_add_line_mark(&text, options->expressions[i]);
+        cudli_bytes_print(&text,
+                          "__device__ const void *" EXPRESSION_VARIABLE " = (const void *)(%s);\n",
+                          i, options->expressions[i]);
+    }
+    cudl_status status = cudli_tool_write(job, folder, "cudl_source.cu", &text, path);
+    cudli_bytes_free(&text);
+    return status;
+}
+
+static cudl_status add_folder(const struct cudli_job *job, const char *folder,
+                              struct cudli_bytes *words)
+{
+    cudli_words_add(words, "--include-path=", folder);
+    return check_path(job, folder);
+}
+
+/* Quoted includes must be sought in the folder of the source's name, and angled ones must not. */
+static cudl_status add_source_folder(const struct cudli_job *job, struct cudli_bytes *words)
+{
+    const char *name = job->inputs[0].name;
+    char folder[CUDLI_PATH_MAX];
+    cudli_path_format(folder, "%.*s.", (int)(cudli_path_name(name) - name), name);
+    if (!cudli_host_compiler_has_iquote)
+        return add_folder(job, folder, words);
+    cudli_bytes_print(words, "--compiler-options=-iquote,\"%s\"%c", folder, '\0');
+    return check_path(job, folder);
+}
+
+static cudl_status prepare(const struct cudli_job *job, const char *folder,
+                           struct cudli_bytes *words)
+{
+    const cudl_compile_options *options = &job->options;
+    char sources[CUDLI_PATH_MAX];
+    char source[CUDLI_PATH_MAX];
+    cudli_path_format(sources, "%s/sources", folder);
+    cudli_words_add(words, "", cudl_toolkit_get_part_path(job->toolkit, CUDL_TOOLKIT_NVCC));
+    CUDLI_RETURN_ON_ERROR(add_folder(job, sources, words));
+    CUDLI_RETURN_ON_ERROR(add_source_folder(job, words));
+    for (size_t i = 0; i < options->include_folder_count; i++)
+        CUDLI_RETURN_ON_ERROR(add_folder(job, options->include_folders[i], words));
+    const char *text = NULL;
+    for (size_t i = 0; (text = cudli_words_next(&job->header_texts, text)); i++)
+        CUDLI_RETURN_ON_ERROR(write_header(job, sources, options->header_names[i], text));
+    CUDLI_RETURN_ON_ERROR(write_source(job, sources, source));
+    cudli_words_add(words, "", source);
+    cudli_words_add(words, "--gpu-architecture=", job->result->arch);
+    cudli_arguments_add_flags(job, CUDLI_DIALECT_NVCC, words);
+    cudli_arguments_add_given(job, words);
+    return CUDL_SUCCESS;
+}
+
+static cudl_status run(struct cudli_job *job, const char *folder, struct cudli_bytes *words,
+                       cudl_code_kind kind, struct cudli_bytes *output)
+{
+    char product[CUDLI_PATH_MAX];
+    size_t shared = words->size;
+    cudli_path_format(product, "%s/product-%d", folder, (int)kind);
+    cudli_words_add(words, "--output-file=", product);
+    if (kind == CUDL_CODE_LTO_IR) {
+        cudli_words_add(words, "", "-dlto");
+        cudli_words_add(words, "", "-rdc=true");
+        cudli_words_add(words, "", "-ltoir");
+    } else {
+        cudli_words_add(words, "", kind == CUDL_CODE_PTX ? "-ptx" : "-cubin");
+    }
+    cudl_status status = cudli_tool_run(job, words, folder, product, output);
+    words->size = shared;
+    return status;
+}
+
+static cudl_status read_names(struct cudli_job *job, const char *ptx)
+{
+    for (size_t i = 0; i < job->options.expression_count; i++) {
+        char start[64];
+        snprintf(start, sizeof start, " " EXPRESSION_VARIABLE " = ", i);
+        const char *name = strstr(ptx, start);
+        if (!name)
+            return cudli_fail(CUDL_ERROR_NOT_FOUND, "%s: \"%s\" names no kernel or variable.",
+                              job->caller, job->options.expressions[i]);
+        name += strlen(start);
+        name += strncmp(name, "generic(", 8) == 0 ? 8 : 0;
+        cudli_words_add(&job->result->names, "", job->options.expressions[i]);
+        cudli_bytes_print(&job->result->names, "%.*s%c", (int)strcspn(name, ");"), name, '\0');
+    }
+    return CUDL_SUCCESS;
+}
+
+static cudl_status find_names(struct cudli_job *job, const char *folder, struct cudli_bytes *words)
+{
+    cudl_compilation *result = job->result;
+    if (result->kind == CUDL_CODE_PTX)
+        return read_names(job, cudli_bytes_view(&result->image).data);
+    struct cudli_bytes ptx = {0};
+    size_t logged = result->log.size;
+    cudl_status status = run(job, folder, words, CUDL_CODE_PTX, &ptx);
+    if (status == CUDL_SUCCESS) {
+        /* The second run only repeats the warnings. */
+        result->log.size = logged;
+        cudli_bytes_extend(&result->log, 0);
+        status = read_names(job, cudli_bytes_view(&ptx).data);
+    }
+    cudli_bytes_free(&ptx);
+    return status;
+}
+
+static cudl_status compile_in(struct cudli_job *job, const char *folder)
+{
+    struct cudli_bytes words = {0};
+    cudl_status status = prepare(job, folder, &words);
+    if (status == CUDL_SUCCESS)
+        status = run(job, folder, &words, job->result->kind, &job->result->image);
+    if (status == CUDL_SUCCESS && job->options.expression_count > 0)
+        status = find_names(job, folder, &words);
+    cudli_bytes_free(&words);
+    return status;
+}
+
+cudl_status cudli_nvcc_compile(struct cudli_job *job)
+{
+    cudli_job_credit(job, "nvcc", cudl_toolkit_get_part_version(job->toolkit, CUDL_TOOLKIT_NVCC));
+    CUDLI_RETURN_ON_ERROR(cudli_job_choose_form_by_version(job, CUDL_TOOLKIT_NVCC));
+    return cudli_tool_in_scratch(job, compile_in);
+}

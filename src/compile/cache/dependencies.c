@@ -1,0 +1,100 @@
+#include "dependencies.h"
+
+#include "base/paths.h"
+#include "records.h"
+
+#include <errno.h>
+#include <stdlib.h>
+#include <string.h>
+
+void cudli_dependencies_doubt(struct cudli_dependencies *dependencies, const char *subject,
+                              const char *phrase)
+{
+    if (!dependencies->doubt[0])
+        snprintf(dependencies->doubt, sizeof dependencies->doubt, "%.400s %.100s", subject, phrase);
+}
+
+static void add_stamp(struct cudli_dependencies *dependencies, struct cudli_bytes *records,
+                      const char *path)
+{
+    struct cudli_stamp stamp;
+    if (cudli_stamp_take(path, &stamp) != 0)
+        cudli_dependencies_doubt(dependencies, path, "cannot be read");
+    else if (!cudli_stamp_settle(&stamp))
+        cudli_dependencies_doubt(dependencies, path, "has changed too recently");
+    else
+        cudli_record_add_stamp(records, path, &stamp);
+}
+
+void cudli_dependencies_add_stamp(struct cudli_dependencies *dependencies, const char *path)
+{
+    add_stamp(dependencies, &dependencies->stored, path);
+}
+
+void cudli_dependencies_watch(struct cudli_dependencies *dependencies, const char *path)
+{
+    add_stamp(dependencies, &dependencies->watched, path);
+}
+
+void cudli_dependencies_add_absent(struct cudli_dependencies *dependencies, const char *path)
+{
+    cudli_record_add(&dependencies->stored, "NONE", (struct cudli_view){path, strlen(path) + 1});
+}
+
+void cudli_dependencies_add_text(struct cudli_dependencies *dependencies, const char *path,
+                                 struct cudli_view text)
+{
+    cudli_record_start(&dependencies->stored, "TEXT", strlen(path) + 1 + text.size);
+    cudli_words_add(&dependencies->stored, "", path);
+    cudli_bytes_add(&dependencies->stored, text);
+}
+
+static bool has_text(const char *path, struct cudli_view text)
+{
+    char *bytes;
+    size_t size;
+    bool same = cudli_file_read(path, text.size, &bytes, &size) == 0 &&
+                cudli_view_equal((struct cudli_view){bytes, size}, text);
+    free(bytes);
+    return same;
+}
+
+static bool has_stamp(const struct cudli_stamp *stamp, struct cudli_view numbers)
+{
+    const uint64_t now[] = {stamp->size, stamp->number, stamp->modified_ns, stamp->changed_ns};
+    bool same = numbers.size == sizeof now;
+    for (size_t i = 0; same && i < sizeof now / sizeof *now; i++)
+        same = cudli_number_get(numbers.data + 8 * i, 8) == now[i];
+    return same;
+}
+
+static bool holds(const struct cudli_record *record)
+{
+    const char *path = record->body.data;
+    const char *end = memchr(path, '\0', record->body.size);
+    if (!end)
+        return false;
+    struct cudli_view rest = {end + 1, record->body.size - (size_t)(end + 1 - path)};
+    struct cudli_stamp stamp;
+    int error = cudli_stamp_take(path, &stamp);
+    if (strcmp(record->tag, "NONE") == 0)
+        return error == ENOENT || stamp.kind == CUDLI_FILE_FOLDER;
+    if (strcmp(record->tag, "TEXT") == 0)
+        return stamp.kind == CUDLI_FILE_REGULAR && stamp.size == rest.size && has_text(path, rest);
+    return strcmp(record->tag, "STMP") == 0 && !error && has_stamp(&stamp, rest);
+}
+
+bool cudli_dependencies_hold(struct cudli_view records)
+{
+    struct cudli_record record;
+    while (cudli_record_take(&records, &record))
+        if (!holds(&record))
+            return false;
+    return records.size == 0;
+}
+
+void cudli_dependencies_free(struct cudli_dependencies *dependencies)
+{
+    cudli_bytes_free(&dependencies->stored);
+    cudli_bytes_free(&dependencies->watched);
+}

@@ -1,0 +1,28 @@
+/* What cache entries are written in: little-endian numbers, and records with a tag and a length. */
+#ifndef CUDLI_COMPILE_CACHE_RECORDS_H
+#define CUDLI_COMPILE_CACHE_RECORDS_H
+
+#include "base/bytes.h"
+#include "compile/stamps.h"
+
+struct cudli_record {
+    char tag[5];
+    struct cudli_view body;
+};
+
+/* Writes 8 bytes. */
+void cudli_number_add(struct cudli_bytes *bytes, uint64_t number);
+
+/* Starts a record whose `size` bytes the caller adds next. A tag has four characters. */
+void cudli_record_start(struct cudli_bytes *bytes, const char *tag, size_t size);
+void cudli_record_add(struct cudli_bytes *bytes, const char *tag, struct cudli_view body);
+void cudli_record_add_number(struct cudli_bytes *bytes, const char *tag, uint64_t number);
+
+/* Adds a path, a NUL and the stamp's four numbers. */
+void cudli_record_add_stamp(struct cudli_bytes *bytes, const char *path,
+                            const struct cudli_stamp *stamp);
+
+/* Takes the first record off `rest`. False if no whole one is there. */
+bool cudli_record_take(struct cudli_view *rest, struct cudli_record *record);
+
+#endif

@@ -1,0 +1,126 @@
+/* What the steps of toolkit discovery share. Origins lead to installs, which hold matched sets. */
+#ifndef CUDLI_TOOLKIT_DISCOVERY_H
+#define CUDLI_TOOLKIT_DISCOVERY_H
+
+#include "arch/arch.h"
+#include "toolkit.h"
+#include "toolkits.h"
+
+enum {
+    CUDLI_OLDEST_TOOLKIT_MAJOR = 11,
+    CUDLI_NEWEST_TOOLKIT_MAJOR = 13,
+    CUDLI_ALL_PARTS = (1 << CUDLI_PART_COUNT) - 1,
+    CUDLI_COMPILERS = CUDL_TOOLKIT_NVRTC | CUDL_TOOLKIT_NVVM | CUDL_TOOLKIT_NVCC,
+    CUDLI_INCLUDES_MAX = 4,
+};
+
+/* A matched set. It owns every string. */
+struct cudl_toolkit {
+    char *root;
+    char *origin;
+    char *bin_folder;
+    char *library_folder;
+    char *includes[CUDLI_INCLUDES_MAX + 1];
+    char *paths[CUDLI_PART_COUNT];
+    int versions[CUDLI_PART_COUNT]; /* kept for a part that was left out for its version */
+    int version;
+    unsigned parts;
+    bool lacks_builtins; /* NVRTC was left out for that */
+    bool out_of_memory;  /* so some string is missing */
+};
+
+/* ---- parts.c ---- */
+
+/* The part as messages name it. */
+const char *cudli_part_title(enum cudli_part part);
+
+/* The name of NVIDIA's wheel that holds the part, or false if no wheel of that major does. */
+bool cudli_part_wheel(enum cudli_part part, int major, char *name, size_t size);
+
+/* ---- versions.c: each gives 0 if it cannot tell ---- */
+
+/* From a link such as libnvrtc.so.12 -> libnvrtc.so.12.4.127. */
+int cudli_version_of_link(const char *path);
+
+/* The newest version that follows `prefix` in the name of an entry of `folder`, in `major` if that
+ * is not 0. The entry's path goes to `found`. */
+int cudli_version_of_entry(const char *folder, const char *prefix, int major,
+                           char found[CUDLI_PATH_MAX]);
+
+/* From pip's record of the wheel, in `major` if there is one, and else in any. */
+int cudli_version_of_wheel(const char *site_packages, enum cudli_part part, int major);
+
+/* From the cuda.h in `folder`. */
+int cudli_version_of_headers(const char *folder);
+
+/* From the note that NVIDIA's installer or conda leaves in a root. */
+int cudli_version_of_root(const char *root);
+
+/* ---- install.c ---- */
+
+struct cudli_install {
+    const char *origin;
+    const char *root;
+    const struct cudli_toolkit_layout *layout;
+    const char *site_packages; /* for wheels */
+};
+
+/* Takes over `set`, which is NULL if memory ran out. Returns true to stop. */
+typedef bool cudli_set_visitor(cudl_toolkit *set, void *user);
+
+/*
+ * Visits the set of each major version in an install, newest first. Unless `thorough`, it gives up
+ * on a set as soon as a required part is missing.
+ */
+bool cudli_install_each_set(const struct cudli_install *install,
+                            const cudl_toolkit_options *options, bool thorough,
+                            cudli_set_visitor *visit, void *user);
+
+/* A set with no parts, or NULL. */
+cudl_toolkit *cudli_set_create(const char *origin, const char *root);
+
+/* The version that the driver and the linker must cope with: of the newest required compiler. */
+int cudli_set_newest_version(const cudl_toolkit *set, unsigned required);
+
+/* ---- origins.c ---- */
+
+struct cudli_origin_walk {
+    const char *system; /* goes before each usual folder; empty outside tests */
+    bool (*install)(const struct cudli_install *install, void *user); /* true stops */
+    /* Follows the installs of each folder that an origin names, even if there were none. */
+    void (*left)(const char *origin, const char *folder, void *user);
+    void *user;
+};
+
+/* Visits the installs under `root`, or if that is NULL all of them, in the order of the search. */
+bool cudli_each_install(const struct cudli_origin_walk *walk, const char *root);
+
+/* ---- choice.c ---- */
+
+struct cudli_toolkit_verdict {
+    cudl_toolkit *set;
+    cudl_toolkit_outcome outcome;
+    struct cudli_toolkit_verdict *next;
+};
+
+/* The public calls, with `system` before each usual folder. */
+cudl_status cudli_toolkit_find_under(const char *system, const char *caller,
+                                     const cudl_toolkit_options *options, cudl_toolkit **toolkit);
+cudl_status cudli_toolkit_survey_under(const char *system, const cudl_toolkit_options *options,
+                                       cudl_toolkit_candidate_fn visit, void *user);
+
+/* ---- failure.c ---- */
+
+enum {
+    CUDLI_DETAIL_SIZE = 512
+};
+
+/* The outcome as a phrase that can follow "it". */
+void cudli_verdict_describe(const struct cudli_toolkit_verdict *verdict,
+                            const cudl_toolkit_options *options, char detail[CUDLI_DETAIL_SIZE]);
+
+/* Fails, saying why none of `verdicts` was chosen and what to do. */
+cudl_status cudli_fail_no_toolkit(const char *caller, const struct cudli_toolkit_verdict *verdicts,
+                                  const cudl_toolkit_options *options);
+
+#endif

@@ -1,0 +1,7 @@
+cudl_sources += files(
+  'choice.c', 'failure.c', 'install.c', 'origins.c', 'parts.c', 'toolkit.c', 'versions.c',
+  system_dir / 'toolkits.c',
+)
+
+cli_sources += files('../../tools/cli/toolkit.c')
+cli_commands += 'toolkit'

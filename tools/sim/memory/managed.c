@@ -1,0 +1,205 @@
+/* Advice and prefetching for managed memory. Each page remembers them, and nothing moves. */
+#include "graph/graph.h"
+#include "memory.h"
+
+struct sim_advice {
+    bool read_mostly;
+    bool accessed_by_host;
+    uint64_t accessed_by; /* a bit for each device */
+    cudl_memory_location preferred;
+    cudl_memory_location prefetched;
+};
+
+struct sim_pages {
+    struct sim_advice *first;
+    size_t count;
+};
+
+static cudl_status find_pages(cudl_device_ptr address, size_t bytes, struct sim_pages *pages)
+{
+    struct sim_region *region = sim_region_at(address);
+    if (!region || region->kind != SIM_REGION_MANAGED || !bytes || !sim_view(address, bytes))
+        return CUDL_ERROR_INVALID_VALUE;
+    if (!region->advice)
+        region->advice = calloc(region->bytes / SIM_PAGE + 1, sizeof *region->advice);
+    if (!region->advice)
+        return CUDL_ERROR_OUT_OF_MEMORY;
+    size_t offset = address - region->address;
+    *pages = (struct sim_pages){region->advice + offset / SIM_PAGE,
+                                (offset + bytes - 1) / SIM_PAGE - offset / SIM_PAGE + 1};
+    return CUDL_SUCCESS;
+}
+
+/* The host has one NUMA node. */
+static cudl_status settle(cudl_memory_location *location)
+{
+    switch (location->type) {
+    case CUDL_MEM_LOCATION_TYPE_DEVICE:
+        CUDLI_RETURN_ON_ERROR(sim_check_device(location->id));
+        return sim_attribute(location->id, CUDL_DEVICE_ATTRIBUTE_CONCURRENT_MANAGED_ACCESS)
+                   ? CUDL_SUCCESS
+                   : CUDL_ERROR_INVALID_DEVICE;
+    case CUDL_MEM_LOCATION_TYPE_HOST:
+        location->id = CUDL_DEVICE_CPU;
+        return CUDL_SUCCESS;
+    case CUDL_MEM_LOCATION_TYPE_HOST_NUMA:
+        return location->id == 0 ? CUDL_SUCCESS : CUDL_ERROR_INVALID_VALUE;
+    case CUDL_MEM_LOCATION_TYPE_HOST_NUMA_CURRENT:
+        *location = (cudl_memory_location){CUDL_MEM_LOCATION_TYPE_HOST_NUMA, 0};
+        return CUDL_SUCCESS;
+    default:
+        return CUDL_ERROR_INVALID_VALUE;
+    }
+}
+
+static cudl_memory_location location_of(cudl_device device)
+{
+    return (cudl_memory_location){device == CUDL_DEVICE_CPU ? CUDL_MEM_LOCATION_TYPE_HOST
+                                                            : CUDL_MEM_LOCATION_TYPE_DEVICE,
+                                  device};
+}
+
+static void advise(struct sim_advice *page, int advice, cudl_memory_location location)
+{
+    bool set = advice % 2;
+    if (advice <= CUDL_MEM_ADVISE_UNSET_READ_MOSTLY)
+        page->read_mostly = set;
+    else if (advice <= CUDL_MEM_ADVISE_UNSET_PREFERRED_LOCATION)
+        page->preferred = set ? location : (cudl_memory_location){0};
+    else if (location.type == CUDL_MEM_LOCATION_TYPE_HOST)
+        page->accessed_by_host = set;
+    else
+        page->accessed_by =
+            (page->accessed_by & ~((uint64_t)1 << location.id)) | (uint64_t)set << location.id;
+}
+
+cudl_status sim_cuMemAdvise_v2(cudl_device_ptr address, size_t bytes, int advice,
+                               cudl_memory_location location)
+{
+    struct sim_pages pages;
+    CUDLI_RETURN_ON_ERROR(find_pages(address, bytes, &pages));
+    if (advice < CUDL_MEM_ADVISE_SET_READ_MOSTLY || advice > CUDL_MEM_ADVISE_UNSET_ACCESSED_BY ||
+        (advice >= CUDL_MEM_ADVISE_SET_ACCESSED_BY && location.type > CUDL_MEM_LOCATION_TYPE_HOST))
+        return CUDL_ERROR_INVALID_VALUE;
+    if (advice == CUDL_MEM_ADVISE_SET_PREFERRED_LOCATION ||
+        advice >= CUDL_MEM_ADVISE_SET_ACCESSED_BY)
+        CUDLI_RETURN_ON_ERROR(settle(&location));
+    for (size_t i = 0; i < pages.count; i++)
+        advise(&pages.first[i], advice, location);
+    return CUDL_SUCCESS;
+}
+
+cudl_status sim_cuMemAdvise(cudl_device_ptr address, size_t bytes, int advice, cudl_device device)
+{
+    return sim_cuMemAdvise_v2(address, bytes, advice, location_of(device));
+}
+
+cudl_status sim_cuMemPrefetchAsync_v2(cudl_device_ptr address, size_t bytes,
+                                      cudl_memory_location location, unsigned flags,
+                                      cudl_stream handle)
+{
+    struct sim_stream *stream;
+    struct sim_pages pages;
+    CUDLI_RETURN_ON_ERROR(sim_stream_get(handle, &stream));
+    CUDLI_RETURN_ON_ERROR(sim_capture_forbid(stream));
+    CUDLI_RETURN_ON_ERROR(find_pages(address, flags ? 0 : bytes, &pages));
+    CUDLI_RETURN_ON_ERROR(settle(&location));
+    for (size_t i = 0; i < pages.count; i++)
+        pages.first[i].prefetched = location;
+    return sim_enqueue(stream, &(struct sim_work){.type = CUDL_GRAPH_NODE_TYPE_EMPTY});
+}
+
+cudl_status sim_cuMemPrefetchAsync(cudl_device_ptr address, size_t bytes, cudl_device device,
+                                   cudl_stream stream)
+{
+    return sim_cuMemPrefetchAsync_v2(address, bytes, location_of(device), 0, stream);
+}
+
+cudl_status sim_cuStreamAttachMemAsync(cudl_stream handle, cudl_device_ptr address, size_t bytes,
+                                       unsigned flags)
+{
+    struct sim_stream *stream;
+    CUDLI_RETURN_ON_ERROR(sim_stream_get(handle, &stream));
+    CUDLI_RETURN_ON_ERROR(sim_capture_forbid(stream));
+    const struct sim_region *region = sim_region_at(address);
+    if (!region || region->kind != SIM_REGION_MANAGED || region->address != address ||
+        (bytes && bytes != region->bytes))
+        return CUDL_ERROR_INVALID_VALUE;
+    if (flags != CUDL_MEM_ATTACH_GLOBAL && flags != CUDL_MEM_ATTACH_HOST &&
+        (flags != CUDL_MEM_ATTACH_SINGLE || stream->legacy))
+        return CUDL_ERROR_INVALID_VALUE;
+    return sim_enqueue(stream, &(struct sim_work){.type = CUDL_GRAPH_NODE_TYPE_EMPTY});
+}
+
+static void keep_if_same(cudl_memory_location *common, cudl_memory_location other)
+{
+    if (common->type != other.type || common->id != other.id)
+        *common = (cudl_memory_location){0};
+}
+
+/* What holds for every page. */
+static struct sim_advice in_common(struct sim_pages pages)
+{
+    struct sim_advice common = *pages.first;
+    for (const struct sim_advice *page = pages.first; page < pages.first + pages.count; page++) {
+        common.read_mostly &= page->read_mostly;
+        common.accessed_by_host &= page->accessed_by_host;
+        common.accessed_by &= page->accessed_by;
+        keep_if_same(&common.preferred, page->preferred);
+        keep_if_same(&common.prefetched, page->prefetched);
+    }
+    return common;
+}
+
+static void list_accessors(const struct sim_advice *advice, int *devices, size_t room)
+{
+    size_t count = 0;
+    if (advice->accessed_by_host)
+        devices[count++] = CUDL_DEVICE_CPU;
+    for (int device = 0; device < sim.device_count && count < room; device++)
+        if (advice->accessed_by >> device & 1)
+            devices[count++] = device;
+    while (count < room)
+        devices[count++] = CUDL_DEVICE_INVALID;
+}
+
+cudl_status sim_cuMemRangeGetAttribute(void *output, size_t size, int attribute,
+                                       cudl_device_ptr address, size_t bytes)
+{
+    int *value = output;
+    struct sim_pages pages;
+    CUDLI_RETURN_ON_ERROR(find_pages(address, bytes, &pages));
+    int last = sim_release >= 12020 ? CUDL_MEM_RANGE_ATTRIBUTE_LAST_PREFETCH_LOCATION_ID
+                                    : CUDL_MEM_RANGE_ATTRIBUTE_LAST_PREFETCH_LOCATION;
+    if (!value || !size || size % sizeof *value || attribute < 1 || attribute > last ||
+        (size != sizeof *value && attribute != CUDL_MEM_RANGE_ATTRIBUTE_ACCESSED_BY))
+        return CUDL_ERROR_INVALID_VALUE;
+    struct sim_advice advice = in_common(pages);
+    bool of_prefetch = attribute == CUDL_MEM_RANGE_ATTRIBUTE_LAST_PREFETCH_LOCATION ||
+                       attribute >= CUDL_MEM_RANGE_ATTRIBUTE_LAST_PREFETCH_LOCATION_TYPE;
+    cudl_memory_location location = of_prefetch ? advice.prefetched : advice.preferred;
+    if (attribute == CUDL_MEM_RANGE_ATTRIBUTE_READ_MOSTLY)
+        *value = advice.read_mostly;
+    else if (attribute == CUDL_MEM_RANGE_ATTRIBUTE_ACCESSED_BY)
+        list_accessors(&advice, value, size / sizeof *value);
+    else if (attribute == CUDL_MEM_RANGE_ATTRIBUTE_PREFERRED_LOCATION_TYPE ||
+             attribute == CUDL_MEM_RANGE_ATTRIBUTE_LAST_PREFETCH_LOCATION_TYPE)
+        *value = location.type;
+    else if (attribute <= CUDL_MEM_RANGE_ATTRIBUTE_LAST_PREFETCH_LOCATION &&
+             location.type == CUDL_MEM_LOCATION_TYPE_HOST_NUMA)
+        *value = CUDL_DEVICE_CPU;
+    else
+        *value = location.type ? location.id : CUDL_DEVICE_INVALID;
+    return CUDL_SUCCESS;
+}
+
+cudl_status sim_cuMemRangeGetAttributes(void **outputs, size_t *sizes, void *attributes,
+                                        size_t count, cudl_device_ptr address, size_t bytes)
+{
+    if (!outputs || !sizes || !attributes || !count)
+        return CUDL_ERROR_INVALID_VALUE;
+    for (size_t i = 0; i < count; i++)
+        CUDLI_RETURN_ON_ERROR(sim_cuMemRangeGetAttribute(outputs[i], sizes[i],
+                                                         ((int *)attributes)[i], address, bytes));
+    return CUDL_SUCCESS;
+}

@@ -1,0 +1,274 @@
+/*
+ * Stream-ordered allocation. A pool counts what it would keep, but takes from the device's budget
+ * only what is in use.
+ */
+#include "graph/graph.h"
+#include "memory.h"
+
+enum {
+    POOL_CHUNK = 32 << 20
+};
+
+static void raise_to(uint64_t *value, uint64_t least)
+{
+    *value = *value < least ? least : *value;
+}
+
+static void trim(struct sim_pool *pool, uint64_t keep)
+{
+    raise_to(&keep, pool->used);
+    if (keep < pool->reserved)
+        pool->reserved = sim_round_up(keep, POOL_CHUNK);
+}
+
+void sim_pools_settle(void)
+{
+    struct sim_pool *pool;
+    for (size_t i = 0; (pool = sim_object_next(SIM_POOL, &i));)
+        trim(pool, pool->release_threshold);
+}
+
+void sim_pool_return(struct sim_region *region)
+{
+    struct sim_pool *pool = sim_object_follow(SIM_POOL, region->owner);
+    if (region->freeing)
+        return;
+    if (pool)
+        pool->used -= region->bytes;
+    sim.devices[region->device].used_bytes -= region->bytes;
+    region->freeing = true;
+}
+
+static cudl_status create(cudl_device device, struct sim_pool **pool)
+{
+    if (!sim_attribute(device, CUDL_DEVICE_ATTRIBUTE_MEMORY_POOLS_SUPPORTED))
+        return CUDL_ERROR_NOT_SUPPORTED;
+    *pool = sim_object_new(SIM_POOL, sizeof **pool, NULL, NULL);
+    if (!*pool)
+        return CUDL_ERROR_OUT_OF_MEMORY;
+    **pool = (struct sim_pool){.object = (*pool)->object,
+                               .device = device,
+                               .reuse = {1, 1, 1},
+                               .readers = (uint64_t)1 << device};
+    return CUDL_SUCCESS;
+}
+
+cudl_status sim_cuDeviceGetDefaultMemPool(cudl_memory_pool *handle, cudl_device ordinal)
+{
+    if (!handle)
+        return CUDL_ERROR_INVALID_VALUE;
+    CUDLI_RETURN_ON_ERROR(sim_check_device(ordinal));
+    if (!sim_attribute(ordinal, CUDL_DEVICE_ATTRIBUTE_MEMORY_POOLS_SUPPORTED))
+        return CUDL_ERROR_NOT_SUPPORTED;
+    struct sim_device *device = &sim.devices[ordinal];
+    if (!device->default_pool)
+        CUDLI_RETURN_ON_ERROR(create(ordinal, &device->default_pool));
+    device->default_pool->object.internal = true;
+    *handle = device->default_pool->object.handle;
+    return CUDL_SUCCESS;
+}
+
+cudl_status sim_cuDeviceGetMemPool(cudl_memory_pool *handle, cudl_device device)
+{
+    CUDLI_RETURN_ON_ERROR(sim_cuDeviceGetDefaultMemPool(handle, device));
+    if (sim.devices[device].current_pool)
+        *handle = sim.devices[device].current_pool->object.handle;
+    return CUDL_SUCCESS;
+}
+
+static cudl_status get(cudl_memory_pool handle, struct sim_pool **pool)
+{
+    *pool = sim_object_find(SIM_POOL, handle);
+    return *pool ? CUDL_SUCCESS : CUDL_ERROR_INVALID_VALUE;
+}
+
+cudl_status sim_cuDeviceSetMemPool(cudl_device device, cudl_memory_pool handle)
+{
+    struct sim_pool *pool;
+    CUDLI_RETURN_ON_ERROR(get(handle, &pool));
+    CUDLI_RETURN_ON_ERROR(sim_check_device(device));
+    if (pool->device != device)
+        return CUDL_ERROR_INVALID_VALUE;
+    sim.devices[device].current_pool = pool;
+    return CUDL_SUCCESS;
+}
+
+cudl_status sim_check_location(cudl_memory_location location)
+{
+    if (location.type > CUDL_MEM_LOCATION_TYPE_DEVICE &&
+        location.type <= CUDL_MEM_LOCATION_TYPE_HOST_NUMA && sim_release >= 12020)
+        return CUDL_ERROR_NOT_SUPPORTED;
+    return location.type == CUDL_MEM_LOCATION_TYPE_DEVICE &&
+                   sim_check_device(location.id) == CUDL_SUCCESS
+               ? CUDL_SUCCESS
+               : CUDL_ERROR_INVALID_VALUE;
+}
+
+cudl_status sim_cuMemPoolCreate(cudl_memory_pool *handle, const void *given)
+{
+    const struct cudli_pool_properties *properties = given;
+    struct sim_pool *pool;
+    if (!handle || !properties || properties->type != CUDL_MEM_ALLOCATION_TYPE_PINNED ||
+        properties->windows_security || (properties->max_size && sim_release < 12020))
+        return CUDL_ERROR_INVALID_VALUE;
+    CUDLI_RETURN_ON_ERROR(sim_check_location(properties->location));
+    if (properties->handle_types & ~CUDL_MEM_HANDLE_TYPE_POSIX_FILE_DESCRIPTOR)
+        return CUDL_ERROR_NOT_SUPPORTED;
+    CUDLI_RETURN_ON_ERROR(create(properties->location.id, &pool));
+    pool->max_bytes =
+        properties->max_size < SIM_MAX_MEMORY ? sim_round_up(properties->max_size, POOL_CHUNK) : 0;
+    *handle = pool->object.handle;
+    return CUDL_SUCCESS;
+}
+
+cudl_status sim_cuMemPoolDestroy(cudl_memory_pool handle)
+{
+    struct sim_pool *pool;
+    CUDLI_RETURN_ON_ERROR(get(handle, &pool));
+    if (!pool->object.internal && sim.devices[pool->device].current_pool == pool)
+        sim.devices[pool->device].current_pool = NULL;
+    return sim_object_destroy(SIM_POOL, handle, CUDL_ERROR_INVALID_VALUE);
+}
+
+cudl_status sim_cuMemPoolTrimTo(cudl_memory_pool handle, size_t keep)
+{
+    struct sim_pool *pool;
+    CUDLI_RETURN_ON_ERROR(get(handle, &pool));
+    trim(pool, keep);
+    return CUDL_SUCCESS;
+}
+
+static cudl_status find_attribute(cudl_memory_pool handle, int attribute, void **field,
+                                  size_t *size)
+{
+    struct sim_pool *pool;
+    CUDLI_RETURN_ON_ERROR(get(handle, &pool));
+    void *fields[] = {
+        &pool->reuse[0], &pool->reuse[1],      &pool->reuse[2], &pool->release_threshold,
+        &pool->reserved, &pool->reserved_high, &pool->used,     &pool->used_high};
+    if (attribute > CUDL_MEMPOOL_ATTR_USED_MEM_HIGH && sim_release >= 13020)
+        return CUDL_ERROR_NOT_SUPPORTED;
+    if (attribute < 1 || attribute > (sim_release >= 11030 ? CUDL_MEMPOOL_ATTR_USED_MEM_HIGH
+                                                           : CUDL_MEMPOOL_ATTR_RELEASE_THRESHOLD))
+        return CUDL_ERROR_INVALID_VALUE;
+    raise_to(&pool->reserved_high, pool->reserved);
+    raise_to(&pool->used_high, pool->used);
+    *field = fields[attribute - 1];
+    *size = attribute < CUDL_MEMPOOL_ATTR_RELEASE_THRESHOLD ? sizeof(int) : sizeof(uint64_t);
+    return CUDL_SUCCESS;
+}
+
+cudl_status sim_cuMemPoolGetAttribute(cudl_memory_pool handle, int attribute, void *value)
+{
+    void *field;
+    size_t size;
+    CUDLI_RETURN_ON_ERROR(find_attribute(value ? handle : NULL, attribute, &field, &size));
+    memcpy(value, field, size);
+    return CUDL_SUCCESS;
+}
+
+/* A high-water mark can only be reset, and the current figures cannot be set at all. */
+cudl_status sim_cuMemPoolSetAttribute(cudl_memory_pool handle, int attribute, void *value)
+{
+    void *field;
+    size_t size;
+    CUDLI_RETURN_ON_ERROR(find_attribute(value ? handle : NULL, attribute, &field, &size));
+    if (attribute == CUDL_MEMPOOL_ATTR_RESERVED_MEM_CURRENT ||
+        attribute == CUDL_MEMPOOL_ATTR_USED_MEM_CURRENT ||
+        (attribute > CUDL_MEMPOOL_ATTR_RELEASE_THRESHOLD && *(uint64_t *)value))
+        return CUDL_ERROR_INVALID_VALUE;
+    memcpy(field, value, size);
+    return CUDL_SUCCESS;
+}
+
+cudl_status sim_cuMemPoolSetAccess(cudl_memory_pool handle, const void *given, size_t count)
+{
+    const struct cudli_access *list = given;
+    struct sim_pool *pool;
+    if (count && !list)
+        return CUDL_ERROR_INVALID_VALUE;
+    CUDLI_RETURN_ON_ERROR(get(handle, &pool));
+    uint64_t readers = pool->readers;
+    for (size_t i = 0; i < count; i++) {
+        CUDLI_RETURN_ON_ERROR(sim_check_location(list[i].location));
+        cudl_device device = list[i].location.id;
+        bool allow = list[i].flags == CUDL_MEM_ACCESS_FLAGS_PROT_READWRITE;
+        if (!allow && list[i].flags)
+            return CUDL_ERROR_INVALID_VALUE;
+        if (device == pool->device ? !allow : !sim_devices_are_peers(device, pool->device))
+            return CUDL_ERROR_INVALID_DEVICE;
+        readers = (readers & ~((uint64_t)1 << device)) | (uint64_t)allow << device;
+    }
+    pool->readers = readers;
+    return CUDL_SUCCESS;
+}
+
+cudl_status sim_cuMemPoolGetAccess(void *flags, cudl_memory_pool handle, void *given)
+{
+    const cudl_memory_location *location = given;
+    struct sim_pool *pool;
+    if (!flags || !location)
+        return CUDL_ERROR_INVALID_VALUE;
+    CUDLI_RETURN_ON_ERROR(get(handle, &pool));
+    CUDLI_RETURN_ON_ERROR(sim_check_location(*location));
+    *(int *)flags = pool->readers >> location->id & 1 ? CUDL_MEM_ACCESS_FLAGS_PROT_READWRITE : 0;
+    return CUDL_SUCCESS;
+}
+
+/* A graph's own allocations are not modelled. */
+static cudl_status get_stream(cudl_stream handle, struct sim_stream **stream)
+{
+    CUDLI_RETURN_ON_ERROR(sim_stream_get(handle, stream));
+    return (*stream)->capture || !sim_attribute((*stream)->object.context->device,
+                                                CUDL_DEVICE_ATTRIBUTE_MEMORY_POOLS_SUPPORTED)
+               ? CUDL_ERROR_NOT_SUPPORTED
+               : CUDL_SUCCESS;
+}
+
+cudl_status sim_cuMemAllocFromPoolAsync(cudl_device_ptr *address, size_t bytes,
+                                        cudl_memory_pool handle, cudl_stream stream_handle)
+{
+    struct sim_stream *stream;
+    struct sim_pool *pool;
+    struct sim_region *region = NULL;
+    CUDLI_RETURN_ON_ERROR(get_stream(stream_handle, &stream));
+    CUDLI_RETURN_ON_ERROR(get(address ? handle : NULL, &pool));
+    if (pool->max_bytes && bytes > pool->max_bytes - pool->used)
+        return CUDL_ERROR_OUT_OF_MEMORY;
+    if (bytes)
+        CUDLI_RETURN_ON_ERROR(sim_region_add(&(struct sim_region){.kind = SIM_REGION_POOLED,
+                                                                  .bytes = bytes,
+                                                                  .device = pool->device,
+                                                                  .owner = sim_refer(pool)},
+                                             &region));
+    pool->used += bytes;
+    raise_to(&pool->used_high, pool->used);
+    raise_to(&pool->reserved, sim_round_up(pool->used, POOL_CHUNK));
+    raise_to(&pool->reserved_high, pool->reserved);
+    *address = region ? region->address : 0;
+    return CUDL_SUCCESS;
+}
+
+cudl_status sim_cuMemAllocAsync(cudl_device_ptr *address, size_t bytes, cudl_stream handle)
+{
+    struct sim_stream *stream;
+    cudl_memory_pool pool;
+    CUDLI_RETURN_ON_ERROR(get_stream(handle, &stream));
+    CUDLI_RETURN_ON_ERROR(sim_cuDeviceGetMemPool(&pool, stream->object.context->device));
+    return sim_cuMemAllocFromPoolAsync(address, bytes, pool, handle);
+}
+
+cudl_status sim_cuMemFreeAsync(cudl_device_ptr address, cudl_stream handle)
+{
+    struct sim_stream *stream;
+    CUDLI_RETURN_ON_ERROR(get_stream(handle, &stream));
+    struct sim_region *region = sim_region_at(address);
+    if (!region || region->address != address || region->kind > SIM_REGION_POOLED ||
+        region->freeing)
+        return address ? CUDL_ERROR_INVALID_VALUE : CUDL_SUCCESS;
+    CUDLI_RETURN_ON_ERROR(sim_enqueue(
+        stream, &(struct sim_work){.type = CUDL_GRAPH_NODE_TYPE_MEM_FREE, .freed = address}));
+    region->kind = SIM_REGION_POOLED;
+    sim_pool_return(region);
+    return CUDL_SUCCESS;
+}

@@ -1,0 +1,90 @@
+/* The options and logs of loading and linking. */
+#include "code.h"
+
+#include "base/process.h"
+
+#include <stdarg.h>
+#include <stdio.h>
+
+static void open_log(struct sim_log *log)
+{
+    if (!log->text)
+        log->size = 0;
+    if (log->size)
+        log->text[0] = '\0';
+    if (log->length)
+        *log->length = NULL;
+}
+
+static cudl_status read_option(int option, void **value, struct sim_jit *jit)
+{
+    unsigned number = (unsigned)(uintptr_t)*value;
+    struct sim_log *log = option <= CUDL_JIT_INFO_LOG_BUFFER_SIZE_BYTES ? &jit->info : &jit->error;
+    switch (option) {
+    case CUDL_JIT_INFO_LOG_BUFFER:
+    case CUDL_JIT_ERROR_LOG_BUFFER:
+        log->text = *value;
+        return CUDL_SUCCESS;
+    case CUDL_JIT_INFO_LOG_BUFFER_SIZE_BYTES:
+    case CUDL_JIT_ERROR_LOG_BUFFER_SIZE_BYTES:
+        log->size = number;
+        log->length = value;
+        return CUDL_SUCCESS;
+    case CUDL_JIT_WALL_TIME:
+        jit->time = value;
+        return CUDL_SUCCESS;
+    case CUDL_JIT_MAX_REGISTERS:
+        jit->max_registers = (int)number;
+        return CUDL_SUCCESS;
+    case CUDL_JIT_TARGET:
+        jit->target = (int)(number & 0xffff);
+        return CUDL_SUCCESS;
+    case CUDL_JIT_LOG_VERBOSE:
+        jit->verbose = number != 0;
+        return CUDL_SUCCESS;
+    case CUDL_JIT_OPTIMIZATION_LEVEL:
+        return number <= 4 ? CUDL_SUCCESS : CUDL_ERROR_INVALID_VALUE;
+    case CUDL_JIT_GLOBAL_SYMBOL_COUNT:
+        return number ? CUDL_ERROR_NOT_SUPPORTED : CUDL_SUCCESS;
+    default: /* The rest steer the making of code, and the simulator makes none. */
+        return option >= 0 &&
+                       option <= (sim_release >= 12000 ? CUDL_JIT_BINARY_LOADER_THREAD_COUNT
+                                                       : CUDL_JIT_POSITION_INDEPENDENT_CODE - 1)
+                   ? CUDL_SUCCESS
+                   : CUDL_ERROR_INVALID_VALUE;
+    }
+}
+
+cudl_status sim_jit_start(unsigned count, const int *options, void **values, struct sim_jit *jit)
+{
+    *jit = (struct sim_jit){.start_ns = cudli_clock_ns()};
+    if (count && (!options || !values))
+        return CUDL_ERROR_INVALID_VALUE;
+    for (unsigned i = 0; i < count; i++)
+        CUDLI_RETURN_ON_ERROR(read_option(options[i], &values[i], jit));
+    open_log(&jit->info);
+    open_log(&jit->error);
+    return CUDL_SUCCESS;
+}
+
+cudl_status sim_jit_finish(struct sim_jit *jit, cudl_status status)
+{
+    float milliseconds = (float)(cudli_clock_ns() - jit->start_ns) / 1e6F;
+    if (jit->time)
+        memcpy(jit->time, &milliseconds, sizeof milliseconds);
+    return status;
+}
+
+void sim_log(struct sim_log *log, const char *format, ...)
+{
+    if (!log->size)
+        return;
+    size_t used = strlen(log->text);
+    if (used && used + 1 < log->size)
+        log->text[used++] = '\n';
+    va_list arguments;
+    va_start(arguments, format);
+    vsnprintf(log->text + used, log->size - used, format, arguments);
+    va_end(arguments);
+    *log->length = (void *)(uintptr_t)strlen(log->text);
+}

@@ -1,0 +1,375 @@
+/*
+ * Pending work, and the order that it runs in. Nothing runs until something asks for it, and then
+ * only what that needs, so a missing dependency shows up as a wrong result.
+ */
+#include "memory/memory.h"
+#include "module/code.h"
+
+struct sim_use {
+    cudl_device_ptr address;
+    uint64_t id;
+};
+
+struct sim_operation {
+    struct sim_operation *next;
+    uint64_t id;
+    struct sim_work work;
+    size_t done; /* how many of its memory operations have run */
+    bool running;
+    size_t use_count;
+    struct sim_use uses[]; /* the regions that it named when it was queued */
+};
+
+/* A stream's pending work. It exists while there is any, even if the stream no longer does. */
+struct sim_queue {
+    struct sim_queue *next;
+    struct sim_stream stream;
+    struct sim_operation *head;
+    struct sim_operation *tail;
+    uint64_t eager_until; /* the last operation that the host can see without asking the driver */
+};
+
+static struct sim_queue *queues;
+static cudl_sim_progress progress;
+
+static const struct sim_mark everything = {.last = UINT64_MAX};
+
+struct sim_mark sim_context_mark(struct sim_context *context)
+{
+    return (struct sim_mark){.context = context, .last = sim.last_id};
+}
+
+struct sim_mark sim_stream_mark(const struct sim_stream *stream)
+{
+    struct sim_mark mark = sim_context_mark(stream->object.context);
+    mark.stream = stream->legacy ? 0 : stream->object.id;
+    mark.blocking_only = stream->legacy;
+    return mark;
+}
+
+static bool is_blocking(const struct sim_queue *queue)
+{
+    return !(queue->stream.flags & CUDL_STREAM_NON_BLOCKING);
+}
+
+static bool covers(struct sim_mark mark, const struct sim_queue *queue)
+{
+    return queue->head->id <= mark.last &&
+           (!mark.context || mark.context == queue->stream.object.context) &&
+           (!mark.stream || mark.stream == queue->stream.object.id) &&
+           (!mark.blocking_only || is_blocking(queue));
+}
+
+static bool is_pending(struct sim_mark mark)
+{
+    for (const struct sim_queue *queue = queues; queue; queue = queue->next)
+        if (covers(mark, queue))
+            return true;
+    return false;
+}
+
+/* Whether the next operation of `queue` must let that of `other` go first. */
+static bool follows(const struct sim_queue *queue, const struct sim_queue *other)
+{
+    const struct sim_work *work = &queue->head->work;
+    if (work->type == CUDL_GRAPH_NODE_TYPE_WAIT_EVENT && covers(work->event.mark, other))
+        return true;
+    return other->head->id < queue->head->id &&
+           other->stream.object.context == queue->stream.object.context &&
+           (queue->stream.legacy || other->stream.legacy) && is_blocking(queue) &&
+           is_blocking(other);
+}
+
+static struct sim_queue *first_cause(struct sim_queue *queue)
+{
+    for (struct sim_queue *other = queues; other;) {
+        bool first = follows(queue, other);
+        queue = first ? other : queue;
+        other = first ? queues : other->next;
+    }
+    return queue;
+}
+
+/* Whether the next operation waits for a value, which any stream or the host may write. */
+static bool is_starved(const struct sim_queue *queue)
+{
+    const struct sim_work *work = &queue->head->work;
+    if (queue->stream.object.context->fault)
+        return false;
+    if (work->type == CUDL_GRAPH_NODE_TYPE_BATCH_MEM_OP)
+        return !sim_value_ready((const struct cudli_memory_op *)work->data + queue->head->done);
+    return work->type == CUDL_GRAPH_NODE_TYPE_WAIT_EVENT && work->event.signal &&
+           work->event.signal->counts[SIM_COMPLETED] < work->event.ticket;
+}
+
+/* The queue with the oldest operation that `mark` needs and that can run now. */
+static struct sim_queue *choose(struct sim_mark mark, bool may_block, bool *starved)
+{
+    struct sim_queue *best = NULL;
+    for (struct sim_queue *queue = queues; queue; queue = queue->next) {
+        if (!covers(mark, queue))
+            continue;
+        struct sim_queue *cause = first_cause(queue);
+        if (is_starved(cause))
+            *starved = true;
+        else if (!cause->head->running &&
+                 (may_block || cause->head->work.type != CUDL_GRAPH_NODE_TYPE_HOST) &&
+                 (!best || cause->head->id < best->head->id))
+            best = cause;
+    }
+    return best;
+}
+
+/* It may block until another thread calls the driver, so the lock is let go. */
+static void run_host(struct sim_operation *operation, cudl_status fault)
+{
+    const struct sim_host_work *host = &operation->work.host;
+    operation->running = true;
+    sim_thread.in_callback = true;
+    sim_unlock();
+    if (host->callback)
+        host->callback(host->stream, fault, host->user);
+    else if (fault == CUDL_SUCCESS)
+        host->function(host->user);
+    sim_lock();
+    sim_thread.in_callback = false;
+}
+
+static bool uses_freed_memory(const struct sim_operation *operation)
+{
+    for (size_t i = 0; i < operation->use_count; i++) {
+        const struct sim_region *region = sim_region_at(operation->uses[i].address);
+        if (!region || region->id != operation->uses[i].id)
+            return true;
+    }
+    return false;
+}
+
+static cudl_status run_on_device(const struct sim_queue *queue)
+{
+    const struct sim_work *work = &queue->head->work;
+    bool stale = uses_freed_memory(queue->head);
+    cudl_status status = CUDL_ERROR_ILLEGAL_ADDRESS;
+    /* A kernel need not use every pointer that it is given. */
+    if (work->type == CUDL_GRAPH_NODE_TYPE_KERNEL)
+        status = sim_kernel_run(work, &queue->stream);
+    else if (work->type == CUDL_GRAPH_NODE_TYPE_MEMCPY && !stale)
+        status = sim_copy_run(work);
+    else if (work->type == CUDL_GRAPH_NODE_TYPE_MEMSET && !stale)
+        status = sim_fill_run(&work->fill);
+    else if (work->type == CUDL_GRAPH_NODE_TYPE_BATCH_MEM_OP)
+        status = sim_value_run((const struct cudli_memory_op *)work->data + queue->head->done);
+    sim.bad_accesses += stale || status == CUDL_ERROR_ILLEGAL_ADDRESS;
+    return status;
+}
+
+static void retire(struct sim_queue *queue)
+{
+    struct sim_operation *operation = queue->head;
+    queue->head = operation->next;
+    if (operation->work.type == CUDL_GRAPH_NODE_TYPE_WAIT_EVENT ||
+        operation->work.type == CUDL_GRAPH_NODE_TYPE_EVENT_RECORD)
+        sim_signal_release(operation->work.event.signal);
+    free(operation->work.data);
+    free(operation);
+    if (queue->head)
+        return;
+    struct sim_queue **link = &queues;
+    while (*link != queue)
+        link = &(*link)->next;
+    *link = queue->next;
+    free(queue);
+}
+
+static void run(struct sim_queue *queue)
+{
+    struct sim_operation *operation = queue->head;
+    struct sim_context *context = queue->stream.object.context;
+    switch (operation->work.type) {
+    case CUDL_GRAPH_NODE_TYPE_HOST:
+        run_host(operation, context->fault);
+        break;
+    case CUDL_GRAPH_NODE_TYPE_EVENT_RECORD:
+        sim_event_complete(&operation->work.event, operation->id);
+        break;
+    case CUDL_GRAPH_NODE_TYPE_MEM_FREE:
+        if (operation->use_count && !uses_freed_memory(operation))
+            sim_region_remove(sim_region_at(operation->work.freed));
+        break;
+    case CUDL_GRAPH_NODE_TYPE_WAIT_EVENT:
+    case CUDL_GRAPH_NODE_TYPE_EMPTY:
+        break;
+    default:
+        if (!context->fault)
+            context->fault = run_on_device(queue);
+    }
+    if (operation->work.type != CUDL_GRAPH_NODE_TYPE_BATCH_MEM_OP ||
+        ++operation->done * sizeof(struct cudli_memory_op) == operation->work.data_bytes)
+        retire(queue);
+    sim_wake();
+}
+
+static bool run_next(struct sim_mark mark, bool may_block)
+{
+    bool starved = false;
+    struct sim_queue *queue = choose(mark, may_block, &starved);
+    if (!queue && starved)
+        queue = choose(everything, may_block, &starved);
+    if (queue)
+        run(queue);
+    return queue != NULL;
+}
+
+size_t sim_step(struct sim_mark mark, size_t most)
+{
+    size_t ran = 0;
+    while (ran < most && !sim_is_exiting() && run_next(mark, true))
+        ran++;
+    return ran;
+}
+
+cudl_status sim_wait(struct sim_mark mark)
+{
+    sim.blocked_calls += is_pending(mark);
+    while (is_pending(mark))
+        if (progress == CUDL_SIM_FREEZE || !run_next(mark, true))
+            sim_sleep();
+    return mark.context ? mark.context->fault : CUDL_SUCCESS;
+}
+
+cudl_status sim_poll(struct sim_mark mark)
+{
+    while (progress == CUDL_SIM_RUN && run_next(mark, false))
+        continue;
+    if (mark.context)
+        CUDLI_RETURN_ON_ERROR(mark.context->fault);
+    return is_pending(mark) ? CUDL_ERROR_NOT_READY : CUDL_SUCCESS;
+}
+
+static struct sim_mark eager_mark(const struct sim_queue *queue)
+{
+    return (struct sim_mark){.stream = queue->stream.object.id, .last = queue->eager_until};
+}
+
+bool sim_has_eager(void)
+{
+    for (const struct sim_queue *queue = queues; queue; queue = queue->next)
+        if (covers(eager_mark(queue), queue))
+            return true;
+    return false;
+}
+
+static bool needs_pump(void)
+{
+    return progress == CUDL_SIM_RUN && !sim_is_exiting() && sim_has_eager();
+}
+
+bool sim_run_eager(void)
+{
+    if (!needs_pump())
+        return false;
+    for (const struct sim_queue *queue = queues; queue; queue = queue->next)
+        if (covers(eager_mark(queue), queue) && run_next(eager_mark(queue), true))
+            return true;
+    sim_sleep();
+    return true;
+}
+
+void sim_progress_set(cudl_sim_progress wanted)
+{
+    progress = wanted;
+    if (needs_pump())
+        sim_pump_start();
+    sim_wake();
+}
+
+static void note_use(struct sim_operation *operation, cudl_device_ptr address)
+{
+    const struct sim_region *region = sim_region_at(address);
+    if (region)
+        operation->uses[operation->use_count++] = (struct sim_use){address, region->id};
+}
+
+/* Any aligned word of a kernel's arguments may be a pointer. */
+static void note_uses(struct sim_operation *operation)
+{
+    const struct sim_work *work = &operation->work;
+    if (work->type == CUDL_GRAPH_NODE_TYPE_KERNEL) {
+        const cudl_device_ptr *words = work->data;
+        for (size_t i = work->kernel.argument_count; i < work->data_bytes / sizeof *words; i++)
+            note_use(operation, words[i]);
+    } else if (work->type == CUDL_GRAPH_NODE_TYPE_MEMCPY) {
+        note_use(operation, sim_copy_address(&work->copy.from));
+        note_use(operation, sim_copy_address(&work->copy.to));
+    } else if (work->type == CUDL_GRAPH_NODE_TYPE_MEMSET) {
+        note_use(operation, work->fill.address);
+    } else if (work->type == CUDL_GRAPH_NODE_TYPE_MEM_FREE) {
+        note_use(operation, work->freed);
+    }
+}
+
+cudl_status sim_enqueue(struct sim_stream *stream, struct sim_work *work)
+{
+    struct sim_queue *queue = queues;
+    while (queue && queue->stream.object.id != stream->object.id)
+        queue = queue->next;
+    size_t most_uses =
+        work->type == CUDL_GRAPH_NODE_TYPE_KERNEL ? work->data_bytes / sizeof(cudl_device_ptr) : 2;
+    struct sim_operation *operation =
+        calloc(1, sizeof *operation + most_uses * sizeof *operation->uses);
+    if (operation && !queue && (queue = calloc(1, sizeof *queue))) {
+        *queue = (struct sim_queue){.next = queues, .stream = *stream};
+        queues = queue;
+    }
+    if (!operation || !queue) {
+        free(operation);
+        free(work->data);
+        return CUDL_ERROR_OUT_OF_MEMORY;
+    }
+    operation->id = ++sim.last_id;
+    operation->work = *work;
+    note_uses(operation);
+    *(queue->head ? &queue->tail->next : &queue->head) = operation;
+    queue->tail = operation;
+    if (work->type == CUDL_GRAPH_NODE_TYPE_HOST ||
+        work->type == CUDL_GRAPH_NODE_TYPE_BATCH_MEM_OP ||
+        (work->type == CUDL_GRAPH_NODE_TYPE_EVENT_RECORD && work->event.signal)) {
+        queue->eager_until = operation->id;
+        if (needs_pump())
+            sim_pump_start();
+    }
+    sim_wake();
+    return CUDL_SUCCESS;
+}
+
+uint64_t sim_pending_count(void)
+{
+    uint64_t total = 0;
+    for (const struct sim_queue *queue = queues; queue; queue = queue->next)
+        for (const struct sim_operation *operation = queue->head; operation;
+             operation = operation->next)
+            total++;
+    return total;
+}
+
+static bool uses(const struct sim_operation *operation, uint64_t id)
+{
+    for (size_t i = 0; i < operation->use_count; i++)
+        if (operation->uses[i].id == id)
+            return true;
+    const struct sim_function *function =
+        operation->work.type == CUDL_GRAPH_NODE_TYPE_KERNEL
+            ? sim_object_follow(SIM_FUNCTION, operation->work.kernel.function)
+            : NULL;
+    return function && function->module->object.id == id;
+}
+
+bool sim_pending_uses(uint64_t id)
+{
+    for (const struct sim_queue *queue = queues; queue; queue = queue->next)
+        for (const struct sim_operation *operation = queue->head; operation;
+             operation = operation->next)
+            if (uses(operation, id))
+                return true;
+    return false;
+}
