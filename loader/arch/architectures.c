@@ -1,6 +1,6 @@
 /*
- * The architecture table. docs/gpu-limits.md has the key to the source tags, and says which
- * cells are inferred and which are disputed.
+ * The architecture table. docs/reference/gpu-limits.md has the key to the source tags, and says
+ * which cells are inferred and which are disputed.
  */
 #include "arch.h"
 #include "base/error.h"

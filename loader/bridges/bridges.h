@@ -1,6 +1,6 @@
 /*
  * One version of a driver call, written in terms of another. A bridge is exact or refuses.
- * docs/bridges.md lists them.
+ * docs/reference/bridges.md lists them.
  */
 #ifndef CUDLI_BRIDGES_H
 #define CUDLI_BRIDGES_H

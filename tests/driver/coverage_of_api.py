@@ -14,7 +14,7 @@ def text_of(folder, pattern):
 FUNCTIONS = set(
     re.findall(r"^\w[\w ]*[ *](cudl_\w+)\(", text_of("src/driver", "*.c"), re.MULTILINE)
 )
-TABLE = text_of("docs", "driver-calls.md")
+TABLE = text_of("docs/reference", "driver-calls.md")
 
 
 class Coverage(unittest.TestCase):

@@ -1,4 +1,5 @@
-/* The stored form of a compilation. docs/cache.md describes it, and every release must read it. */
+/* The stored form of a compilation. docs/reference/cache.md describes it, and every release must
+ * read it. */
 #ifndef CUDLI_COMPILE_CACHE_ENTRY_H
 #define CUDLI_COMPILE_CACHE_ENTRY_H
 
