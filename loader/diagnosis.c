@@ -2,8 +2,8 @@
 #include "base/paths.h"
 #include "base/process.h"
 #include "base/sized.h"
-#include "evidence.h"
 #include "state.h"
+#include "system_probe.h"
 
 #include <stdarg.h>
 #include <stdlib.h>
@@ -11,7 +11,7 @@
 
 struct inquiry {
     cudl_diagnosis result;
-    struct cudli_evidence evidence;
+    struct cudli_system_facts evidence;
     const struct cudli_search *search;
 };
 
@@ -52,7 +52,7 @@ static bool conclude(struct inquiry *inquiry, cudl_problem problem, const char *
 /* A container sees its host's bus and kernel module, but only the nodes that it was given. */
 static bool container_lacks_gpu(struct inquiry *inquiry)
 {
-    const struct cudli_evidence *seen = &inquiry->evidence;
+    const struct cudli_system_facts *seen = &inquiry->evidence;
     return seen->container && (seen->card || seen->module_release[0]) && !seen->gpu_node &&
            conclude(inquiry, CUDL_PROBLEM_CONTAINER,
                     "Start it with `docker run --gpus all`, `podman run --device "
@@ -95,7 +95,7 @@ static bool only_broken_files(struct inquiry *inquiry)
 static void explain_load(struct inquiry *inquiry)
 {
     const struct cudli_search *search = inquiry->search;
-    const struct cudli_evidence *seen = &inquiry->evidence;
+    const struct cudli_system_facts *seen = &inquiry->evidence;
     bool searched = !search->chosen && search->status == CUDL_ERROR_NO_DRIVER;
     if ((searched && container_lacks_gpu(inquiry)) ||
         (search->status == CUDL_ERROR_NO_DRIVER && only_stub(inquiry)) ||
@@ -139,7 +139,7 @@ static bool compat_fails(struct inquiry *inquiry)
     static const char advice[] =
         "Take its folder off LD_LIBRARY_PATH and out of /etc/ld.so.conf.d, or remove the "
         "cuda-compat package, so that the system's own libcuda.so.1 loads.";
-    const struct cudli_evidence *seen = &inquiry->evidence;
+    const struct cudli_system_facts *seen = &inquiry->evidence;
     const char *path = inquiry->search->path;
     if (inquiry->result.status == CUDL_ERROR_COMPAT_NOT_SUPPORTED_ON_DEVICE)
         return conclude(inquiry, CUDL_PROBLEM_COMPAT_NOT_ALLOWED, advice,
@@ -156,7 +156,7 @@ static bool compat_fails(struct inquiry *inquiry)
 
 static bool releases_differ(struct inquiry *inquiry)
 {
-    const struct cudli_evidence *seen = &inquiry->evidence;
+    const struct cudli_system_facts *seen = &inquiry->evidence;
     const char *library = seen->library_release;
     const char *module = seen->module_release;
     bool differ = library[0] && module[0] && strcmp(library, module) != 0 && !seen->compat;
@@ -198,7 +198,7 @@ static bool all_devices_hidden(struct inquiry *inquiry)
 /* Any other list is to blame only if there may be a GPU for it to miss. */
 static bool list_misses_devices(struct inquiry *inquiry)
 {
-    const struct cudli_evidence *seen = &inquiry->evidence;
+    const struct cudli_system_facts *seen = &inquiry->evidence;
     bool no_card = seen->bus_is_visible && !seen->card && !cudli_state->simulated;
     return !no_card && devices_hidden(inquiry);
 }
@@ -225,7 +225,7 @@ static bool node_closed(struct inquiry *inquiry)
 
 static bool module_missing(struct inquiry *inquiry)
 {
-    const struct cudli_evidence *seen = &inquiry->evidence;
+    const struct cudli_system_facts *seen = &inquiry->evidence;
     return seen->card && !seen->module_release[0] &&
            conclude(inquiry, CUDL_PROBLEM_NO_KERNEL_MODULE,
                     "Run `sudo modprobe nvidia`. If that fails, `sudo dmesg` says why; common "
@@ -300,7 +300,7 @@ cudl_status cudl_diagnose(cudl_diagnosis *diagnosis)
     struct inquiry inquiry = {.result.status = start_driver()};
     inquiry.search = &cudli_state->search;
     if (inquiry.result.status != CUDL_SUCCESS) {
-        cudli_evidence_gather(inquiry.search->root, inquiry.search->path, &inquiry.evidence);
+        cudli_system_probe(inquiry.search->root, inquiry.search->path, &inquiry.evidence);
         if (inquiry.search->status != CUDL_SUCCESS)
             explain_load(&inquiry);
         else

@@ -18,8 +18,8 @@ cudl_table cudli_direct;
 struct cudli_state *cudli_state;
 
 /* The first load works in place, which spares it the page faults of a copy. */
-static struct cudli_state first_draft;
-static struct cudli_state overtaker; /* for a later load that ends sooner */
+static struct cudli_state first_state;
+static struct cudli_state second_state; /* for a later load that ends sooner */
 
 /* Lowers `cap` to CUDL_MAX_CUDA. */
 static cudl_status read_cap(int *cap)
@@ -64,9 +64,10 @@ static void find_and_bind(struct cudli_state *state, const cudl_driver_options *
 }
 
 /*
- * Threads that race each make a draft, and the first to finish publishes it. A lock around the load
- * would deadlock with the system loader's when a plugin's constructor uses cudl, and could be held
- * across fork(). The claim is a process id, so that a child can take over its parent's.
+ * Threads that race each fill a state of their own, and the first to finish publishes it. A lock
+ * around the load would deadlock with the system loader's when a plugin's constructor uses cudl,
+ * and could be held across fork(). The claim is a process id, so that a child can take over its
+ * parent's.
  */
 static bool claim(void)
 {
@@ -80,24 +81,24 @@ static bool claim(void)
     return false;
 }
 
-/* Gives the draft a place that lasts. With no memory for one there must still be a table. */
-static struct cudli_state *keep(struct cudli_state *draft, const char *root)
+/* Gives the candidate a place that lasts. With no memory for one there must still be a table. */
+static struct cudli_state *keep(struct cudli_state *candidate, const char *root)
 {
-    struct cudli_search *kept = &overtaker.search;
-    if (draft == &first_draft)
-        return draft;
-    if (draft) {
-        overtaker = *draft;
+    struct cudli_search *kept = &second_state.search;
+    if (candidate == &first_state)
+        return candidate;
+    if (candidate) {
+        second_state = *candidate;
         if (kept->path[0])
-            kept->path = kept->text + (draft->search.path - draft->search.text);
+            kept->path = kept->text + (candidate->search.path - candidate->search.text);
     } else {
         kept->root = root;
         kept->path = "";
         kept->status = CUDL_ERROR_OUT_OF_HOST_MEMORY;
         snprintf(kept->failure, sizeof kept->failure, "The host had no memory to load the driver.");
-        cudli_fill_missing(&overtaker.native);
+        cudli_fill_missing(&second_state.native);
     }
-    return &overtaker;
+    return &second_state;
 }
 
 static const char *describe_by_driver(cudl_status status, bool description)
@@ -123,18 +124,19 @@ static bool load(const char *root, const cudl_driver_options *options)
 {
     static atomic_flag begun = ATOMIC_FLAG_INIT;
     bool later = atomic_flag_test_and_set(&begun);
-    struct cudli_state *draft = later ? calloc(1, sizeof *draft) : &first_draft;
-    if (draft) {
-        draft->search.path = "";
-        draft->search.root = root;
-        cudli_fill_missing(&draft->native);
-        find_and_bind(draft, options);
+    struct cudli_state *candidate = later ? calloc(1, sizeof *candidate) : &first_state;
+    if (candidate) {
+        candidate->search.path = "";
+        candidate->search.root = root;
+        cudli_fill_missing(&candidate->native);
+        find_and_bind(candidate, options);
     }
     bool won = claim();
     if (won)
-        publish(keep(draft, root), (options->flags & CUDL_DRIVER_TRACE) || cudli_trace_requested());
+        publish(keep(candidate, root),
+                (options->flags & CUDL_DRIVER_TRACE) || cudli_trace_requested());
     if (later)
-        free(draft);
+        free(candidate);
     return won;
 }
 

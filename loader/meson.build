@@ -8,6 +8,7 @@ endforeach
 config = configuration_data()
 config.set_quoted('CUDL_VERSION', meson.project_version())
 config.set('CUDL_DRIVER_DIRS', driver_dirs + '""')
+config.set10('CUDL_WITH_ASSERTIONS', get_option('assertions'))
 config.set10('CUDL_WITH_TRACE', get_option('trace'))
 configure_file(output: 'config.h', configuration: config)
 
@@ -15,7 +16,7 @@ driver_file_name = windows ? 'nvcuda.dll' : 'libcuda.so.1'
 
 cudl_sources += files(
   'bind.c', 'candidates.c', 'diagnosis.c', 'load.c', 'queries.c', 'search.c', 'table.c',
-  system_dir / 'evidence.c', system_dir / 'exports.c', system_dir / 'places.c',
+  system_dir / 'system_probe.c', system_dir / 'exports.c', system_dir / 'driver_paths.c',
 )
 
 # The entries in here only pass on a number, so they are built for size, and once for both libraries.

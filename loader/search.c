@@ -3,7 +3,7 @@
 #include "base/library.h"
 #include "base/settings.h"
 #include "bind.h"
-#include "places.h"
+#include "driver_paths.h"
 
 #include <errno.h>
 #include <stdarg.h>
@@ -163,7 +163,7 @@ static void use_any(struct cudli_search *search)
 {
     if (adopt_by_file_name(search) || try_path(cudli_driver_name, search) ||
         cudli_library_each_search_path(cudli_driver_name, try_path, search) ||
-        cudli_each_driver_place(search->root, try_path, search))
+        cudli_each_driver_path(search->root, try_path, search))
         return;
     fail(search, CUDL_ERROR_NO_DRIVER,
          "No NVIDIA driver (%s) was found. Install it, or set CUDL_DRIVER to its path.",

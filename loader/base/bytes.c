@@ -72,26 +72,26 @@ void cudli_bytes_free(struct cudli_bytes *bytes)
     *bytes = (struct cudli_bytes){0};
 }
 
-void cudli_words_add(struct cudli_bytes *words, const char *prefix, const char *word)
+void cudli_string_list_add(struct cudli_bytes *words, const char *prefix, const char *word)
 {
     cudli_bytes_add(words, cudli_view_of(prefix));
     cudli_bytes_add(words, (struct cudli_view){word, strlen(word) + 1});
 }
 
-const char *cudli_words_next(const struct cudli_bytes *words, const char *word)
+const char *cudli_string_list_next(const struct cudli_bytes *words, const char *word)
 {
     size_t at = word ? (size_t)(word - words->data) + strlen(word) + 1 : 0;
     return at < words->size ? words->data + at : NULL;
 }
 
-const char **cudli_words_array(const struct cudli_bytes *words, int *count)
+const char **cudli_string_list_array(const struct cudli_bytes *words, int *count)
 {
     *count = 0;
-    for (const char *word = NULL; (word = cudli_words_next(words, word));)
+    for (const char *word = NULL; (word = cudli_string_list_next(words, word));)
         ++*count;
     const char **array = words->failed ? NULL : calloc((size_t)*count + 1, sizeof *array);
     for (int i = 0; array && i < *count; i++)
-        array[i] = cudli_words_next(words, i ? array[i - 1] : NULL);
+        array[i] = cudli_string_list_next(words, i ? array[i - 1] : NULL);
     return array;
 }
 

@@ -48,12 +48,12 @@ void cudli_bytes_free(struct cudli_bytes *bytes);
 
 /* A list of words is a block of strings, each with its NUL. This adds `prefix` and `word` as one.
  */
-void cudli_words_add(struct cudli_bytes *words, const char *prefix, const char *word);
+void cudli_string_list_add(struct cudli_bytes *words, const char *prefix, const char *word);
 
 /* The word after `word`, or the first after NULL. NULL at the end. */
-const char *cudli_words_next(const struct cudli_bytes *words, const char *word);
+const char *cudli_string_list_next(const struct cudli_bytes *words, const char *word);
 
 /* An array of the words and a NULL, which the caller frees. NULL if memory ran out at any time. */
-const char **cudli_words_array(const struct cudli_bytes *words, int *count);
+const char **cudli_string_list_array(const struct cudli_bytes *words, int *count);
 
 #endif

@@ -16,6 +16,14 @@
 
 #define CUDLI_PRINTF(place) __attribute__((format(CUDL_PRINTF_STYLE, place, (place) + 1)))
 
+#define CUDLI_COUNT_OF(array) (sizeof(array) / sizeof *(array))
+
+/*
+ * States a rule of cudl's own code, such as "the caller holds the lock". Only a build with
+ * -Dassertions=true checks it, because the library must never end the program that hosts it.
+ */
+#define CUDLI_ASSERT(condition) (CUDL_WITH_ASSERTIONS && !(condition) ? __builtin_trap() : (void)0)
+
 /* Returns from the calling function if `call` fails. */
 #define CUDLI_RETURN_ON_ERROR(call)           \
     do {                                      \
@@ -33,6 +41,14 @@ CUDLI_PRINTF(1) __attribute__((cold)) void cudli_set_error(const char *format, .
 
 /* Sets the message and yields `status`. A macro, so that analysers see which value comes back. */
 #define cudli_fail(status, ...) (cudli_set_error(__VA_ARGS__), (cudl_status)(status))
+
+/* If `status` is a failure, puts the name `call` before its message. Returns `status`. */
+static inline cudl_status cudli_error_prefix(const char *call, cudl_status status)
+{
+    if (status != CUDL_SUCCESS)
+        cudli_set_error("%s: %s", call, cudl_last_error());
+    return status;
+}
 
 /* Fails on behalf of a table entry; cudli_fail_call() keeps this message as the cause. */
 CUDLI_PRINTF(2)

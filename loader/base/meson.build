@@ -1,5 +1,5 @@
 base_sources = files(
-  'bytes.c', 'error.c', 'index.c', 'log.c', 'paths.c', 'settings.c', 'sized.c', 'status.c',
+  'bytes.c', 'error.c', 'hash_table.c', 'log.c', 'paths.c', 'settings.c', 'sized.c', 'status.c',
   'status_names.c', system_dir / 'files.c', system_dir / 'library.c', system_dir / 'process.c',
 )
 base_sources += windows ? files('windows/system.c') : []

@@ -214,7 +214,7 @@ static void list_cubin_kernels(struct cudli_view cubin, struct cudli_bytes *word
         if (field(symbols, at + SYMBOL_OTHER, 1) & OTHER_KERNEL &&
             field(symbols, at + SYMBOL_SECTION, 2) != 0 && name < names.size &&
             memchr(names.data + name, '\0', names.size - name))
-            cudli_words_add(words, "", names.data + name);
+            cudli_string_list_add(words, "", names.data + name);
     }
 }
 

@@ -19,13 +19,13 @@ void cudli_arguments_add_flags(const struct cudli_job *job, enum cudli_dialect d
 {
     for (size_t i = 0; i < sizeof flags / sizeof *flags; i++)
         if (cudli_job_has(job, flags[i].flag) && flags[i].words[dialect])
-            cudli_words_add(words, "", flags[i].words[dialect]);
+            cudli_string_list_add(words, "", flags[i].words[dialect]);
 }
 
 void cudli_arguments_add_given(const struct cudli_job *job, struct cudli_bytes *words)
 {
     for (size_t i = 0; i < job->options.argument_count; i++)
-        cudli_words_add(words, "", job->options.arguments[i]);
+        cudli_string_list_add(words, "", job->options.arguments[i]);
 }
 
 /* The names, less their dashes, of the options that are known to touch no file. */

@@ -49,13 +49,14 @@ cudl_status cudl_compilation_get_lowered_name(const cudl_compilation *compilatio
         *name = NULL;
     if (!compilation || !expression || !name)
         return cudli_fail(CUDL_ERROR_INVALID_VALUE, "%s: an argument is NULL.", __func__);
-    const char *each = cudli_words_next(&compilation->names, NULL);
-    for (const char *lowered; each && (lowered = cudli_words_next(&compilation->names, each));) {
+    const char *each = cudli_string_list_next(&compilation->names, NULL);
+    for (const char *lowered;
+         each && (lowered = cudli_string_list_next(&compilation->names, each));) {
         if (strcmp(each, expression) == 0) {
             *name = lowered;
             return CUDL_SUCCESS;
         }
-        each = cudli_words_next(&compilation->names, lowered);
+        each = cudli_string_list_next(&compilation->names, lowered);
     }
     return cudli_fail(CUDL_ERROR_NOT_FOUND,
                       "%s: \"%s\" was not compiled. List it, spelt the same, in the options' "

@@ -2,7 +2,7 @@
 #include "base/paths.h"
 #include "code/code.h"
 #include "compile/backends/tools.h"
-#include "route.h"
+#include "pipeline.h"
 
 #include <errno.h>
 #include <stdlib.h>

@@ -109,7 +109,7 @@ cudl_status cudli_job_start(struct cudli_job *job, const char *caller,
     CUDLI_RETURN_ON_ERROR(check_options(job));
     for (size_t i = 0; i < job->options.header_count; i++) {
         cudli_code_add_text(&job->header_texts, cudli_view_of(job->options.header_texts[i]));
-        cudli_words_add(&job->header_texts, "", "");
+        cudli_string_list_add(&job->header_texts, "", "");
     }
     job->inputs = calloc(input_count, sizeof *job->inputs);
     job->input_count = job->inputs ? input_count : 0;

@@ -4,7 +4,7 @@
 #include "code/code.h"
 #include "compile/backends/tools.h"
 #include "compile/cache/name_set.h"
-#include "route.h"
+#include "pipeline.h"
 
 #include <cudl/loader.h>
 
@@ -38,15 +38,15 @@ static cudl_status check_kernels(struct cudli_job *job)
     struct cudli_bytes present = {0};
     struct cudli_name_set kept = {0};
     for (size_t i = 0; i < job->options.expression_count; i++)
-        cudli_words_add(&expected, "", job->options.expressions[i]);
+        cudli_string_list_add(&expected, "", job->options.expressions[i]);
     for (size_t i = 0; i < job->input_count && !prunes_on_purpose(job); i++)
         cudli_code_list_kernels(job->inputs[i].kind, job->inputs[i].code, &expected);
     cudli_code_list_kernels(job->result->kind, cudli_bytes_view(&job->result->image), &present);
-    for (const char *name = NULL; (name = cudli_words_next(&present, name));)
+    for (const char *name = NULL; (name = cudli_string_list_next(&present, name));)
         cudli_name_set_add(&kept, 'k', cudli_view_of(name));
-    const char *lost = cudli_words_next(&expected, NULL);
+    const char *lost = cudli_string_list_next(&expected, NULL);
     while (lost && cudli_name_set_has(&kept, 'k', cudli_view_of(lost)))
-        lost = cudli_words_next(&expected, lost);
+        lost = cudli_string_list_next(&expected, lost);
     cudl_status status = CUDL_SUCCESS;
     if (expected.failed || present.failed || kept.words.failed || job->result->image.failed)
         status = cudli_job_out_of_memory(job);
@@ -169,6 +169,6 @@ cudl_status cudl_compile_link(const cudl_compile_input *inputs, size_t count,
         status = link_inputs(&job);
     /* The expressions of a link are lowered already, so each is its own name. */
     for (size_t i = 0; status == CUDL_SUCCESS && i < 2 * job.options.expression_count; i++)
-        cudli_words_add(&job.result->names, "", job.options.expressions[i / 2]);
+        cudli_string_list_add(&job.result->names, "", job.options.expressions[i / 2]);
     return cudli_route_finish(&job, status, compilation);
 }

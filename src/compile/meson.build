@@ -13,13 +13,13 @@ foreach library : [['nvrtc', 'NVRTC', '11'], ['nvvm', 'libnvvm', '9'], ['nvjitli
 endforeach
 
 cudl_sources += files(
-  'arguments.c', 'compilation.c', 'compile.c', 'job.c', 'job_target.c', 'link.c', 'route.c',
+  'arguments.c', 'compilation.c', 'compile.c', 'job.c', 'job_arch.c', 'link.c', 'pipeline.c',
   'backends/assemble.c', 'backends/driver_link.c', 'backends/libdevice.c', 'backends/nvcc.c',
   'backends/nvjitlink.c', 'backends/nvrtc.c', 'backends/nvvm.c', 'backends/nvvm_kernels.c',
-  'backends/stand_ins.c', 'backends/tools.c', 'cache/cache.c', 'cache/cache_folder.c',
+  'backends/bom_headers.c', 'backends/tools.c', 'cache/cache.c', 'cache/cache_folder.c',
   'cache/dependencies.c', 'cache/entry.c', 'cache/headers.c', 'cache/includes.c', 'cache/key.c',
-  'cache/name_set.c', 'cache/records.c', system_dir / 'private_files.c', system_dir / 'scratch.c',
-  system_dir / 'stamps.c',
+  'cache/name_set.c', 'cache/records.c', system_dir / 'private_files.c', system_dir / 'subprocess.c',
+  system_dir / 'file_stat.c',
 )
 
 cli_sources += files('../../tools/cli/cache.c', '../../tools/cli/compile.c')

@@ -16,7 +16,7 @@ static cudl_status read_shape(const char *call, const cudl_array_shape *shape,
     cudl_array_shape own;
     CUDLI_RETURN_ON_ERROR(CUDLI_REQUIRE_AS(call, shape));
     CUDLI_RETURN_ON_ERROR(
-        cudli_blame(call, cudli_sized_read(&own, sizeof own, shape, "cudl_array_shape")));
+        cudli_error_prefix(call, cudli_sized_read(&own, sizeof own, shape, "cudl_array_shape")));
     CUDLI_RETURN_ON_ERROR(cudli_element_settle(call, &own.format, &own.channels));
     if (own.reserved)
         return CUDLI_INVALID(call, "the shape's reserved field must be 0.");
@@ -46,7 +46,8 @@ cudl_status cudl_array_destroy(cudl_array array)
 cudl_status cudl_array_get_shape(cudl_array array, cudl_array_shape *shape)
 {
     struct cudli_array3d layout = {0};
-    CUDLI_RETURN_ON_ERROR(cudli_blame(__func__, cudli_sized_clear(shape, "cudl_array_shape")));
+    CUDLI_RETURN_ON_ERROR(
+        cudli_error_prefix(__func__, cudli_sized_clear(shape, "cudl_array_shape")));
     CUDLI_RETURN_ON_ERROR(CUDLI_REQUIRE(array));
     CUDLI_RETURN_ON_ERROR(
         CUDLI_CALL(Array3DGetDescriptor_v2, (&layout, array), "describe array %p", (void *)array));

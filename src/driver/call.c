@@ -1,12 +1,5 @@
 #include "call.h"
 
-cudl_status cudli_blame(const char *call, cudl_status status)
-{
-    if (status == CUDL_SUCCESS)
-        return CUDL_SUCCESS;
-    return cudli_fail(status, "%s: %s", call, cudl_last_error());
-}
-
 void cudli_hint_at_context(cudl_status status)
 {
     if (status != CUDL_ERROR_NOT_INITIALIZED && status != CUDL_ERROR_INVALID_CONTEXT)
@@ -23,7 +16,7 @@ cudl_status cudli_start(const char *call)
 {
     static atomic_bool started;
     if (started)
-        return cudli_blame(call, cudli_check_process());
+        return cudli_error_prefix(call, cudli_check_process());
     CUDLI_RETURN_ON_ERROR(CUDLI_CALL_AS(call, Init, (0), "start the driver"));
     started = true;
     return CUDL_SUCCESS;

@@ -12,8 +12,6 @@
 
 #include <string.h>
 
-#define CUDLI_COUNT_OF(array) (sizeof(array) / sizeof *(array))
-
 /* Calls a member of the table. The format finishes the sentence "CALL: cannot ". */
 #define CUDLI_CALL_AS(call, member, arguments, format, ...)                         \
     __extension__({                                                                 \
@@ -40,9 +38,6 @@
     ((output) ? (*(output) = (value), CUDL_SUCCESS) \
               : CUDLI_INVALID(__func__, "%s is NULL.", #output))
 #define CUDLI_OPTIONAL_OUTPUT(output, value) ((output) ? (void)(*(output) = (value)) : (void)0)
-
-/* Puts `call` before the message of a helper that failed. */
-cudl_status cudli_blame(const char *call, cudl_status status);
 
 /* If the cause of `status` is that no context is current, adds to the message how to get one. */
 __attribute__((cold)) void cudli_hint_at_context(cudl_status status);

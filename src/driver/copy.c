@@ -115,7 +115,7 @@ cudl_status cudli_copy_read(const char *call, const cudl_copy_region *region,
     cudl_copy_region own;
     CUDLI_RETURN_ON_ERROR(CUDLI_REQUIRE_AS(call, region));
     CUDLI_RETURN_ON_ERROR(
-        cudli_blame(call, cudli_sized_read(&own, sizeof own, region, "cudl_copy_region")));
+        cudli_error_prefix(call, cudli_sized_read(&own, sizeof own, region, "cudl_copy_region")));
     *copy = (struct cudli_copy3d){
         .to = END(own, to),
         .from = END(own, from),
@@ -187,7 +187,7 @@ static cudl_status copy_region(const char *call, const cudl_copy_region *region,
                       : COPY_BOX(Memcpy3D_v2, (&copy));
 
     cudl_context current;
-    CUDLI_RETURN_ON_ERROR(cudli_blame(call, cudl_context_get_current(&current)));
+    CUDLI_RETURN_ON_ERROR(cudli_error_prefix(call, cudl_context_get_current(&current)));
     copy.to.context = copy.to.context ? copy.to.context : current;
     copy.from.context = copy.from.context ? copy.from.context : current;
     return stream ? COPY_BOX(Memcpy3DPeerAsync, (&copy, *stream)) : COPY_BOX(Memcpy3DPeer, (&copy));

@@ -91,13 +91,13 @@ cudl_status cudl_device_choose(const cudl_device_requirements *requirements, cud
     CUDLI_RETURN_ON_ERROR(CUDLI_OUTPUT(device, -1));
     cudl_device_requirements wanted;
     CUDLI_RETURN_ON_ERROR(
-        cudli_blame(__func__, cudli_sized_read(&wanted, sizeof wanted, requirements,
-                                               "cudl_device_requirements")));
+        cudli_error_prefix(__func__, cudli_sized_read(&wanted, sizeof wanted, requirements,
+                                                      "cudl_device_requirements")));
 
     /* A success leaves the last error alone, though devices were turned down on the way. */
     char earlier[CUDLI_MESSAGE_SIZE];
     snprintf(earlier, sizeof earlier, "%s", cudl_last_error());
-    CUDLI_RETURN_ON_ERROR(cudli_blame(__func__, choose(&wanted, device)));
+    CUDLI_RETURN_ON_ERROR(cudli_error_prefix(__func__, choose(&wanted, device)));
     cudli_set_error("%s", earlier);
     return CUDL_SUCCESS;
 }

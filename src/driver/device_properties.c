@@ -96,7 +96,7 @@ static cudl_status read_attributes(const char *call, cudl_device device, char *r
 cudl_status cudl_device_get_properties(cudl_device device, cudl_device_properties *properties)
 {
     CUDLI_RETURN_ON_ERROR(
-        cudli_blame(__func__, cudli_sized_clear(properties, "cudl_device_properties")));
+        cudli_error_prefix(__func__, cudli_sized_clear(properties, "cudl_device_properties")));
     CUDLI_RETURN_ON_ERROR(cudli_start_device(__func__, device));
     cudl_device_properties own = {0};
     CUDLI_RETURN_ON_ERROR(CUDLI_CALL(DeviceGetName, (own.name, (int)sizeof own.name - 1, device),

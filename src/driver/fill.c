@@ -18,7 +18,7 @@ cudl_status cudli_fill_read(const char *call, const cudl_fill_region *region,
 {
     CUDLI_RETURN_ON_ERROR(CUDLI_REQUIRE_AS(call, region));
     CUDLI_RETURN_ON_ERROR(
-        cudli_blame(call, cudli_sized_read(fill, sizeof *fill, region, "cudl_fill_region")));
+        cudli_error_prefix(call, cudli_sized_read(fill, sizeof *fill, region, "cudl_fill_region")));
     fill->element_size = fill->element_size ? fill->element_size : 1;
     CUDLI_RETURN_ON_ERROR(check_element(call, fill));
 

@@ -214,7 +214,7 @@ cudl_status cudl_graph_exec_update(cudl_graph_exec exec, cudl_graph graph,
     cudl_graph_update_info own = {.outcome = CUDL_GRAPH_EXEC_UPDATE_ERROR};
     if (info) {
         CUDLI_RETURN_ON_ERROR(
-            cudli_blame(__func__, cudli_sized_clear(info, "cudl_graph_update_info")));
+            cudli_error_prefix(__func__, cudli_sized_clear(info, "cudl_graph_update_info")));
         cudli_sized_write(info, &own, sizeof own);
     }
     CUDLI_RETURN_ON_ERROR(CUDLI_REQUIRE(exec));

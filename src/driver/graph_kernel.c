@@ -38,7 +38,7 @@ static cudl_status set_attributes(const char *call, cudl_graph_node node,
     if (!launch->config.cluster.x)
         return CUDL_SUCCESS;
     if (!cudli_slot_available(CUDLI_SLOT(LaunchKernelEx)))
-        return cudli_blame(call, cudli_missing(CUDLI_SLOT(LaunchKernelEx)));
+        return cudli_error_prefix(call, cudli_missing(CUDLI_SLOT(LaunchKernelEx)));
     attribute.cluster = launch->config.cluster;
     return checked(call,
                    table->GraphKernelNodeSetAttribute(node, CUDL_LAUNCH_ATTRIBUTE_CLUSTER_DIMENSION,
@@ -95,7 +95,8 @@ static void unpack(void **extra, cudl_launch_config *config)
 
 cudl_status cudl_graph_node_get_kernel(cudl_graph_node node, cudl_launch_config *config)
 {
-    CUDLI_RETURN_ON_ERROR(cudli_blame(__func__, cudli_sized_clear(config, "cudl_launch_config")));
+    CUDLI_RETURN_ON_ERROR(
+        cudli_error_prefix(__func__, cudli_sized_clear(config, "cudl_launch_config")));
     CUDLI_RETURN_ON_ERROR(cudli_node_require(__func__, node, CUDL_GRAPH_NODE_TYPE_KERNEL));
     struct cudli_kernel_node params = {0};
     CUDLI_RETURN_ON_ERROR(

@@ -93,7 +93,8 @@ cudl_status cudl_graph_add_copy(cudl_graph graph, const cudl_graph_node *after, 
 cudl_status cudl_graph_node_get_copy(cudl_graph_node node, cudl_copy_region *region)
 {
     struct cudli_copy3d copy = {0};
-    CUDLI_RETURN_ON_ERROR(cudli_blame(__func__, cudli_sized_clear(region, "cudl_copy_region")));
+    CUDLI_RETURN_ON_ERROR(
+        cudli_error_prefix(__func__, cudli_sized_clear(region, "cudl_copy_region")));
     CUDLI_RETURN_ON_ERROR(cudli_node_require(__func__, node, CUDL_GRAPH_NODE_TYPE_MEMCPY));
     CUDLI_RETURN_ON_ERROR(
         CUDLI_CALL(GraphMemcpyNodeGetParams, (node, &copy), "read node %p", (void *)node));
@@ -149,7 +150,8 @@ cudl_status cudl_graph_add_fill(cudl_graph graph, const cudl_graph_node *after, 
 cudl_status cudl_graph_node_get_fill(cudl_graph_node node, cudl_fill_region *region)
 {
     struct cudli_fill_node fill = {0};
-    CUDLI_RETURN_ON_ERROR(cudli_blame(__func__, cudli_sized_clear(region, "cudl_fill_region")));
+    CUDLI_RETURN_ON_ERROR(
+        cudli_error_prefix(__func__, cudli_sized_clear(region, "cudl_fill_region")));
     CUDLI_RETURN_ON_ERROR(cudli_node_require(__func__, node, CUDL_GRAPH_NODE_TYPE_MEMSET));
     CUDLI_RETURN_ON_ERROR(
         CUDLI_CALL(GraphMemsetNodeGetParams, (node, &fill), "read node %p", (void *)node));

@@ -22,8 +22,8 @@ struct cudl_jit_log {
 cudl_status cudli_jit_read_options(const char *call, const cudl_jit_options *given,
                                    cudl_jit_options *options)
 {
-    CUDLI_RETURN_ON_ERROR(
-        cudli_blame(call, cudli_sized_read(options, sizeof *options, given, "cudl_jit_options")));
+    CUDLI_RETURN_ON_ERROR(cudli_error_prefix(
+        call, cudli_sized_read(options, sizeof *options, given, "cudl_jit_options")));
     if ((options->flags & ~(unsigned)KNOWN_FLAGS) || options->reserved)
         return CUDLI_INVALID(call,
                              "the options set a flag or field that cudl " CUDL_VERSION " lacks.");

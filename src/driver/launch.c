@@ -16,8 +16,8 @@ cudl_status cudli_launch_read(const char *call, const cudl_launch_config *config
     if (config->size == sizeof *own)
         *own = *config;
     else
-        CUDLI_RETURN_ON_ERROR(
-            cudli_blame(call, cudli_sized_read(own, sizeof *own, config, "cudl_launch_config")));
+        CUDLI_RETURN_ON_ERROR(cudli_error_prefix(
+            call, cudli_sized_read(own, sizeof *own, config, "cudl_launch_config")));
 
     CUDLI_RETURN_ON_ERROR(CUDLI_REQUIRE_AS(call, own->function));
     if (own->flags & ~(unsigned)CUDL_LAUNCH_COOPERATIVE)

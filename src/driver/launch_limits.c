@@ -252,7 +252,7 @@ cudl_status cudl_launch_check(const cudl_launch_config *config)
                         (launch.config.cluster.x ? CUDL_FEATURE_CLUSTER_LAUNCH : 0);
     CUDLI_RETURN_ON_ERROR(cudli_require_features(__func__, inquiry.device, features));
     if (cooperative && launch.extra && !cudli_slot_available(CUDLI_SLOT(LaunchKernelEx)))
-        return cudli_blame(__func__, cudli_missing(CUDLI_SLOT(LaunchKernelEx)));
+        return cudli_error_prefix(__func__, cudli_missing(CUDLI_SLOT(LaunchKernelEx)));
 
     inquire(&inquiry);
     if (!inquiry.fault[0])

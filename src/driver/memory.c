@@ -106,7 +106,8 @@ cudl_status cudl_host_get_device_address(void *memory, cudl_device_ptr *address)
 
 cudl_status cudl_memory_describe(cudl_device_ptr address, cudl_pointer_info *info)
 {
-    CUDLI_RETURN_ON_ERROR(cudli_blame(__func__, cudli_sized_clear(info, "cudl_pointer_info")));
+    CUDLI_RETURN_ON_ERROR(
+        cudli_error_prefix(__func__, cudli_sized_clear(info, "cudl_pointer_info")));
     cudl_pointer_info own = {0};
     unsigned managed = 0;
     unsigned synchronous = 0;

@@ -37,7 +37,7 @@ cudl_status cudl_memory_pool_create(cudl_device device, const cudl_memory_pool_o
 {
     CUDLI_RETURN_ON_ERROR(CUDLI_OUTPUT(pool, NULL));
     cudl_memory_pool_options own;
-    CUDLI_RETURN_ON_ERROR(cudli_blame(
+    CUDLI_RETURN_ON_ERROR(cudli_error_prefix(
         __func__, cudli_sized_read(&own, sizeof own, options, "cudl_memory_pool_options")));
     CUDLI_RETURN_ON_ERROR(cudli_require_features(__func__, device, CUDL_FEATURE_MEMORY_POOLS));
     if (own.max_bytes)

@@ -73,8 +73,8 @@ cudl_status cudl_texture_create(const cudl_texture_config *config, cudl_texture 
     struct cudli_sampler sampler;
     CUDLI_RETURN_ON_ERROR(CUDLI_OUTPUT(texture, 0));
     CUDLI_RETURN_ON_ERROR(CUDLI_REQUIRE(config));
-    CUDLI_RETURN_ON_ERROR(
-        cudli_blame(__func__, cudli_sized_read(&own, sizeof own, config, "cudl_texture_config")));
+    CUDLI_RETURN_ON_ERROR(cudli_error_prefix(
+        __func__, cudli_sized_read(&own, sizeof own, config, "cudl_texture_config")));
     CUDLI_RETURN_ON_ERROR(read_resource(__func__, &own, &resource));
     CUDLI_RETURN_ON_ERROR(read_sampler(__func__, &own, &sampler));
     cudl_status status = CUDLI_CALL(TexObjectCreate, (texture, &resource, &sampler, NULL),
@@ -120,7 +120,8 @@ cudl_status cudl_texture_get_config(cudl_texture texture, cudl_texture_config *c
 {
     struct cudli_resource resource = {0};
     struct cudli_sampler sampler = {0};
-    CUDLI_RETURN_ON_ERROR(cudli_blame(__func__, cudli_sized_clear(config, "cudl_texture_config")));
+    CUDLI_RETURN_ON_ERROR(
+        cudli_error_prefix(__func__, cudli_sized_clear(config, "cudl_texture_config")));
     CUDLI_RETURN_ON_ERROR(CUDLI_REQUIRE(texture));
     CUDLI_RETURN_ON_ERROR(CUDLI_CALL(TexObjectGetResourceDesc, (&resource, texture),
                                      "describe texture %llu", texture));

@@ -1,7 +1,7 @@
 /* The occupancy of one launch, and its explanation. */
 #include "base/sized.h"
 #include "inputs.h"
-#include "prepared.h"
+#include "lookup_tables.h"
 
 enum {
     BOUND_ROOM = sizeof((cudl_occupancy *)NULL)->bounds / sizeof(int)
@@ -126,16 +126,16 @@ cudl_status cudl_occupancy_calculate(const cudl_architecture *architecture,
                                      const cudl_kernel_needs *needs, int block_size,
                                      cudl_occupancy *occupancy)
 {
-    const struct cudli_prepared *prepared = find_prepared(architecture, needs);
-    if (!prepared || !is_ordinary_block(needs, block_size) || !occupancy ||
+    const struct cudli_lookup_tables *tables = find_lookup_tables(architecture, needs);
+    if (!tables || !is_ordinary_block(needs, block_size) || !occupancy ||
         occupancy->size != sizeof *occupancy)
         return calculate_any(architecture, needs, block_size, occupancy);
-    note_shared(quick_shared_use(prepared, architecture, needs), occupancy);
-    note_block(quick_block_bounds(prepared, needs, block_size), occupancy);
+    note_shared(quick_shared_use(tables, architecture, needs), occupancy);
+    note_block(quick_block_bounds(tables, needs, block_size), occupancy);
     occupancy->bounds[CUDL_BOUND_BLOCKS] = architecture->blocks_per_sm;
-    occupancy->bounds[CUDL_BOUND_BARRIERS] = prepared->by_barriers[needs->barriers];
+    occupancy->bounds[CUDL_BOUND_BARRIERS] = tables->by_barriers[needs->barriers];
     combine(CUDL_BOUND_BARRIERS + 1, block_size, occupancy);
-    occupancy->percent = prepared->percent_by_warps[occupancy->warps];
+    occupancy->percent = tables->percent_by_warps[occupancy->warps];
     occupancy->estimated = false;
     return occupancy->blocks ? CUDL_SUCCESS
                              : explain_refusal(architecture, needs, block_size, occupancy);
@@ -158,12 +158,12 @@ static __attribute__((noinline)) cudl_status count_any(const cudl_architecture *
 cudl_status cudl_occupancy_blocks(const cudl_architecture *architecture,
                                   const cudl_kernel_needs *needs, int block_size, int *blocks)
 {
-    const struct cudli_prepared *prepared = find_prepared(architecture, needs);
-    if (!prepared || !is_ordinary_block(needs, block_size) || !blocks)
+    const struct cudli_lookup_tables *tables = find_lookup_tables(architecture, needs);
+    if (!tables || !is_ordinary_block(needs, block_size) || !blocks)
         return count_any(architecture, needs, block_size, blocks);
-    struct block_bounds bounds = quick_block_bounds(prepared, needs, block_size);
+    struct block_bounds bounds = quick_block_bounds(tables, needs, block_size);
     *blocks = least(least(bounds.by_warps, bounds.by_registers),
-                    quick_fixed_bound(prepared, architecture, needs));
+                    quick_fixed_bound(tables, architecture, needs));
     return CUDL_SUCCESS;
 }
 

@@ -1,7 +1,7 @@
 #include "inputs.h"
 
 #include "base/sized.h"
-#include "prepared.h"
+#include "lookup_tables.h"
 
 #include <limits.h>
 
@@ -101,6 +101,6 @@ cudl_status cudli_occupancy_read(const char *call, const cudl_architecture *arch
     if (block_size < 1)
         return cudli_fail(CUDL_ERROR_INVALID_VALUE, "%s: the block size is %d. Give 1 or more.",
                           call, block_size);
-    cudli_occupancy_prepare(sm);
+    cudli_lookup_tables_fill(sm);
     return CUDL_SUCCESS;
 }

@@ -5,11 +5,11 @@ occupancy_offline_sources = files(
   'clusters.c',
   'inputs.c',
   'inverses.c',
-  'prepared.c',
+  'lookup_tables.c',
   'search.c',
 )
 
-cudl_sources += occupancy_offline_sources + files('live.c')
+cudl_sources += occupancy_offline_sources + files('driver_query.c')
 
 occupancy_cli_dir = meson.project_source_root() / 'tools/cli/occupancy'
 occupancy_log_reader = files(occupancy_cli_dir / 'build_log.c')

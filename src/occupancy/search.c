@@ -1,7 +1,7 @@
 /* The block size that keeps the most threads resident. */
 #include "base/sized.h"
 #include "inputs.h"
-#include "prepared.h"
+#include "lookup_tables.h"
 
 static const char call[] = "cudl_occupancy_best_block_size";
 
@@ -119,25 +119,25 @@ static bool is_like_the_drivers(const cudl_block_search *search)
 }
 
 /* It stops once no smaller block can keep more threads. */
-static void search_quickly(const struct cudli_prepared *prepared, const cudl_architecture *sm,
+static void search_quickly(const struct cudli_lookup_tables *tables, const cudl_architecture *sm,
                            cudl_kernel_needs needs, const cudl_block_search *search,
                            cudl_block_choice *choice)
 {
     int size = least(largest_block(sm, &needs),
                      search->max_block_size ? search->max_block_size : CUDL_UNBOUNDED);
     int most_blocks =
-        search->dynamic_shared ? sm->blocks_per_sm : quick_fixed_bound(prepared, sm, &needs);
+        search->dynamic_shared ? sm->blocks_per_sm : quick_fixed_bound(tables, sm, &needs);
     int most_warps =
-        least(sm->warps_per_sm, quick_block_bounds(prepared, &needs, WARP_SIZE).by_registers);
+        least(sm->warps_per_sm, quick_block_bounds(tables, &needs, WARP_SIZE).by_registers);
     int best_size = 0;
     int best_threads = 0;
     for (; best_threads < least(most_warps * WARP_SIZE, most_blocks * size);
          size = (size - 1) & -WARP_SIZE) {
-        struct block_bounds bounds = quick_block_bounds(prepared, &needs, size);
+        struct block_bounds bounds = quick_block_bounds(tables, &needs, size);
         int threads = least(most_blocks, least(bounds.by_warps, bounds.by_registers)) * size;
         if (search->dynamic_shared && threads > best_threads) {
             needs.dynamic_shared = search->dynamic_shared(size, search->user);
-            threads = least(threads, quick_fixed_bound(prepared, sm, &needs) * size);
+            threads = least(threads, quick_fixed_bound(tables, sm, &needs) * size);
         }
         best_size = threads > best_threads ? size : best_size;
         best_threads = greatest(threads, best_threads);
@@ -153,11 +153,11 @@ cudl_status cudl_occupancy_best_block_size(const cudl_architecture *architecture
                                            const cudl_block_search *search,
                                            cudl_block_choice *choice)
 {
-    const struct cudli_prepared *prepared = find_prepared(architecture, needs);
-    if (!prepared || (search && !is_like_the_drivers(search)) || !choice ||
+    const struct cudli_lookup_tables *tables = find_lookup_tables(architecture, needs);
+    if (!tables || (search && !is_like_the_drivers(search)) || !choice ||
         choice->size != sizeof *choice || (unsigned)architecture->sm_count > CUDLI_MOST_SMS)
         return search_any(architecture, needs, search, choice);
     static const cudl_block_search by_default;
-    search_quickly(prepared, architecture, *needs, search ? search : &by_default, choice);
+    search_quickly(tables, architecture, *needs, search ? search : &by_default, choice);
     return CUDL_SUCCESS;
 }

@@ -5,8 +5,8 @@
 static inline struct cudli_lane *lock_plain_lane(cudl_target *target, cudl_stream stream)
 {
     cudli_lock(&target->lock);
-    struct cudli_lane *lane = cudli_index_find(&target->timeline.lasting,
-                                               (uintptr_t)(stream ? stream : CUDL_STREAM_LEGACY));
+    struct cudli_lane *lane = cudli_hash_table_find(
+        &target->timeline.lasting, (uintptr_t)(stream ? stream : CUDL_STREAM_LEGACY));
     if (!lane || lane->kind == CUDLI_LANE_LEGACY)
         return lane;
     int state;
@@ -90,12 +90,12 @@ allocate_slowly(cudl_target *target, size_t bytes, cudl_stream stream, cudl_devi
     if (!address)
         return cudli_fail(CUDL_ERROR_INVALID_VALUE, "%s: address is NULL.", call);
     *address = 0;
-    struct cudli_scope scope;
-    CUDLI_RETURN_ON_ERROR(cudli_scope_enter(target, call, "target", &scope));
+    struct cudli_context_guard guard;
+    CUDLI_RETURN_ON_ERROR(cudli_context_guard_enter(target, call, "target", &guard));
     cudli_lock(&target->lock);
     cudl_status status = bytes ? allocate_locked(target, bytes, stream, address) : CUDL_SUCCESS;
     cudli_unlock(&target->lock);
-    return cudli_scope_leave(&scope, status);
+    return cudli_context_guard_leave(&guard, status);
 }
 
 cudl_status cudl_target_allocate(cudl_target *target, size_t bytes, cudl_stream stream,
@@ -150,7 +150,7 @@ static void free_captured(struct cudli_pool *pool, struct cudli_block *block,
 
 static cudl_status free_locked(cudl_target *target, cudl_device_ptr address, cudl_stream stream)
 {
-    struct cudli_block *block = cudli_index_find(&target->pool.taken, address);
+    struct cudli_block *block = cudli_hash_table_find(&target->pool.taken, address);
     if (!block || block->state != CUDLI_BLOCK_LIVE)
         return cudli_fail(CUDL_ERROR_INVALID_VALUE,
                           "0x%llx is not a live block of this target: it was freed already, or "
@@ -182,19 +182,20 @@ static cudl_status free_locked(cudl_target *target, cudl_device_ptr address, cud
 __attribute__((noinline)) static cudl_status
 free_slowly(cudl_target *target, cudl_device_ptr address, cudl_stream stream)
 {
-    struct cudli_scope scope;
-    CUDLI_RETURN_ON_ERROR(cudli_scope_enter(target, "cudl_target_free", "target", &scope));
+    struct cudli_context_guard guard;
+    CUDLI_RETURN_ON_ERROR(cudli_context_guard_enter(target, "cudl_target_free", "target", &guard));
     cudli_lock(&target->lock);
     cudl_status status = address ? free_locked(target, address, stream) : CUDL_SUCCESS;
     cudli_unlock(&target->lock);
-    return cudli_scope_leave(&scope, status);
+    return cudli_context_guard_leave(&guard, status);
 }
 
 cudl_status cudl_target_free(cudl_target *target, cudl_device_ptr address, cudl_stream stream)
 {
     if (usable(target)) {
         struct cudli_lane *lane = lock_plain_lane(target, stream);
-        struct cudli_block *block = lane ? cudli_index_find(&target->pool.taken, address) : NULL;
+        struct cudli_block *block =
+            lane ? cudli_hash_table_find(&target->pool.taken, address) : NULL;
         bool plain = block && block->state == CUDLI_BLOCK_LIVE && !block->captured &&
                      (block->freed.lane == lane || cudli_ticket_done(block->freed));
         if (plain)
@@ -235,7 +236,7 @@ static cudl_status release_capture(cudl_target *target, uint64_t id, cudl_stream
         }
     }
     struct cudli_block *live = NULL;
-    while ((live = cudli_index_next(&pool->taken, live))) {
+    while ((live = cudli_hash_table_next(&pool->taken, live))) {
         if (tied_to(live, id)) {
             live->captured = false;
             live->freed = released;
@@ -246,32 +247,32 @@ static cudl_status release_capture(cudl_target *target, uint64_t id, cudl_stream
 
 cudl_status cudl_target_release_capture(cudl_target *target, uint64_t capture, cudl_stream stream)
 {
-    struct cudli_scope scope;
-    CUDLI_RETURN_ON_ERROR(cudli_scope_enter(target, __func__, "target", &scope));
+    struct cudli_context_guard guard;
+    CUDLI_RETURN_ON_ERROR(cudli_context_guard_enter(target, __func__, "target", &guard));
     cudli_lock(&target->lock);
     cudl_status status = release_capture(target, capture, stream);
     cudli_unlock(&target->lock);
-    return cudli_scope_leave(&scope, status);
+    return cudli_context_guard_leave(&guard, status);
 }
 
 cudl_status cudl_target_trim(cudl_target *target, size_t keep)
 {
-    struct cudli_scope scope;
-    CUDLI_RETURN_ON_ERROR(cudli_scope_enter(target, __func__, "target", &scope));
+    struct cudli_context_guard guard;
+    CUDLI_RETURN_ON_ERROR(cudli_context_guard_enter(target, __func__, "target", &guard));
     cudli_programs_collect(target);
     cudli_lock(&target->lock);
     cudl_status status = cudli_pool_trim(target, keep);
     cudli_unlock(&target->lock);
-    return cudli_scope_leave(&scope, status);
+    return cudli_context_guard_leave(&guard, status);
 }
 
 cudl_status cudl_target_set_memory_limit(cudl_target *target, size_t bytes)
 {
-    struct cudli_scope scope;
-    CUDLI_RETURN_ON_ERROR(cudli_scope_enter(target, __func__, "target", &scope));
+    struct cudli_context_guard guard;
+    CUDLI_RETURN_ON_ERROR(cudli_context_guard_enter(target, __func__, "target", &guard));
     cudli_lock(&target->lock);
     target->pool.limit = bytes;
     cudl_status status = bytes ? cudli_pool_trim(target, bytes) : CUDL_SUCCESS;
     cudli_unlock(&target->lock);
-    return cudli_scope_leave(&scope, status);
+    return cudli_context_guard_leave(&guard, status);
 }

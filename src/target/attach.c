@@ -1,13 +1,13 @@
 /* Streams of the caller's that are promised to last, so that their ticks need no marks. */
 #include "state.h"
 
-static void refile(struct cudli_lane *lane, struct cudli_index *from, struct cudli_index *to,
-                   enum cudli_lane_kind kind, uint64_t key)
+static void refile(struct cudli_lane *lane, struct cudli_hash_table *from,
+                   struct cudli_hash_table *to, enum cudli_lane_kind kind, uint64_t key)
 {
-    cudli_index_remove(from, &lane->entry);
+    cudli_hash_table_remove(from, &lane->entry);
     lane->kind = kind;
     lane->entry.key = key;
-    cudli_index_add(to, &lane->entry);
+    cudli_hash_table_add(to, &lane->entry);
 }
 
 /* The stream keeps its lane, and with it the blocks that were freed on it. */
@@ -47,7 +47,7 @@ static bool settle(cudl_target *target, struct cudli_lane *lane, cudl_status *wa
 static cudl_status detach(cudl_target *target, cudl_stream stream)
 {
     struct cudli_timeline *timeline = &target->timeline;
-    struct cudli_lane *lane = cudli_index_find(&timeline->lasting, (uintptr_t)stream);
+    struct cudli_lane *lane = cudli_hash_table_find(&timeline->lasting, (uintptr_t)stream);
     if (!lane)
         return cudli_fail(CUDL_ERROR_INVALID_VALUE, "stream %p is not attached to this target.",
                           (void *)stream);
@@ -67,13 +67,13 @@ static cudl_status detach(cudl_target *target, cudl_stream stream)
 static cudl_status change(cudl_target *target, cudl_stream stream, const char *call,
                           cudl_status (*how)(cudl_target *, cudl_stream))
 {
-    struct cudli_scope scope;
-    CUDLI_RETURN_ON_ERROR(cudli_scope_enter(target, call, "target", &scope));
+    struct cudli_context_guard guard;
+    CUDLI_RETURN_ON_ERROR(cudli_context_guard_enter(target, call, "target", &guard));
     cudli_lock(&target->lock);
     bool is_default = !stream || stream == CUDL_STREAM_PER_THREAD;
     cudl_status status = is_default ? CUDL_SUCCESS : how(target, stream);
     cudli_unlock(&target->lock);
-    return cudli_scope_leave(&scope, status);
+    return cudli_context_guard_leave(&guard, status);
 }
 
 cudl_status cudl_target_attach_stream(cudl_target *target, cudl_stream stream)

@@ -14,7 +14,7 @@ cudl_status cudl_buffer_create(cudl_target *target, void *host, size_t bytes, cu
         return cudli_fail(CUDL_ERROR_TOO_LARGE, "%s: no device holds %zu bytes.", __func__, bytes);
     cudl_buffer *fresh = malloc(sizeof *fresh);
     if (!fresh)
-        return cudli_named(__func__, cudli_fail_host_memory());
+        return cudli_error_prefix(__func__, cudli_fail_host_memory());
     *fresh = (cudl_buffer){.target = target, .host = host, .bytes = bytes, .host_current = true};
     cudli_lock(&target->lock);
     cudli_link_append(&target->buffers.absent, &fresh->link);
@@ -174,8 +174,8 @@ cudl_status cudl_buffer_destroy(cudl_buffer *buffer)
     if (!buffer)
         return CUDL_SUCCESS;
     cudl_target *target = buffer->target;
-    struct cudli_scope scope;
-    CUDLI_RETURN_ON_ERROR(cudli_scope_enter(target, __func__, "buffer", &scope));
+    struct cudli_context_guard guard;
+    CUDLI_RETURN_ON_ERROR(cudli_context_guard_enter(target, __func__, "buffer", &guard));
     struct cudli_claim claim = {&(struct cudli_use){buffer, 0}, 1, false};
     cudli_lock(&target->lock);
     cudli_buffers_claim(target, &claim);
@@ -184,7 +184,7 @@ cudl_status cudl_buffer_destroy(cudl_buffer *buffer)
     cudli_buffers_unclaim(target, &claim, false);
     cudli_unlock(&target->lock);
     free_buffer(buffer);
-    return cudli_scope_leave(&scope, status);
+    return cudli_context_guard_leave(&guard, status);
 }
 
 static cudl_status use_on_host(cudl_buffer *buffer, cudl_buffer_access access)
@@ -205,16 +205,16 @@ cudl_status cudl_buffer_use_on_host(cudl_buffer *buffer, cudl_buffer_access acce
         return cudli_fail(CUDL_ERROR_INVALID_VALUE,
                           "%s: access is %d. Pass CUDL_BUFFER_READ, _WRITE or _READ_WRITE.",
                           __func__, (int)access);
-    struct cudli_scope scope;
+    struct cudli_context_guard guard;
     CUDLI_RETURN_ON_ERROR(
-        cudli_scope_enter(buffer ? buffer->target : NULL, __func__, "buffer", &scope));
+        cudli_context_guard_enter(buffer ? buffer->target : NULL, __func__, "buffer", &guard));
     struct cudli_claim claim = {&(struct cudli_use){buffer, access}, 1, false};
-    cudli_lock(&scope.target->lock);
-    cudli_buffers_claim(scope.target, &claim);
+    cudli_lock(&guard.target->lock);
+    cudli_buffers_claim(guard.target, &claim);
     cudl_status status = use_on_host(buffer, access);
-    cudli_buffers_unclaim(scope.target, &claim, false);
-    cudli_unlock(&scope.target->lock);
-    return cudli_scope_leave(&scope, status);
+    cudli_buffers_unclaim(guard.target, &claim, false);
+    cudli_unlock(&guard.target->lock);
+    return cudli_context_guard_leave(&guard, status);
 }
 
 cudl_status cudl_buffer_get_info(cudl_buffer *buffer, cudl_buffer_info *info)

@@ -3,7 +3,7 @@
  *
  * A thread claims the buffers that it works on, all at once. They then stay its own while it drops
  * the lock to copy or to wait, so it holds up no one else. All but the first two functions need the
- * target's lock, and those that can fail also need its scope.
+ * target's lock, and those that can fail also need its guard.
  */
 #ifndef CUDLI_TARGET_BUFFER_H
 #define CUDLI_TARGET_BUFFER_H

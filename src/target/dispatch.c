@@ -313,7 +313,8 @@ cudl_status cudl_kernel_ndrange(cudl_kernel *kernel, const cudl_ndrange *range,
         *completion = NULL;
     if (!kernel)
         return cudli_fail(CUDL_ERROR_INVALID_VALUE, "%s: kernel is NULL.", __func__);
-    struct cudli_scope scope;
-    CUDLI_RETURN_ON_ERROR(cudli_scope_enter(kernel->program->target, __func__, "kernel", &scope));
-    return cudli_scope_leave(&scope, ndrange(kernel, range, arguments, count, completion));
+    struct cudli_context_guard guard;
+    CUDLI_RETURN_ON_ERROR(
+        cudli_context_guard_enter(kernel->program->target, __func__, "kernel", &guard));
+    return cudli_context_guard_leave(&guard, ndrange(kernel, range, arguments, count, completion));
 }

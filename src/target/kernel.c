@@ -105,9 +105,9 @@ cudl_status cudl_program_get_kernel(cudl_program *program, const char *name, cud
                           !program ? "program"
                           : !name  ? "name"
                                    : "kernel");
-    struct cudli_scope scope;
-    CUDLI_RETURN_ON_ERROR(cudli_scope_enter(program->target, __func__, "program", &scope));
-    return cudli_scope_leave(&scope, get_kernel(program, name, kernel));
+    struct cudli_context_guard guard;
+    CUDLI_RETURN_ON_ERROR(cudli_context_guard_enter(program->target, __func__, "program", &guard));
+    return cudli_context_guard_leave(&guard, get_kernel(program, name, kernel));
 }
 
 cudl_status cudl_kernel_get_info(const cudl_kernel *kernel, cudl_kernel_info *info)

@@ -7,7 +7,7 @@ void cudli_programs_init(struct cudli_programs *programs)
 {
     pthread_mutex_init(&programs->mutex, NULL);
     pthread_cond_init(&programs->built, NULL);
-    cudli_index_init(&programs->index);
+    cudli_hash_table_init(&programs->index);
 }
 
 static cudl_status unload(cudl_program *program)
@@ -34,12 +34,12 @@ static void free_program(cudl_program *program)
 cudl_status cudli_programs_destroy(struct cudli_programs *programs)
 {
     cudl_status status = CUDL_SUCCESS;
-    for (cudl_program *at = cudli_index_next(&programs->index, NULL), *next; at; at = next) {
-        next = cudli_index_next(&programs->index, at);
+    for (cudl_program *at = cudli_hash_table_next(&programs->index, NULL), *next; at; at = next) {
+        next = cudli_hash_table_next(&programs->index, at);
         cudli_keep_failure(&status, unload(at));
         free_program(at);
     }
-    cudli_index_destroy(&programs->index);
+    cudli_hash_table_destroy(&programs->index);
     pthread_cond_destroy(&programs->built);
     pthread_mutex_destroy(&programs->mutex);
     return status;
@@ -63,9 +63,10 @@ static cudl_program *unlist_unused(struct cudli_programs *programs)
 {
     cudl_program *program = NULL;
     pthread_mutex_lock(&programs->mutex);
-    while (programs->unreferenced > 0 && (program = cudli_index_next(&programs->index, program))) {
+    while (programs->unreferenced > 0 &&
+           (program = cudli_hash_table_next(&programs->index, program))) {
         if (program->references == 0 && is_quiet(program)) {
-            cudli_index_remove(&programs->index, &program->entry);
+            cudli_hash_table_remove(&programs->index, &program->entry);
             programs->unreferenced--;
             break;
         }
@@ -84,7 +85,7 @@ void cudli_programs_collect(cudl_target *target)
         return;
     /* The driver would not unload it, so it waits for another try. */
     pthread_mutex_lock(&programs->mutex);
-    cudli_index_add(&programs->index, &program->entry);
+    cudli_hash_table_add(&programs->index, &program->entry);
     programs->unreferenced++;
     pthread_mutex_unlock(&programs->mutex);
 }
@@ -92,7 +93,7 @@ void cudli_programs_collect(cudl_target *target)
 /* Needs the mutex. A build that failed is passed over, since its cause may have gone. */
 static cudl_program *find(struct cudli_programs *programs, const cudl_program *like)
 {
-    struct cudli_index_entry *entry = cudli_index_find(&programs->index, like->entry.key);
+    struct cudli_hash_entry *entry = cudli_hash_table_find(&programs->index, like->entry.key);
     for (; entry; entry = entry->next) {
         cudl_program *program = (cudl_program *)entry;
         if (entry->key == like->entry.key &&
@@ -117,7 +118,7 @@ static cudl_program *share_or_list(struct cudli_programs *programs, cudl_program
         program = fresh;
         program->references = 1;
         program->building = true;
-        cudli_index_add(&programs->index, &program->entry);
+        cudli_hash_table_add(&programs->index, &program->entry);
         programs->builds++;
     }
     pthread_mutex_unlock(&programs->mutex);
@@ -152,11 +153,11 @@ cudl_status cudl_program_create(cudl_target *target, cudl_code_kind kind, const 
     if (!program)
         return cudli_fail(CUDL_ERROR_INVALID_VALUE, "%s: program is NULL.", __func__);
     *program = NULL;
-    struct cudli_scope scope;
-    CUDLI_RETURN_ON_ERROR(cudli_scope_enter(target, __func__, "target", &scope));
+    struct cudli_context_guard guard;
+    CUDLI_RETURN_ON_ERROR(cudli_context_guard_enter(target, __func__, "target", &guard));
     cudl_program *fresh = calloc(1, sizeof *fresh);
     if (!fresh)
-        return cudli_scope_leave(&scope, cudli_fail_host_memory());
+        return cudli_context_guard_leave(&guard, cudli_fail_host_memory());
     fresh->target = target;
     struct cudli_program_source source;
     cudl_status status =
@@ -165,22 +166,22 @@ cudl_status cudl_program_create(cudl_target *target, cudl_code_kind kind, const 
         status = obtain(fresh, &source, program);
     else
         free_program(fresh);
-    return cudli_scope_leave(&scope, status);
+    return cudli_context_guard_leave(&guard, status);
 }
 
 cudl_status cudl_program_release(cudl_program *program)
 {
     if (!program)
         return CUDL_SUCCESS;
-    struct cudli_scope scope;
-    CUDLI_RETURN_ON_ERROR(cudli_scope_enter(program->target, __func__, "program", &scope));
-    struct cudli_programs *programs = &scope.target->programs;
+    struct cudli_context_guard guard;
+    CUDLI_RETURN_ON_ERROR(cudli_context_guard_enter(program->target, __func__, "program", &guard));
+    struct cudli_programs *programs = &guard.target->programs;
     pthread_mutex_lock(&programs->mutex);
     program->references--;
     programs->unreferenced += program->references == 0;
     pthread_mutex_unlock(&programs->mutex);
-    cudli_programs_collect(scope.target);
-    return cudli_scope_leave(&scope, CUDL_SUCCESS);
+    cudli_programs_collect(guard.target);
+    return cudli_context_guard_leave(&guard, CUDL_SUCCESS);
 }
 
 cudl_status cudl_program_get_info(const cudl_program *program, cudl_program_info *info)

@@ -24,7 +24,7 @@ struct cudl_kernel {
 };
 
 struct cudl_program {
-    struct cudli_index_entry entry; /* the key is a checksum of `content` */
+    struct cudli_hash_entry entry; /* the key is a checksum of `content` */
     cudl_target *target;
     struct cudli_bytes content; /* the code and the options */
 
@@ -46,7 +46,7 @@ struct cudl_program {
 struct cudli_programs {
     pthread_mutex_t mutex;
     pthread_cond_t built;
-    struct cudli_index index;
+    struct cudli_hash_table index;
     size_t unreferenced;
     uint64_t builds;
 };
@@ -64,7 +64,7 @@ void cudli_programs_init(struct cudli_programs *programs);
 /* Runs when no one else can. It goes on after a failure. */
 cudl_status cudli_programs_destroy(struct cudli_programs *programs);
 
-/* Unloads the programs that have no reference and no pending launch. It needs the scope. */
+/* Unloads the programs that have no reference and no pending launch. It needs the guard. */
 void cudli_programs_collect(cudl_target *target);
 
 /* Checks the caller's arguments, and writes all that the result depends on into `content`. */
@@ -73,7 +73,7 @@ cudl_status cudli_program_describe(cudl_code_kind kind, const void *code, size_t
                                    struct cudli_program_source *source,
                                    struct cudli_bytes *content);
 
-/* Compiles and loads, and fills the program's log. It needs the scope. */
+/* Compiles and loads, and fills the program's log. It needs the guard. */
 cudl_status cudli_program_build(cudl_program *program, struct cudli_program_source *source);
 
 void cudli_kernel_free(cudl_kernel *kernel);

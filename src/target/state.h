@@ -1,5 +1,5 @@
 /*
- * The inside of a target, and the scope that its public calls run in.
+ * The inside of a target, and the guard that its public calls run in.
  *
  * Take the programs' mutex or the pool's `growth` before `lock`, never after. No one waits for the
  * device while holding `lock` or that mutex.
@@ -56,10 +56,10 @@ struct cudl_target {
 };
 
 /*
- * Within a scope the target's context is current, and the thread is exempt from the rules of
+ * Within a guard the target's context is current, and the thread is exempt from the rules of
  * captures on other streams, which a query or an allocation would otherwise break.
  */
-struct cudli_scope {
+struct cudli_context_guard {
     cudl_target *target;
     const char *call;
     bool pushed;
@@ -73,23 +73,15 @@ cudl_status cudli_target_read_options(const cudl_target_options *given,
 /* Checks the process, and for NULL. `what` is the name of the argument that led to `target`. */
 cudl_status cudli_target_check(const cudl_target *target, const char *call, const char *what);
 
-/* Makes that check too. After a failure there is no scope to leave. */
-cudl_status cudli_scope_enter(cudl_target *target, const char *call, const char *what,
-                              struct cudli_scope *scope);
+/* Makes that check too. After a failure there is no guard to leave. */
+cudl_status cudli_context_guard_enter(cudl_target *target, const char *call, const char *what,
+                                      struct cudli_context_guard *guard);
 
 /* Gives `status` back, and if it is a failure puts the call's name before the message. */
-cudl_status cudli_scope_leave(struct cudli_scope *scope, cudl_status status);
+cudl_status cudli_context_guard_leave(struct cudli_context_guard *guard, cudl_status status);
 
 /* Whether a driver call that gave `status` is worth another try. It takes the lock to make room. */
 bool cudli_target_made_room(cudl_target *target, cudl_status status);
-
-/* cudli_blame(), with no call in the usual case. */
-static inline cudl_status cudli_named(const char *call, cudl_status status)
-{
-    if (status != CUDL_SUCCESS)
-        cudli_blame(call, status);
-    return status;
-}
 
 /* Calls the driver, and explains a failure as "cannot ...". */
 #define CUDLI_ATTEMPT(attempt, member, ...) \

@@ -118,7 +118,7 @@ cudl_status cudl_target_create(const cudl_target_options *options, cudl_target *
     if (!target)
         return cudli_fail(CUDL_ERROR_INVALID_VALUE, "%s: target is NULL.", __func__);
     *target = NULL;
-    return cudli_named(__func__, create(options, target));
+    return cudli_error_prefix(__func__, create(options, target));
 }
 
 cudl_status cudl_target_destroy(cudl_target *target)
@@ -128,10 +128,10 @@ cudl_status cudl_target_destroy(cudl_target *target)
     if (target->pooled)
         return cudli_fail(CUDL_ERROR_INVALID_VALUE,
                           "%s: the target is on loan. Use cudl_target_pool_release().", __func__);
-    struct cudli_scope scope;
-    CUDLI_RETURN_ON_ERROR(cudli_scope_enter(target, __func__, "target", &scope));
-    cudl_status status = cudli_scope_leave(&scope, empty(target));
-    cudli_keep_failure(&status, cudli_named(__func__, drop_context(target)));
+    struct cudli_context_guard guard;
+    CUDLI_RETURN_ON_ERROR(cudli_context_guard_enter(target, __func__, "target", &guard));
+    cudl_status status = cudli_context_guard_leave(&guard, empty(target));
+    cudli_keep_failure(&status, cudli_error_prefix(__func__, drop_context(target)));
     free(target);
     return status;
 }
@@ -148,14 +148,14 @@ static cudl_status wait_for_lanes(cudl_target *target)
 
 cudl_status cudl_target_synchronize(cudl_target *target)
 {
-    struct cudli_scope scope;
-    CUDLI_RETURN_ON_ERROR(cudli_scope_enter(target, __func__, "target", &scope));
+    struct cudli_context_guard guard;
+    CUDLI_RETURN_ON_ERROR(cudli_context_guard_enter(target, __func__, "target", &guard));
     cudli_lock(&target->lock);
     cudl_status status = wait_for_lanes(target);
     cudli_unlock(&target->lock);
     if (status == CUDL_SUCCESS)
         cudli_programs_collect(target);
-    return cudli_scope_leave(&scope, status);
+    return cudli_context_guard_leave(&guard, status);
 }
 
 cudl_status cudl_target_get_info(const cudl_target *target, cudl_target_info *info)

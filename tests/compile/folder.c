@@ -2,7 +2,7 @@
 #include "workspace.h"
 
 #include "compile/cache/cache.h"
-#include "compile/stamps.h"
+#include "compile/file_stat.h"
 
 #include <stdlib.h>
 #include <string.h>
@@ -12,7 +12,7 @@
 
 static void set_age(const char *path, long seconds)
 {
-    time_t then = (time_t)(cudli_stamp_now() / 1000000000) - seconds;
+    time_t then = (time_t)(cudli_file_time_now() / 1000000000) - seconds;
     assert_int_equal(utime(path, &(struct utimbuf){then, then}), 0);
 }
 
@@ -115,16 +115,16 @@ TEST(the_cache_is_private_and_trusts_nothing_that_is_not)
 TEST(a_stamp_settles_only_once_its_tick_is_over)
 {
     const uint64_t second = 1000000000;
-    struct cudli_stamp stamp = {.changed_ns = cudli_stamp_now() + 5000001};
-    assert_true(cudli_stamp_settle(&stamp));
-    assert_true(cudli_stamp_now() > stamp.changed_ns);
-    stamp.changed_ns = (cudli_stamp_now() / second + 60) * second + 1;
-    assert_false(cudli_stamp_settle(&stamp));
+    struct cudli_file_stat stamp = {.changed_ns = cudli_file_time_now() + 5000001};
+    assert_true(cudli_file_stat_settle(&stamp));
+    assert_true(cudli_file_time_now() > stamp.changed_ns);
+    stamp.changed_ns = (cudli_file_time_now() / second + 60) * second + 1;
+    assert_false(cudli_file_stat_settle(&stamp));
     /* On a file system that keeps even seconds, the last one may not be over. */
-    stamp.changed_ns = cudli_stamp_now() / second * second;
-    assert_false(cudli_stamp_settle(&stamp));
+    stamp.changed_ns = cudli_file_time_now() / second * second;
+    assert_false(cudli_file_stat_settle(&stamp));
     stamp.changed_ns -= 3 * second;
-    assert_true(cudli_stamp_settle(&stamp));
+    assert_true(cudli_file_stat_settle(&stamp));
 }
 
 int main(void)

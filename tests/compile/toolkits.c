@@ -223,7 +223,7 @@ TEST(a_damaged_cubin_is_read_within_its_bounds)
             copy[next_random(&seed) % size] = (char)next_random(&seed);
         struct cudli_bytes kernels = {0};
         cudli_code_list_kernels(CUDL_CODE_CUBIN, (struct cudli_view){copy, size}, &kernels);
-        for (const char *name = NULL; (name = cudli_words_next(&kernels, name));)
+        for (const char *name = NULL; (name = cudli_string_list_next(&kernels, name));)
             assert_non_null(memmem(copy, size, name, strlen(name) + 1));
         cudli_bytes_free(&kernels);
         free(copy);

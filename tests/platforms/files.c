@@ -3,9 +3,9 @@
 
 #include "base/paths.h"
 #include "base/process.h"
+#include "compile/file_stat.h"
 #include "compile/private_files.h"
-#include "compile/scratch.h"
-#include "compile/stamps.h"
+#include "compile/subprocess.h"
 
 #include <errno.h>
 #include <stdlib.h>
@@ -29,7 +29,7 @@ static void enter(const char *folder, void *body)
 static void in_scratch(void (*run)(const char *folder))
 {
     struct cudli_file_info info;
-    assert_int_equal(cudli_with_scratch(enter, &(struct body){run}), 0);
+    assert_int_equal(cudli_with_temporary_folder(enter, &(struct body){run}), 0);
     assert_int_equal(cudli_file_info(scratch, &info), ENOENT);
 }
 
@@ -99,7 +99,7 @@ SCRATCH_TEST(failures_have_the_same_codes_everywhere)
     char path[CUDLI_PATH_MAX];
     char *bytes;
     size_t size;
-    struct cudli_stamp stamp;
+    struct cudli_file_stat stamp;
     assert_int_equal(cudli_file_read(folder, 1, &bytes, &size), EISDIR);
     assert_int_equal(cudli_private_read(folder, 1, &bytes, &size), EACCES);
     cudli_path_format(path, "%s/file", folder);
@@ -107,26 +107,26 @@ SCRATCH_TEST(failures_have_the_same_codes_everywhere)
     assert_int_equal(cudli_file_remove(path), ENOENT);
     put(path, "");
     cudli_path_format(path, "%s/file/below", folder);
-    assert_int_equal(cudli_stamp_take(path, &stamp), ENOENT);
+    assert_int_equal(cudli_file_stat_get(path, &stamp), ENOENT);
     assert_int_not_equal(cudli_private_make_parents(path) | cudli_private_replace(path, "", 0), 0);
 }
 
 SCRATCH_TEST(a_write_after_settling_moves_the_stamp)
 {
     char path[CUDLI_PATH_MAX];
-    struct cudli_stamp before;
-    struct cudli_stamp after;
+    struct cudli_file_stat before;
+    struct cudli_file_stat after;
     cudli_path_format(path, "%s/file", folder);
     put(path, "a");
-    assert_int_equal(cudli_stamp_take(path, &before), 0);
-    assert_true(cudli_stamp_settle(&before));
+    assert_int_equal(cudli_file_stat_get(path, &before), 0);
+    assert_true(cudli_file_stat_settle(&before));
     FILE *file = cudli_file_open(path, "r+");
     assert_non_null(file);
     fputc('b', file);
     fclose(file);
-    assert_int_equal(cudli_stamp_take(path, &after), 0);
+    assert_int_equal(cudli_file_stat_get(path, &after), 0);
     assert_true(after.number == before.number && after.size == 1);
-    assert_in_range(after.changed_ns, before.changed_ns + 1, cudli_stamp_now() + 1000000000);
+    assert_in_range(after.changed_ns, before.changed_ns + 1, cudli_file_time_now() + 1000000000);
 }
 
 SCRATCH_TEST(a_tally_adds_up)

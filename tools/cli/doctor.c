@@ -2,7 +2,7 @@
 #include "command.h"
 #include "driver.h"
 #include "json.h"
-#include "trial.h"
+#include "test_kernel.h"
 
 #include <cudl/diagnosis.h>
 

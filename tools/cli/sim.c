@@ -2,8 +2,8 @@
 #include "base/paths.h"
 #include "base/settings.h"
 #include "command.h"
-#include "handover.h"
-#include "places.h"
+#include "driver_paths.h"
+#include "exec.h"
 #include "sim_config.h"
 
 #include <cudl/architecture.h>
@@ -93,7 +93,7 @@ static int find_driver(int version, char folder[CUDLI_PATH_MAX], char driver[CUD
     if (!strstr(" " SIM_RELEASES " ", release))
         return cli_fail(CLI_USAGE, "there is no simulated CUDA%sdriver; choose from %s", release,
                         SIM_RELEASES);
-    int error = cudli_handover_own_folder(own);
+    int error = cli_exec_own_folder(own);
     if (error)
         return cli_fail(CLI_NO, "cannot find its own file: %s", strerror(error));
     for (size_t i = 0; i < sizeof places / sizeof *places; i++) {
@@ -122,13 +122,12 @@ static int hand_over(const struct request *request, char **command)
         {"CUDL_SIM_MEMORY", request->memory},
         {"CUDL_SIM_FAIL", request->failures},
     };
-    int error = cudli_handover_prefer_libraries(folder);
+    int error = cli_exec_prefer_libraries(folder);
     for (size_t i = 0; !error && i < sizeof variables / sizeof *variables; i++)
-        error = *variables[i][1] ? cudli_handover_set(variables[i][0], variables[i][1]) : 0;
+        error = *variables[i][1] ? cli_exec_set(variables[i][0], variables[i][1]) : 0;
     if (error)
         return cli_fail(CLI_NO, "cannot put %s on the library path: %s", folder, strerror(error));
-    return cli_fail(CLI_USAGE, "cannot run %s: %s", command[0],
-                    strerror(cudli_handover_run(command)));
+    return cli_fail(CLI_USAGE, "cannot run %s: %s", command[0], strerror(cli_exec_run(command)));
 }
 
 static int run(int argc, char **argv)

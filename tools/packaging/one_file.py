@@ -38,6 +38,7 @@ PROLOGUE = """
 #define CUDL_WITH_DROPIN 1
 #endif
 #define CUDL_VERSION "{version}"
+#define CUDL_WITH_ASSERTIONS 0
 #define CUDL_DRIVER_DIRS ""
 
 /* In one file, a local name can hide what was private to another. */

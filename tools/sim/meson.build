@@ -4,7 +4,7 @@ sim_sources = files(
   'device/green.c', 'memory/arrays.c', 'memory/batches.c', 'memory/copies.c', 'memory/copy_calls.c',
   'memory/fills.c', 'memory/ipc.c', 'memory/managed.c', 'memory/memory.c', 'memory/multicast.c',
   'memory/pointers.c', 'memory/pools.c', 'memory/regions.c', 'memory/textures.c',
-  'memory/virtual.c', 'stream/events.c', 'stream/hints.c', 'stream/pump.c', 'stream/queue.c',
+  'memory/virtual.c', 'stream/events.c', 'stream/hints.c', 'stream/worker.c', 'stream/queue.c',
   'stream/streams.c', 'stream/values.c', 'graph/capture.c', 'graph/execs.c', 'graph/graphs.c',
   'graph/nodes.c', 'module/cubin.c', 'module/functions.c', 'module/images.c', 'module/jit.c',
   'module/launch.c', 'module/linker.c', 'module/modules.c', 'module/occupancy.c', 'module/ptx.c',
@@ -47,7 +47,7 @@ sim_entries = static_library('sim-entries', sim_generated[0], sim_generated[2],
 # It has its own copy of the few parts of cudl that it needs, so that it loads beside any libcudl.
 borrowed = base_sources + arch_sources + code_sources + occupancy_offline_sources
 sim_core = static_library('sim-core',
-  sim_sources, 'core/failures.c', system_dir / 'joining.c', system_dir / 'pages.c',
+  sim_sources, 'core/failures.c', system_dir / 'thread.c', system_dir / 'pages.c',
   borrowed, sim_generated[0], sim_generated[1], table_type_h,
   c_args: ['-ffunction-sections', '-g1'],
   kwargs: part_kwargs,
@@ -95,6 +95,6 @@ sim_config.set_quoted('SIM_INSTALLED', installed)
 sim_config.set_quoted('SIM_RELEASES', ' '.join(sim_releases))
 configure_file(output: 'sim_config.h', configuration: sim_config)
 
-cli_sources += files('../cli/sim.c', 'core/failures.c', '../cli' / system_dir / 'handover.c')
+cli_sources += files('../cli/sim.c', 'core/failures.c', '../cli' / system_dir / 'exec.c')
 cli_sources += [sim_generated[0], sim_generated[1]]
 cli_commands += 'sim'

@@ -3,7 +3,7 @@
 #include "base/settings.h"
 #include "code/code.h"
 #include "compile/arguments.h"
-#include "compile/scratch.h"
+#include "compile/subprocess.h"
 #include "toolkit/toolkit.h"
 #include "tools.h"
 
@@ -58,10 +58,10 @@ static cudl_status run_ptxas(struct cudli_job *job, const char *folder)
     cudli_ptxas_find(job, ptxas);
     cudli_path_format(product, "%s/product", folder);
     struct cudli_bytes words = {0};
-    cudli_words_add(&words, "", ptxas);
-    cudli_words_add(&words, "", input);
-    cudli_words_add(&words, "--gpu-name=", result->arch);
-    cudli_words_add(&words, "--output-file=", product);
+    cudli_string_list_add(&words, "", ptxas);
+    cudli_string_list_add(&words, "", input);
+    cudli_string_list_add(&words, "--gpu-name=", result->arch);
+    cudli_string_list_add(&words, "--output-file=", product);
     cudli_arguments_add_flags(job, CUDLI_DIALECT_PTXAS, &words);
     if (job->inputs[0].kind == CUDL_CODE_PTX)
         cudli_arguments_add_given(job, &words);

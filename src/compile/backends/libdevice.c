@@ -67,11 +67,11 @@ cudl_status cudli_libdevice_find(const char *caller, const char *place, int arch
 /* Copies are only ever added, so the list needs no lock. */
 static struct copy {
     struct copy *next;
-    struct cudli_stamp stamp;
+    struct cudli_file_stat stamp;
     struct cudli_view bitcode;
 } * _Atomic copies;
 
-static const struct copy *find_copy(const struct cudli_stamp *stamp)
+static const struct copy *find_copy(const struct cudli_file_stat *stamp)
 {
     const struct copy *copy = copies;
     while (copy && (copy->stamp.number != stamp->number || copy->stamp.size != stamp->size ||
@@ -87,15 +87,15 @@ cudl_status cudli_libdevice_read(struct cudli_job *job, struct cudli_view *bitco
     if (bitcode->data)
         return CUDL_SUCCESS;
     cudli_dependencies_add_stamp(&job->dependencies, job->libdevice);
-    struct cudli_stamp stamp;
-    int error = cudli_stamp_take(job->libdevice, &stamp);
+    struct cudli_file_stat stamp;
+    int error = cudli_file_stat_get(job->libdevice, &stamp);
     const struct copy *known = error ? NULL : find_copy(&stamp);
     if (known) {
         *bitcode = known->bitcode;
         return CUDL_SUCCESS;
     }
     /* A copy of a file that may yet change unseen gets a stamp that nothing matches. */
-    if (!cudli_stamp_settle(&stamp))
+    if (!cudli_file_stat_settle(&stamp))
         stamp.changed_ns = 0;
     char *bytes;
     error = cudli_file_read(job->libdevice, CUDL_COMPILE_INPUT_LIMIT, &bytes, &bitcode->size);

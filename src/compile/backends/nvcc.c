@@ -5,7 +5,7 @@
 #include "base/paths.h"
 #include "compile/arguments.h"
 #include "compile/cache/headers.h"
-#include "compile/scratch.h"
+#include "compile/subprocess.h"
 #include "toolkit/toolkits.h"
 #include "tools.h"
 
@@ -65,7 +65,7 @@ static cudl_status write_source(const struct cudli_job *job, const char *folder,
 static cudl_status add_folder(const struct cudli_job *job, const char *folder,
                               struct cudli_bytes *words)
 {
-    cudli_words_add(words, "--include-path=", folder);
+    cudli_string_list_add(words, "--include-path=", folder);
     return check_path(job, folder);
 }
 
@@ -88,17 +88,17 @@ static cudl_status prepare(const struct cudli_job *job, const char *folder,
     char sources[CUDLI_PATH_MAX];
     char source[CUDLI_PATH_MAX];
     cudli_path_format(sources, "%s/sources", folder);
-    cudli_words_add(words, "", cudl_toolkit_get_part_path(job->toolkit, CUDL_TOOLKIT_NVCC));
+    cudli_string_list_add(words, "", cudl_toolkit_get_part_path(job->toolkit, CUDL_TOOLKIT_NVCC));
     CUDLI_RETURN_ON_ERROR(add_folder(job, sources, words));
     CUDLI_RETURN_ON_ERROR(add_source_folder(job, words));
     for (size_t i = 0; i < options->include_folder_count; i++)
         CUDLI_RETURN_ON_ERROR(add_folder(job, options->include_folders[i], words));
     const char *text = NULL;
-    for (size_t i = 0; (text = cudli_words_next(&job->header_texts, text)); i++)
+    for (size_t i = 0; (text = cudli_string_list_next(&job->header_texts, text)); i++)
         CUDLI_RETURN_ON_ERROR(write_header(job, sources, options->header_names[i], text));
     CUDLI_RETURN_ON_ERROR(write_source(job, sources, source));
-    cudli_words_add(words, "", source);
-    cudli_words_add(words, "--gpu-architecture=", job->result->arch);
+    cudli_string_list_add(words, "", source);
+    cudli_string_list_add(words, "--gpu-architecture=", job->result->arch);
     cudli_arguments_add_flags(job, CUDLI_DIALECT_NVCC, words);
     cudli_arguments_add_given(job, words);
     return CUDL_SUCCESS;
@@ -110,13 +110,13 @@ static cudl_status run(struct cudli_job *job, const char *folder, struct cudli_b
     char product[CUDLI_PATH_MAX];
     size_t shared = words->size;
     cudli_path_format(product, "%s/product-%d", folder, (int)kind);
-    cudli_words_add(words, "--output-file=", product);
+    cudli_string_list_add(words, "--output-file=", product);
     if (kind == CUDL_CODE_LTO_IR) {
-        cudli_words_add(words, "", "-dlto");
-        cudli_words_add(words, "", "-rdc=true");
-        cudli_words_add(words, "", "-ltoir");
+        cudli_string_list_add(words, "", "-dlto");
+        cudli_string_list_add(words, "", "-rdc=true");
+        cudli_string_list_add(words, "", "-ltoir");
     } else {
-        cudli_words_add(words, "", kind == CUDL_CODE_PTX ? "-ptx" : "-cubin");
+        cudli_string_list_add(words, "", kind == CUDL_CODE_PTX ? "-ptx" : "-cubin");
     }
     cudl_status status = cudli_tool_run(job, words, folder, product, output);
     words->size = shared;
@@ -134,7 +134,7 @@ static cudl_status read_names(struct cudli_job *job, const char *ptx)
                               job->caller, job->options.expressions[i]);
         name += strlen(start);
         name += strncmp(name, "generic(", 8) == 0 ? 8 : 0;
-        cudli_words_add(&job->result->names, "", job->options.expressions[i]);
+        cudli_string_list_add(&job->result->names, "", job->options.expressions[i]);
         cudli_bytes_print(&job->result->names, "%.*s%c", (int)strcspn(name, ");"), name, '\0');
     }
     return CUDL_SUCCESS;

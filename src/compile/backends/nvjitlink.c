@@ -41,12 +41,12 @@ static void list_arguments(const struct cudli_job *job, bool optimise, bool own,
 {
     cudli_bytes_print(words, "-arch=sm_%d%s%c", job->architecture, job->suffix, '\0');
     if (optimise)
-        cudli_words_add(words, "", "-lto");
+        cudli_string_list_add(words, "", "-lto");
     if (job->result->kind == CUDL_CODE_PTX)
-        cudli_words_add(words, "", "-ptx");
+        cudli_string_list_add(words, "", "-ptx");
     /* For its own cache nvJitLink would load the driver and initialise it, which breaks fork(). */
     if (cudli_tool_version(job, CUDL_TOOLKIT_NVJITLINK) >= FIRST_WITH_OWN_CACHE)
-        cudli_words_add(words, "", "-no-cache");
+        cudli_string_list_add(words, "", "-no-cache");
     cudli_arguments_add_flags(job, CUDLI_DIALECT_NVJITLINK, words);
     if (own)
         cudli_arguments_add_given(job, words);
@@ -104,7 +104,7 @@ cudl_status cudli_nvjitlink_link(struct cudli_job *job, const struct cudli_input
     struct cudli_bytes words = {0};
     int argument_count;
     list_arguments(job, optimise, own, &words);
-    const char **arguments = cudli_words_array(&words, &argument_count);
+    const char **arguments = cudli_string_list_array(&words, &argument_count);
     int error = 0;
     if (arguments)
         error = link_all(&calls, arguments, argument_count, inputs, count, job->result);

@@ -1,11 +1,11 @@
 /* CUDA C through NVRTC. */
 #include "abi.h"
 #include "base/settings.h"
+#include "bom_headers.h"
 #include "compile/arguments.h"
 #include "compile/cache/headers.h"
-#include "compile/scratch.h"
+#include "compile/subprocess.h"
 #include "nvrtc_table.h"
-#include "stand_ins.h"
 #include "tools.h"
 
 #include <stdlib.h>
@@ -64,21 +64,21 @@ static void add_folder(struct cudli_bytes *words, const char *folder)
 {
     char spelling[CUDLI_PATH_MAX];
     cudli_path_for_compiler(folder, spelling);
-    cudli_words_add(words, "--include-path=", spelling);
+    cudli_string_list_add(words, "--include-path=", spelling);
 }
 
 static void list_arguments(const struct cudli_job *job, int version, struct cudli_bytes *words)
 {
     const cudl_compile_options *options = &job->options;
-    cudli_words_add(words, "--gpu-architecture=", job->result->arch);
+    cudli_string_list_add(words, "--gpu-architecture=", job->result->arch);
     if (job->result->kind == CUDL_CODE_LTO_IR)
-        cudli_words_add(words, "", "-dlto");
+        cudli_string_list_add(words, "", "-dlto");
     /* For its own cache NVRTC would load the driver and initialise it, which breaks fork(). */
     if (version >= FIRST_WITH_OWN_CACHE)
-        cudli_words_add(words, "", "--no-cache");
+        cudli_string_list_add(words, "", "--no-cache");
     cudli_arguments_add_flags(job, CUDLI_DIALECT_NVCC, words);
     for (size_t i = 0; i < options->define_count; i++)
-        cudli_words_add(words, "--define-macro=", options->defines[i]);
+        cudli_string_list_add(words, "--define-macro=", options->defines[i]);
     for (size_t i = 0; i < options->include_folder_count; i++)
         add_folder(words, options->include_folders[i]);
     cudli_arguments_add_given(job, words);
@@ -96,8 +96,8 @@ static int create(const struct cudli_job *job, struct nvrtc *nvrtc)
         source = cudli_bytes_view(&nvrtc->marked).data;
     }
     int count;
-    const char **names = cudli_words_array(&nvrtc->header_names, &count);
-    const char **texts = cudli_words_array(&nvrtc->header_texts, &count);
+    const char **names = cudli_string_list_array(&nvrtc->header_names, &count);
+    const char **texts = cudli_string_list_array(&nvrtc->header_texts, &count);
     int error = CUDLI_NVRTC_ERROR_OUT_OF_MEMORY;
     if (names && texts && !nvrtc->marked.failed)
         error =
@@ -114,7 +114,7 @@ static int compile(struct cudli_job *job, const struct nvrtc *nvrtc)
     struct cudli_bytes words = {0};
     int count;
     list_arguments(job, nvrtc->version, &words);
-    const char **arguments = cudli_words_array(&words, &count);
+    const char **arguments = cudli_string_list_array(&words, &count);
     int error = arguments ? nvrtc->calls.CompileProgram(nvrtc->program, count, arguments)
                           : CUDLI_NVRTC_ERROR_OUT_OF_MEMORY;
     free(arguments);
@@ -133,8 +133,8 @@ static int collect(struct cudli_job *job, const struct nvrtc *nvrtc)
         int error = calls->GetLoweredName(nvrtc->program, job->options.expressions[i], &lowered);
         if (error)
             return error;
-        cudli_words_add(&result->names, "", job->options.expressions[i]);
-        cudli_words_add(&result->names, "", lowered);
+        cudli_string_list_add(&result->names, "", job->options.expressions[i]);
+        cudli_string_list_add(&result->names, "", lowered);
     }
     void *program = nvrtc->program;
     if (result->kind == CUDL_CODE_PTX)
@@ -165,12 +165,12 @@ static int attempt(struct cudli_job *job, struct nvrtc *nvrtc)
 static int attempt_with_headers(struct cudli_job *job, struct nvrtc *nvrtc)
 {
     for (size_t i = 0; i < job->options.header_count; i++)
-        cudli_words_add(&nvrtc->header_names, "", job->options.header_names[i]);
+        cudli_string_list_add(&nvrtc->header_names, "", job->options.header_names[i]);
     cudli_bytes_add(&nvrtc->header_texts, cudli_bytes_view(&job->header_texts));
     struct cudli_bytes notes = {0};
     int error = attempt(job, nvrtc);
     if (error && strstr(cudl_compilation_get_log(job->result), "(1): error") &&
-        cudli_stand_ins_add(job, &nvrtc->header_names, &nvrtc->header_texts, &notes)) {
+        cudli_bom_headers_add(job, &nvrtc->header_names, &nvrtc->header_texts, &notes)) {
         cudli_bytes_free(&job->result->log);
         error = attempt(job, nvrtc);
     }

@@ -43,13 +43,13 @@ static int verify_and_compile(const struct cudli_job *job, const struct cudli_nv
                               void *program)
 {
     struct cudli_bytes words = {0};
-    cudli_words_add(&words, "-arch=compute", strchr(job->result->arch, '_'));
+    cudli_string_list_add(&words, "-arch=compute", strchr(job->result->arch, '_'));
     if (job->result->kind == CUDL_CODE_LTO_IR)
-        cudli_words_add(&words, "", "-gen-lto");
+        cudli_string_list_add(&words, "", "-gen-lto");
     cudli_arguments_add_flags(job, CUDLI_DIALECT_NVVM, &words);
     cudli_arguments_add_given(job, &words);
     int count;
-    const char **arguments = cudli_words_array(&words, &count);
+    const char **arguments = cudli_string_list_array(&words, &count);
     int error = arguments ? calls->VerifyProgram(program, count, arguments)
                           : CUDLI_NVVM_ERROR_OUT_OF_MEMORY;
     if (!error)
@@ -106,7 +106,7 @@ static cudl_status check_kernels_are_kept(struct cudli_job *job)
         return CUDL_SUCCESS;
     struct cudli_bytes lost = {0};
     cudli_nvvm_list_unkept(input->code.data, &lost);
-    for (const char *name = NULL; (name = cudli_words_next(&lost, name));)
+    for (const char *name = NULL; (name = cudli_string_list_next(&lost, name));)
         cudli_bytes_print(&job->result->log,
                           "%s: error: a link would drop the kernel %s. List it in @llvm.used.\n",
                           input->name, name);

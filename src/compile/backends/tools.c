@@ -4,7 +4,7 @@
 #include "base/library.h"
 #include "base/paths.h"
 #include "compile/private_files.h"
-#include "compile/scratch.h"
+#include "compile/subprocess.h"
 
 #include <errno.h>
 #include <stdlib.h>
@@ -75,7 +75,7 @@ cudl_status cudli_tool_in_scratch(struct cudli_job *job,
                                   cudl_status (*work)(struct cudli_job *, const char *folder))
 {
     struct scratch_work scratch = {job, work, CUDL_SUCCESS};
-    int error = cudli_with_scratch(do_work, &scratch);
+    int error = cudli_with_temporary_folder(do_work, &scratch);
     if (error)
         return cudli_fail(CUDL_ERROR_IO, "%s: cannot make a temporary folder: %s. Check TMPDIR.",
                           job->caller, strerror(error));
@@ -111,12 +111,12 @@ cudl_status cudli_tool_run(struct cudli_job *job, const struct cudli_bytes *word
 {
     char log[CUDLI_PATH_MAX];
     int count;
-    const char **command = cudli_words_array(words, &count);
+    const char **command = cudli_string_list_array(words, &count);
     if (!command)
         return cudli_job_out_of_memory(job);
     int exit_status = 0;
     int error = cudli_path_format(log, "%s/log", folder)
-                    ? cudli_scratch_run(command, folder, log, &exit_status)
+                    ? cudli_subprocess_run(command, folder, log, &exit_status)
                     : ENAMETOOLONG;
     free(command);
     if (error)

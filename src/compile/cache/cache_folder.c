@@ -3,8 +3,8 @@
 
 #include "base/paths.h"
 #include "base/sized.h"
+#include "compile/file_stat.h"
 #include "compile/private_files.h"
-#include "compile/stamps.h"
 #include "entry.h"
 
 #include <cudl/cache.h>
@@ -39,11 +39,11 @@ struct listing {
 static bool add_item(const char *path, void *user)
 {
     const char *name = cudli_path_name(path);
-    struct cudli_stamp stamp;
+    struct cudli_file_stat stamp;
     if (strspn(name, "0123456789abcdef") != 16 || strncmp(name + 16, ".cudl", 5) != 0)
         return false;
     bool draft = name[21] == '.' && strlen(name) == 28;
-    if ((name[21] && !draft) || cudli_stamp_take(path, &stamp) != 0 ||
+    if ((name[21] && !draft) || cudli_file_stat_get(path, &stamp) != 0 ||
         stamp.kind != CUDLI_FILE_REGULAR)
         return false;
     struct item item = {.size = stamp.size, .used_ns = stamp.modified_ns, .draft = draft};
@@ -93,7 +93,7 @@ static uint64_t evict(const struct cudli_cache *cache, uint64_t incoming)
         total += listing.items[i].size;
     /* A tenth is left free, so that the next stores need not list the folder again. */
     uint64_t goal = cache->limit - cache->limit / 10;
-    uint64_t abandoned = cudli_stamp_now() - (uint64_t)DRAFT_LIFE_SECONDS * SECOND;
+    uint64_t abandoned = cudli_file_time_now() - (uint64_t)DRAFT_LIFE_SECONDS * SECOND;
     for (size_t i = listing.count; i-- > 0;) {
         const struct item *item = &listing.items[i];
         char path[CUDLI_PATH_MAX];

@@ -17,13 +17,13 @@ void cudli_dependencies_doubt(struct cudli_dependencies *dependencies, const cha
 static void add_stamp(struct cudli_dependencies *dependencies, struct cudli_bytes *records,
                       const char *path)
 {
-    struct cudli_stamp stamp;
-    if (cudli_stamp_take(path, &stamp) != 0)
+    struct cudli_file_stat stamp;
+    if (cudli_file_stat_get(path, &stamp) != 0)
         cudli_dependencies_doubt(dependencies, path, "cannot be read");
-    else if (!cudli_stamp_settle(&stamp))
+    else if (!cudli_file_stat_settle(&stamp))
         cudli_dependencies_doubt(dependencies, path, "has changed too recently");
     else
-        cudli_record_add_stamp(records, path, &stamp);
+        cudli_record_add_file_stat(records, path, &stamp);
 }
 
 void cudli_dependencies_add_stamp(struct cudli_dependencies *dependencies, const char *path)
@@ -45,7 +45,7 @@ void cudli_dependencies_add_text(struct cudli_dependencies *dependencies, const 
                                  struct cudli_view text)
 {
     cudli_record_start(&dependencies->stored, "TEXT", strlen(path) + 1 + text.size);
-    cudli_words_add(&dependencies->stored, "", path);
+    cudli_string_list_add(&dependencies->stored, "", path);
     cudli_bytes_add(&dependencies->stored, text);
 }
 
@@ -59,7 +59,7 @@ static bool has_text(const char *path, struct cudli_view text)
     return same;
 }
 
-static bool has_stamp(const struct cudli_stamp *stamp, struct cudli_view numbers)
+static bool has_stamp(const struct cudli_file_stat *stamp, struct cudli_view numbers)
 {
     const uint64_t now[] = {stamp->size, stamp->number, stamp->modified_ns, stamp->changed_ns};
     bool same = numbers.size == sizeof now;
@@ -75,8 +75,8 @@ static bool holds(const struct cudli_record *record)
     if (!end)
         return false;
     struct cudli_view rest = {end + 1, record->body.size - (size_t)(end + 1 - path)};
-    struct cudli_stamp stamp;
-    int error = cudli_stamp_take(path, &stamp);
+    struct cudli_file_stat stamp;
+    int error = cudli_file_stat_get(path, &stamp);
     if (strcmp(record->tag, "NONE") == 0)
         return error == ENOENT || stamp.kind == CUDLI_FILE_FOLDER;
     if (strcmp(record->tag, "TEXT") == 0)

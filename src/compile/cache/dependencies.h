@@ -3,7 +3,7 @@
 #define CUDLI_COMPILE_CACHE_DEPENDENCIES_H
 
 #include "base/bytes.h"
-#include "compile/stamps.h"
+#include "compile/file_stat.h"
 
 /* Starts zeroed. Both lists are records that cudli_dependencies_hold() checks. */
 struct cudli_dependencies {

@@ -72,14 +72,14 @@ static bool is_toolkit_file(const struct walk *walk, const char *path)
 static void watch_folder_of(struct walk *walk, const char *path)
 {
     char folder[CUDLI_PATH_MAX];
-    struct cudli_stamp stamp;
+    struct cudli_file_stat stamp;
     for (size_t length = strlen(path); length > 0;) {
         cudli_path_format(folder, "%.*s", (int)(length - 1), path);
         length = (size_t)(cudli_path_name(folder) - folder);
         memcpy(folder + length, ".", 2);
         if (!cudli_name_set_add(&walk->seen, WATCHED, cudli_view_of(folder)))
             return;
-        if (cudli_stamp_take(folder, &stamp) == 0) {
+        if (cudli_file_stat_get(folder, &stamp) == 0) {
             cudli_dependencies_watch(walk->dependencies, folder);
             return;
         }
@@ -94,8 +94,8 @@ static bool probe(struct walk *walk, const char *path, bool tested)
         return false;
     if (!cudli_name_set_add(&walk->seen, tested ? TESTED : INCLUDED, name))
         return true;
-    struct cudli_stamp stamp;
-    if (cudli_stamp_take(path, &stamp) == ENOENT || stamp.kind == CUDLI_FILE_FOLDER) {
+    struct cudli_file_stat stamp;
+    if (cudli_file_stat_get(path, &stamp) == ENOENT || stamp.kind == CUDLI_FILE_FOLDER) {
         cudli_name_set_add(&walk->seen, ABSENT, name);
         cudli_dependencies_add_absent(walk->dependencies, path);
         watch_folder_of(walk, path);
@@ -106,7 +106,7 @@ static bool probe(struct walk *walk, const char *path, bool tested)
     else if (tested)
         cudli_dependencies_add_stamp(walk->dependencies, path);
     else
-        cudli_words_add(&walk->queue, "", path);
+        cudli_string_list_add(&walk->queue, "", path);
     return true;
 }
 
@@ -164,7 +164,7 @@ static void seek(struct walk *walk, const struct cudli_include *include)
                                 (size_t)(cudli_path_name(walk->includer) - walk->includer)};
     if (include->quoted && probe_in(walk, beside, include) && !include->next)
         return;
-    for (const char *folder = NULL; (folder = cudli_words_next(&walk->folders, folder));)
+    for (const char *folder = NULL; (folder = cudli_string_list_next(&walk->folders, folder));)
         if (probe_in(walk, cudli_view_of(folder), include) && !include->next)
             return;
 }
@@ -266,7 +266,7 @@ static void read_options(struct walk *walk, struct cudli_bytes *text)
 {
     const cudl_compile_options *options = &walk->job->options;
     for (size_t i = 0; i < options->include_folder_count; i++)
-        cudli_words_add(&walk->folders, "", checked_path(walk, options->include_folders[i]));
+        cudli_string_list_add(&walk->folders, "", checked_path(walk, options->include_folders[i]));
     for (size_t i = 0; i < options->define_count; i++)
         cudli_headers_add_definition(text, options->defines[i]);
     for (size_t i = 0; i < options->expression_count; i++)
@@ -276,7 +276,7 @@ static void read_options(struct walk *walk, struct cudli_bytes *text)
     struct cudli_argument argument;
     for (size_t i = 0; cudli_arguments_next(walk->job, &i, &argument);) {
         if (argument.role == CUDLI_ARGUMENT_FOLDER)
-            cudli_words_add(&walk->folders, "", checked_path(walk, argument.value));
+            cudli_string_list_add(&walk->folders, "", checked_path(walk, argument.value));
         else if (argument.role == CUDLI_ARGUMENT_PRE_INCLUDE)
             cudli_bytes_print(text, "#include_next \"%s\"\n", checked_path(walk, argument.value));
         else if (argument.role == CUDLI_ARGUMENT_DEFINE)
@@ -285,12 +285,12 @@ static void read_options(struct walk *walk, struct cudli_bytes *text)
             cudli_dependencies_doubt(walk->dependencies, argument.text, "undefines __CUDACC_RTC__");
     }
     for (const char *const *folder = cudli_headers_of_toolkit(walk->job); *folder; folder++)
-        cudli_words_add(&walk->folders, "", *folder);
+        cudli_string_list_add(&walk->folders, "", *folder);
 }
 
 static void check_tested_words(struct walk *walk)
 {
-    for (const char *word = NULL; (word = cudli_words_next(&walk->seen.words, word));)
+    for (const char *word = NULL; (word = cudli_string_list_next(&walk->seen.words, word));)
         if (word[0] == TESTED_WORD &&
             cudli_name_set_has(&walk->seen, MACRO, cudli_view_of(word + 1)))
             cudli_dependencies_doubt(walk->dependencies, word + 1,
@@ -305,7 +305,7 @@ static void follow(const struct cudli_job *job, struct cudli_dependencies *depen
     scan(&walk, "an option");
     scan_copy(&walk, job->inputs[0].name, job->inputs[0].code);
     const char *text = NULL;
-    for (size_t i = 0; (text = cudli_words_next(&job->header_texts, text)); i++)
+    for (size_t i = 0; (text = cudli_string_list_next(&job->header_texts, text)); i++)
         scan_copy(&walk, job->options.header_names[i], cudli_view_of(text));
     for (size_t at = 0; at < walk.queue.size && (matches || !dependencies->doubt[0]);) {
         char path[CUDLI_PATH_MAX]; /* the queue moves as it grows */

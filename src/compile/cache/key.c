@@ -38,11 +38,11 @@ static void add_identity(struct cudli_job *job, const char *path, struct cudli_b
 {
     unsigned char id[CUDLI_BUILD_ID_MAX];
     size_t length = cudli_build_id_read(path, id);
-    struct cudli_stamp stamp;
+    struct cudli_file_stat stamp;
     if (length)
         cudli_record_add(key, "BLID", (struct cudli_view){(const char *)id, length});
-    else if (cudli_stamp_take(path, &stamp) == 0 && cudli_stamp_settle(&stamp))
-        cudli_record_add_stamp(key, path, &stamp);
+    else if (cudli_file_stat_get(path, &stamp) == 0 && cudli_file_stat_settle(&stamp))
+        cudli_record_add_file_stat(key, path, &stamp);
     else
         cudli_dependencies_doubt(&job->dependencies, path, "cannot be identified");
 }

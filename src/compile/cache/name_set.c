@@ -24,7 +24,7 @@ static bool grow(struct cudli_name_set *set)
     free(set->slots);
     set->slots = slots;
     set->capacity = capacity;
-    for (const char *word = NULL; (word = cudli_words_next(&set->words, word));)
+    for (const char *word = NULL; (word = cudli_string_list_next(&set->words, word));)
         *find(set, word[0], cudli_view_of(word + 1)) = (size_t)(word + 1 - set->words.data);
     return true;
 }

@@ -32,11 +32,11 @@ void cudli_record_add_number(struct cudli_bytes *bytes, const char *tag, uint64_
     cudli_number_add(bytes, number);
 }
 
-void cudli_record_add_stamp(struct cudli_bytes *bytes, const char *path,
-                            const struct cudli_stamp *stamp)
+void cudli_record_add_file_stat(struct cudli_bytes *bytes, const char *path,
+                                const struct cudli_file_stat *stamp)
 {
     cudli_record_start(bytes, "STMP", strlen(path) + 1 + 4 * sizeof(uint64_t));
-    cudli_words_add(bytes, "", path);
+    cudli_string_list_add(bytes, "", path);
     cudli_number_add(bytes, stamp->size);
     cudli_number_add(bytes, stamp->number);
     cudli_number_add(bytes, stamp->modified_ns);

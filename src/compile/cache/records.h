@@ -3,7 +3,7 @@
 #define CUDLI_COMPILE_CACHE_RECORDS_H
 
 #include "base/bytes.h"
-#include "compile/stamps.h"
+#include "compile/file_stat.h"
 
 struct cudli_record {
     char tag[5];
@@ -19,8 +19,8 @@ void cudli_record_add(struct cudli_bytes *bytes, const char *tag, struct cudli_v
 void cudli_record_add_number(struct cudli_bytes *bytes, const char *tag, uint64_t number);
 
 /* Adds a path, a NUL and the stamp's four numbers. */
-void cudli_record_add_stamp(struct cudli_bytes *bytes, const char *path,
-                            const struct cudli_stamp *stamp);
+void cudli_record_add_file_stat(struct cudli_bytes *bytes, const char *path,
+                                const struct cudli_file_stat *stamp);
 
 /* Takes the first record off `rest`. False if no whole one is there. */
 bool cudli_record_take(struct cudli_view *rest, struct cudli_record *record);

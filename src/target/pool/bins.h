@@ -3,7 +3,7 @@
 #ifndef CUDLI_TARGET_POOL_BINS_H
 #define CUDLI_TARGET_POOL_BINS_H
 
-#include "base/index.h"
+#include "base/hash_table.h"
 
 #include <stdbool.h>
 
@@ -23,7 +23,7 @@ enum cudli_block_state {
 
 /* A part of a segment, which is one allocation of the driver's. */
 struct cudli_block {
-    struct cudli_index_entry entry; /* the key is the address */
+    struct cudli_hash_entry entry; /* the key is the address */
     uint64_t size;
     uint16_t bin;
     uint8_t state;

@@ -21,15 +21,15 @@ static void make_lasting(cudl_target *target, struct cudli_lane *lane, cudl_stre
 {
     lane->stream = stream;
     lane->entry.key = (uintptr_t)stream;
-    cudli_index_add(&target->timeline.lasting, &lane->entry);
+    cudli_hash_table_add(&target->timeline.lasting, &lane->entry);
 }
 
 cudl_status cudli_timeline_init(cudl_target *target)
 {
     struct cudli_timeline *timeline = &target->timeline;
-    cudli_index_init(&timeline->lasting);
-    cudli_index_init(&timeline->foreign);
-    cudli_index_init(&timeline->marks);
+    cudli_hash_table_init(&timeline->lasting);
+    cudli_hash_table_init(&timeline->foreign);
+    cudli_hash_table_init(&timeline->marks);
     timeline->finished.target = target;
     struct cudli_lane *legacy;
     CUDLI_RETURN_ON_ERROR(add_lane(target, CUDLI_LANE_LEGACY, &legacy));
@@ -76,11 +76,11 @@ static cudl_status adopt(cudl_target *target, enum cudli_lane_kind kind, uint64_
             break;
     }
     if (lane)
-        cudli_index_remove(&target->timeline.foreign, &lane->entry);
+        cudli_hash_table_remove(&target->timeline.foreign, &lane->entry);
     else
         CUDLI_RETURN_ON_ERROR(add_lane(target, kind, &lane));
     lane->entry.key = key;
-    cudli_index_add(&target->timeline.foreign, &lane->entry);
+    cudli_hash_table_add(&target->timeline.foreign, &lane->entry);
     *found = lane;
     return CUDL_SUCCESS;
 }
@@ -108,7 +108,7 @@ static cudl_status find_foreign(cudl_target *target, cudl_stream stream, bool ca
         CUDLI_RETURN_ON_ERROR(CUDLI_ATTEMPT("identify the stream", StreamGetId, stream, &key));
         key |= UINT64_C(1) << 63; /* apart from every address */
     }
-    *lane = cudli_index_find(&target->timeline.foreign, key);
+    *lane = cudli_hash_table_find(&target->timeline.foreign, key);
     if (!capturing && (!*lane || !sure))
         CUDLI_RETURN_ON_ERROR(check_context(target, stream));
     if (!*lane)
@@ -129,7 +129,7 @@ cudl_status cudli_lane_find(cudl_target *target, cudl_stream stream, struct cudl
     *capture = (struct cudli_capture){false, CUDL_EVERY_CAPTURE};
     if (stream != CUDL_STREAM_LEGACY)
         CUDLI_RETURN_ON_ERROR(read_capture(stream, capture));
-    *lane = cudli_index_find(&target->timeline.lasting, (uintptr_t)stream);
+    *lane = cudli_hash_table_find(&target->timeline.lasting, (uintptr_t)stream);
     return *lane ? CUDL_SUCCESS : find_foreign(target, stream, capture->active, lane);
 }
 
@@ -183,8 +183,9 @@ cudl_status cudli_timeline_destroy(cudl_target *target)
 {
     struct cudli_timeline *timeline = &target->timeline;
     cudl_status status = CUDL_SUCCESS;
-    for (cudli_mark *mark = cudli_index_next(&timeline->marks, NULL), *next; mark; mark = next) {
-        next = cudli_index_next(&timeline->marks, mark);
+    for (cudli_mark *mark = cudli_hash_table_next(&timeline->marks, NULL), *next; mark;
+         mark = next) {
+        next = cudli_hash_table_next(&timeline->marks, mark);
         cudli_keep_failure(&status, CUDLI_ATTEMPT("free an event", EventDestroy_v2, mark->event));
         free(mark);
     }
@@ -195,8 +196,8 @@ cudl_status cudli_timeline_destroy(cudl_target *target)
                                CUDLI_ATTEMPT("free a stream", StreamDestroy_v2, lane->stream));
         free(lane);
     }
-    cudli_index_destroy(&timeline->marks);
-    cudli_index_destroy(&timeline->foreign);
-    cudli_index_destroy(&timeline->lasting);
+    cudli_hash_table_destroy(&timeline->marks);
+    cudli_hash_table_destroy(&timeline->foreign);
+    cudli_hash_table_destroy(&timeline->lasting);
     return status;
 }

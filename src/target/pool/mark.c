@@ -26,7 +26,7 @@ cudl_status cudli_mark_take(cudl_target *target, cudli_mark **mark)
     fresh->entry.key = (uintptr_t)fresh->event;
     fresh->target = target;
     fresh->references = 1;
-    cudli_index_add(&timeline->marks, &fresh->entry);
+    cudli_hash_table_add(&timeline->marks, &fresh->entry);
     *mark = fresh;
     return CUDL_SUCCESS;
 }
@@ -106,12 +106,13 @@ static cudl_target *target_of(const cudl_completion *completion)
 
 cudl_status cudl_completion_wait(cudl_completion *completion)
 {
-    struct cudli_scope scope;
-    CUDLI_RETURN_ON_ERROR(cudli_scope_enter(target_of(completion), __func__, "completion", &scope));
-    cudli_lock(&scope.target->lock);
+    struct cudli_context_guard guard;
+    CUDLI_RETURN_ON_ERROR(
+        cudli_context_guard_enter(target_of(completion), __func__, "completion", &guard));
+    cudli_lock(&guard.target->lock);
     cudl_status status = cudli_mark_wait(completion);
-    cudli_unlock(&scope.target->lock);
-    return cudli_scope_leave(&scope, status);
+    cudli_unlock(&guard.target->lock);
+    return cudli_context_guard_leave(&guard, status);
 }
 
 cudl_status cudl_completion_poll(cudl_completion *completion, bool *done)
@@ -119,25 +120,27 @@ cudl_status cudl_completion_poll(cudl_completion *completion, bool *done)
     if (!done)
         return cudli_fail(CUDL_ERROR_INVALID_VALUE, "%s: done is NULL.", __func__);
     *done = false;
-    struct cudli_scope scope;
-    CUDLI_RETURN_ON_ERROR(cudli_scope_enter(target_of(completion), __func__, "completion", &scope));
-    cudli_lock(&scope.target->lock);
+    struct cudli_context_guard guard;
+    CUDLI_RETURN_ON_ERROR(
+        cudli_context_guard_enter(target_of(completion), __func__, "completion", &guard));
+    cudli_lock(&guard.target->lock);
     cudl_status status = cudli_mark_poll(completion, done);
-    cudli_unlock(&scope.target->lock);
-    return cudli_scope_leave(&scope, status);
+    cudli_unlock(&guard.target->lock);
+    return cudli_context_guard_leave(&guard, status);
 }
 
 cudl_status cudl_completion_order_stream(cudl_completion *completion, cudl_stream stream)
 {
-    struct cudli_scope scope;
-    CUDLI_RETURN_ON_ERROR(cudli_scope_enter(target_of(completion), __func__, "completion", &scope));
-    cudli_lock(&scope.target->lock);
+    struct cudli_context_guard guard;
+    CUDLI_RETURN_ON_ERROR(
+        cudli_context_guard_enter(target_of(completion), __func__, "completion", &guard));
+    cudli_lock(&guard.target->lock);
     cudl_status status = cudli_mark_record(completion);
-    cudli_unlock(&scope.target->lock);
+    cudli_unlock(&guard.target->lock);
     if (status == CUDL_SUCCESS && completion->event)
         status =
             CUDLI_ATTEMPT("make the stream wait", StreamWaitEvent, stream, completion->event, 0);
-    return cudli_scope_leave(&scope, status);
+    return cudli_context_guard_leave(&guard, status);
 }
 
 cudl_status cudl_completion_release(cudl_completion *completion)

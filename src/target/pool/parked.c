@@ -23,7 +23,7 @@ void cudli_hidden_add(struct cudli_hidden *hidden, struct cudli_ticket ticket)
 void cudli_pool_park(struct cudli_pool *pool, struct cudli_block *block, struct cudli_ticket freed,
                      struct cudli_hidden hidden)
 {
-    cudli_index_remove(&pool->taken, &block->entry);
+    cudli_hash_table_remove(&pool->taken, &block->entry);
     pool->in_use -= block->size;
     block->state = CUDLI_BLOCK_PARKED;
     block->freed = freed;

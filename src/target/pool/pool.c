@@ -14,7 +14,7 @@ enum {
 
 void cudli_pool_init(struct cudli_pool *pool, uint64_t limit)
 {
-    cudli_index_init(&pool->taken);
+    cudli_hash_table_init(&pool->taken);
     pthread_mutex_init(&pool->growth, NULL);
     pool->limit = limit;
 }
@@ -395,8 +395,8 @@ cudl_status cudli_pool_destroy(cudl_target *target)
 {
     struct cudli_pool *pool = &target->pool;
     cudl_status status = CUDL_SUCCESS;
-    for (struct cudli_block *at = cudli_index_next(&pool->taken, NULL), *next; at; at = next) {
-        next = cudli_index_next(&pool->taken, at);
+    for (struct cudli_block *at = cudli_hash_table_next(&pool->taken, NULL), *next; at; at = next) {
+        next = cudli_hash_table_next(&pool->taken, at);
         destroy_block(at, &status);
     }
     for (struct cudli_block *at = pool->parked, *next; at; at = next) {
@@ -408,7 +408,7 @@ cudl_status cudli_pool_destroy(cudl_target *target)
         destroy_listed(lane->bins, &status);
     while (pool->spare)
         free(cudli_pool_new_block(pool));
-    cudli_index_destroy(&pool->taken);
+    cudli_hash_table_destroy(&pool->taken);
     pthread_mutex_destroy(&pool->growth);
     return status;
 }

@@ -3,7 +3,7 @@
  * lane's work is known to be over. Small and large blocks come from separate segments, so that a
  * small one that lives long pins little.
  *
- * Every function needs the target's lock, and those that can fail also need its scope.
+ * Every function needs the target's lock, and those that can fail also need its guard.
  */
 #ifndef CUDLI_TARGET_POOL_POOL_H
 #define CUDLI_TARGET_POOL_POOL_H
@@ -19,7 +19,7 @@ enum {
 };
 
 struct cudli_pool {
-    struct cudli_index taken; /* the live and the held blocks, by address */
+    struct cudli_hash_table taken; /* the live and the held blocks, by address */
     struct cudli_block *spare;
     uint64_t in_use;
     uint64_t peak_in_use;
@@ -138,7 +138,7 @@ static inline struct cudli_block *cudli_pool_take(struct cudli_pool *pool,
     }
     block->state = CUDLI_BLOCK_LIVE;
     block->captured = false;
-    cudli_index_add(&pool->taken, &block->entry);
+    cudli_hash_table_add(&pool->taken, &block->entry);
     pool->in_use += block->size;
     if (pool->in_use > pool->peak_in_use)
         pool->peak_in_use = pool->in_use;
@@ -152,7 +152,7 @@ void cudli_pool_list(struct cudli_pool *pool, struct cudli_block *block, struct 
 static inline void cudli_pool_free(struct cudli_pool *pool, struct cudli_block *block,
                                    struct cudli_ticket freed)
 {
-    cudli_index_remove(&pool->taken, &block->entry);
+    cudli_hash_table_remove(&pool->taken, &block->entry);
     pool->in_use -= block->size;
     cudli_pool_list(pool, block, freed);
 }

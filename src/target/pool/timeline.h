@@ -6,7 +6,7 @@
  * A foreign stream may be destroyed at any time, so there every tick is marked at once, and the
  * handle is used only within the call that passed it.
  *
- * Every function needs the target's lock. All but the inline ones also need its scope.
+ * Every function needs the target's lock. All but the inline ones also need its guard.
  */
 #ifndef CUDLI_TARGET_POOL_TIMELINE_H
 #define CUDLI_TARGET_POOL_TIMELINE_H
@@ -17,7 +17,7 @@
 
 /* A mark. The one that follows a dispatch is also its completion. */
 struct cudl_completion {
-    struct cudli_index_entry entry; /* the key is the event */
+    struct cudli_hash_entry entry; /* the key is the event */
     cudl_target *target;
     cudl_event event;
     struct cudli_ticket covers;
@@ -39,7 +39,7 @@ enum cudli_lane_kind {
 
 /* Lanes live as long as the target. A finished foreign one is given to another stream. */
 struct cudli_lane {
-    struct cudli_index_entry entry;
+    struct cudli_hash_entry entry;
     cudl_stream stream;
     enum cudli_lane_kind kind;
     unsigned users; /* calls that hold it while the lock is dropped */
@@ -61,10 +61,10 @@ struct cudli_lane {
 };
 
 struct cudli_timeline {
-    struct cudli_index lasting; /* lanes by handle */
-    struct cudli_index foreign; /* lanes by identity */
+    struct cudli_hash_table lasting; /* lanes by handle */
+    struct cudli_hash_table foreign; /* lanes by identity */
     struct cudli_lane *lanes; /* all; a new one goes first, so a walk survives dropping the lock */
-    struct cudli_index marks;
+    struct cudli_hash_table marks;
     cudli_mark *spare_marks;
     cudli_mark finished; /* has no event, and stands for work that is already over */
 };
@@ -148,7 +148,7 @@ static inline bool cudli_ticket_done(struct cudli_ticket ticket)
     return !ticket.lane || ticket.tick <= ticket.lane->done;
 }
 
-/* Makes later work on `lane` wait for the ticket, on the device. It needs the scope. */
+/* Makes later work on `lane` wait for the ticket, on the device. It needs the guard. */
 static inline cudl_status cudli_ticket_order(cudl_target *target, struct cudli_ticket ticket,
                                              struct cudli_lane *lane)
 {

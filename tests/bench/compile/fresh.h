@@ -4,7 +4,7 @@
 
 #include "base/paths.h"
 #include "bench.h"
-#include "compile/scratch.h"
+#include "compile/subprocess.h"
 
 #include <cudl/cudl.h>
 
@@ -46,7 +46,7 @@ static inline double time_fresh(const char *folder, const char *const *command)
     int exit_status = 1;
     double time = 0;
     cudli_path_format(log, "%s/log", folder);
-    if (cudli_scratch_run(command, folder, log, &exit_status) == 0 &&
+    if (cudli_subprocess_run(command, folder, log, &exit_status) == 0 &&
         cudli_file_read(log, 1 << 20, &text, &size) == 0 && size > 0) {
         text[size - 1] = '\0';
         const char *last = strrchr(text, '\n');

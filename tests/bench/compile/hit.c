@@ -72,5 +72,5 @@ int main(int argc, char **argv)
         puts("skipped: needs a real GPU");
         return 77;
     }
-    return cudli_with_scratch(measure, argv[0]) != 0;
+    return cudli_with_temporary_folder(measure, argv[0]) != 0;
 }

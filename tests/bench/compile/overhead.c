@@ -28,12 +28,12 @@ static int time_bare(const char *source)
     require(find_toolkit(&toolkit));
     require(cudl_toolkit_get_info(toolkit, &info));
     struct cudli_bytes words = {0};
-    cudli_words_add(&words, "", info.version >= 12090 ? "--no-cache" : "-DNOTHING");
-    cudli_words_add(&words, "", "-arch=sm_80");
+    cudli_string_list_add(&words, "", info.version >= 12090 ? "--no-cache" : "-DNOTHING");
+    cudli_string_list_add(&words, "", "-arch=sm_80");
     for (const char *const *folder = info.include_folders; *folder; folder++)
-        cudli_words_add(&words, "-I", *folder);
+        cudli_string_list_add(&words, "-I", *folder);
     int count;
-    const char **arguments = cudli_words_array(&words, &count);
+    const char **arguments = cudli_string_list_array(&words, &count);
 
     uint64_t start = cudli_clock_ns();
     struct cudli_nvrtc_table nvrtc;
@@ -121,5 +121,5 @@ int main(int argc, char **argv)
         return 77;
     }
     cudl_toolkit_destroy(toolkit);
-    return cudli_with_scratch(measure, argv[0]) != 0;
+    return cudli_with_temporary_folder(measure, argv[0]) != 0;
 }

@@ -26,7 +26,7 @@ __attribute__((no_sanitize("thread"))) static void note_fork(void)
 static void note_exit(void)
 {
     sim_lock();
-    sim_pump_finish();
+    sim_worker_finish();
     exiting = true;
     sim_unlock();
 }
@@ -139,7 +139,7 @@ cudl_status sim_enter(size_t slot)
 
 cudl_status sim_leave(cudl_status status)
 {
-    sim_pump_finish();
+    sim_worker_finish();
     sim_unlock();
     return status;
 }

@@ -132,10 +132,10 @@ void sim_wake(void);
 bool sim_is_exiting(void);
 void sim_stay_loaded(void);
 
-/* pump.c */
-void sim_pump_start(void);
+/* worker.c */
+void sim_worker_start(void);
 /* Joins the thread if it has no work left, and lets the lock go meanwhile. */
-void sim_pump_finish(void);
+void sim_worker_finish(void);
 
 /* settings.c */
 void sim_read_settings(void);

@@ -259,14 +259,14 @@ bool sim_has_eager(void)
     return false;
 }
 
-static bool needs_pump(void)
+static bool needs_worker(void)
 {
     return progress == CUDL_SIM_RUN && !sim_is_exiting() && sim_has_eager();
 }
 
 bool sim_run_eager(void)
 {
-    if (!needs_pump())
+    if (!needs_worker())
         return false;
     for (const struct sim_queue *queue = queues; queue; queue = queue->next)
         if (covers(eager_mark(queue), queue) && run_next(eager_mark(queue), true))
@@ -278,8 +278,8 @@ bool sim_run_eager(void)
 void sim_progress_set(cudl_sim_progress wanted)
 {
     progress = wanted;
-    if (needs_pump())
-        sim_pump_start();
+    if (needs_worker())
+        sim_worker_start();
     sim_wake();
 }
 
@@ -335,8 +335,8 @@ cudl_status sim_enqueue(struct sim_stream *stream, struct sim_work *work)
         work->type == CUDL_GRAPH_NODE_TYPE_BATCH_MEM_OP ||
         (work->type == CUDL_GRAPH_NODE_TYPE_EVENT_RECORD && work->event.signal)) {
         queue->eager_until = operation->id;
-        if (needs_pump())
-            sim_pump_start();
+        if (needs_worker())
+            sim_worker_start();
     }
     sim_wake();
     return CUDL_SUCCESS;

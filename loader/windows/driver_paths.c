@@ -1,0 +1,15 @@
+#include "driver_paths.h"
+
+const char cudli_driver_name[] = "nvcuda.dll";
+
+/* The whole name: nvcuda64.dll is a part of the driver, which only nvcuda.dll may open. */
+const char cudli_driver_prefix[] = "nvcuda.dll";
+
+/* Every driver lies in System32, and a file of its name anywhere else may be anybody's. */
+bool cudli_each_driver_path(const char *root, cudli_path_visitor *visit, void *user)
+{
+    (void)root;
+    (void)visit;
+    (void)user;
+    return false;
+}
