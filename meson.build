@@ -52,6 +52,8 @@ subdir('src/compile')
 subdir('src/runtime')
 subdir('src/target')
 subdir('src')
+subdir('src/dropin')
+subdir('src/dropin/cudart')
 
 # CUDA version ('11.4') -> its simulated libcuda.so.1.
 sim_drivers = {}

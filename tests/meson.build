@@ -72,8 +72,8 @@ endforeach
 # Tests print TAP for tools/run_tests.py. Meson goes by exit status: it fails cmocka's skips.
 gpu_tests = []
 foreach area : [
-  'loader', 'bridges', 'sim', 'cli', 'driver', 'occupancy', 'toolkit', 'runtime', 'compile',
-  'target', 'consumers', 'conformance', 'packaging', 'platforms',
+  'loader', 'code', 'bridges', 'sim', 'cli', 'driver', 'occupancy', 'toolkit', 'runtime', 'compile',
+  'target', 'sdk', 'cudart', 'consumers', 'conformance', 'packaging', 'platforms',
 ]
   c_tests = []
   script_tests = []

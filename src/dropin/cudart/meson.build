@@ -1,0 +1,1 @@
+# An open libcudart on cudl's table.

@@ -1,0 +1,1 @@
+# What stands in for NVIDIA's libraries. None of it is part of libcudl.

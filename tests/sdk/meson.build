@@ -1,0 +1,1 @@
+# The free headers, the stand-in libraries and `cudl run`.
