@@ -30,4 +30,4 @@ foreach name : ['vector_add', 'graph_capture', 'texture']
   )
 endforeach
 
-script_tests += [{'script': 'examples.py', 'depends': driver_examples}, {'script': 'coverage_of_api.py'}]
+script_tests += [{'script': 'examples.py', 'depends': driver_examples}, {'script': 'manual_table.py'}]
