@@ -12,6 +12,14 @@ void cudli_hint_at_context(cudl_status status)
                         cudl_last_error());
 }
 
+void cudli_name_failed_call(const char *call, cudl_status status)
+{
+    if (!call)
+        return;
+    cudli_error_prefix(call, status);
+    cudli_hint_at_context(status);
+}
+
 cudl_status cudli_start(const char *call)
 {
     static atomic_bool started;

@@ -12,16 +12,18 @@
 
 #include <string.h>
 
-/* Calls a member of the table. The format finishes the sentence "CALL: cannot ". */
-#define CUDLI_CALL_AS(call, member, arguments, format, ...)                         \
-    __extension__({                                                                 \
-        cudl_status called = cudli_table()->member arguments;                       \
-        if (called != CUDL_SUCCESS) {                                               \
-            cudli_fail_call(called, CUDLI_SLOT(member), "%s: cannot " format, call, \
-                            ##__VA_ARGS__);                                         \
-            cudli_hint_at_context(called);                                          \
-        }                                                                           \
-        called;                                                                     \
+/*
+ * Calls a member of the driver's table. On failure, the message is "CALL: cannot FORMAT", followed
+ * by the driver's reason. Pass NULL for `call` if a caller adds the public function's name later.
+ */
+#define CUDLI_CALL_AS(call, member, arguments, format, ...)                               \
+    __extension__({                                                                       \
+        cudl_status called = cudli_table()->member arguments;                             \
+        if (called != CUDL_SUCCESS) {                                                     \
+            cudli_fail_call(called, CUDLI_SLOT(member), "cannot " format, ##__VA_ARGS__); \
+            cudli_name_failed_call(call, called);                                         \
+        }                                                                                 \
+        called;                                                                           \
     })
 #define CUDLI_CALL(...) CUDLI_CALL_AS(__func__, __VA_ARGS__)
 
@@ -41,6 +43,9 @@
 
 /* If the cause of `status` is that no context is current, adds to the message how to get one. */
 __attribute__((cold)) void cudli_hint_at_context(cudl_status status);
+
+/* Puts `call` before the message and calls cudli_hint_at_context(). Does nothing for NULL. */
+__attribute__((cold)) void cudli_name_failed_call(const char *call, cudl_status status);
 
 /* Adds the reason to the message of a failure, if the current device lacks `feature`. */
 cudl_status cudli_hint_at_feature(cudl_status status, cudl_feature feature);

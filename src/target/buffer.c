@@ -46,8 +46,9 @@ cudl_status cudli_buffer_upload(cudl_buffer *buffer, struct cudli_lane *lane)
     cudl_stream stream = lane->stream;
     CUDLI_RETURN_ON_ERROR(cudli_buffer_order(buffer, CUDL_BUFFER_WRITE, lane));
     cudli_unlock(&target->lock);
-    cudl_status status = CUDLI_ATTEMPT("upload a buffer", MemcpyHtoDAsync_v2, buffer->address,
-                                       buffer->host, buffer->bytes, stream);
+    cudl_status status =
+        CUDLI_CALL_AS(NULL, MemcpyHtoDAsync_v2,
+                      (buffer->address, buffer->host, buffer->bytes, stream), "upload a buffer");
     cudli_lock(&target->lock);
     CUDLI_RETURN_ON_ERROR(status);
     target->buffers.uploads++;
@@ -70,10 +71,11 @@ static cudl_status download(cudl_buffer *buffer)
     cudl_stream stream = target->downloads->stream;
     const char *attempt = "download a buffer";
     cudli_unlock(&target->lock);
-    cudl_status status = CUDLI_ATTEMPT(attempt, MemcpyDtoHAsync_v2, buffer->host, buffer->address,
-                                       buffer->bytes, stream);
+    cudl_status status =
+        CUDLI_CALL_AS(NULL, MemcpyDtoHAsync_v2,
+                      (buffer->host, buffer->address, buffer->bytes, stream), "%s", attempt);
     if (status == CUDL_SUCCESS)
-        status = CUDLI_ATTEMPT(attempt, StreamSynchronize, stream);
+        status = CUDLI_CALL_AS(NULL, StreamSynchronize, (stream), "%s", attempt);
     cudli_lock(&target->lock);
     CUDLI_RETURN_ON_ERROR(status);
     target->buffers.downloads++;

@@ -13,20 +13,21 @@ static cudl_status pop(struct cudli_context_guard *guard)
     cudl_context popped;
     if (!guard->pushed)
         return CUDL_SUCCESS;
-    return CUDLI_ATTEMPT("restore the current context", CtxPopCurrent_v2, &popped);
+    return CUDLI_CALL_AS(NULL, CtxPopCurrent_v2, (&popped), "restore the current context");
 }
 
 static cudl_status enter(struct cudli_context_guard *guard)
 {
     cudl_context current;
-    CUDLI_RETURN_ON_ERROR(CUDLI_ATTEMPT("get the current context", CtxGetCurrent, &current));
+    CUDLI_RETURN_ON_ERROR(
+        CUDLI_CALL_AS(NULL, CtxGetCurrent, (&current), "get the current context"));
     if (current != guard->target->context) {
-        CUDLI_RETURN_ON_ERROR(
-            CUDLI_ATTEMPT("use the target's context", CtxPushCurrent_v2, guard->target->context));
+        CUDLI_RETURN_ON_ERROR(CUDLI_CALL_AS(NULL, CtxPushCurrent_v2, (guard->target->context),
+                                            "use the target's context"));
         guard->pushed = true;
     }
-    cudl_status status = CUDLI_ATTEMPT("relax this thread's capture mode",
-                                       ThreadExchangeStreamCaptureMode, &guard->capture_mode);
+    cudl_status status = CUDLI_CALL_AS(NULL, ThreadExchangeStreamCaptureMode,
+                                       (&guard->capture_mode), "relax this thread's capture mode");
     if (status != CUDL_SUCCESS)
         cudli_keep_failure(&status, pop(guard));
     return status;

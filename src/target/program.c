@@ -14,7 +14,7 @@ static cudl_status unload(cudl_program *program)
 {
     if (!program->module)
         return CUDL_SUCCESS;
-    return CUDLI_ATTEMPT("unload a program", ModuleUnload, program->module);
+    return CUDLI_CALL_AS(NULL, ModuleUnload, (program->module), "unload a program");
 }
 
 static void free_program(cudl_program *program)

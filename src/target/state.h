@@ -83,17 +83,6 @@ cudl_status cudli_context_guard_leave(struct cudli_context_guard *guard, cudl_st
 /* Whether a driver call that gave `status` is worth another try. It takes the lock to make room. */
 bool cudli_target_made_room(cudl_target *target, cudl_status status);
 
-/* Calls the driver, and explains a failure as "cannot ...". */
-#define CUDLI_ATTEMPT(attempt, member, ...) \
-    cudli_attempted(cudli_table()->member(__VA_ARGS__), CUDLI_SLOT(member), attempt)
-
-static inline cudl_status cudli_attempted(cudl_status status, size_t slot, const char *attempt)
-{
-    if (status != CUDL_SUCCESS)
-        cudli_fail_call(status, slot, "cannot %s", attempt);
-    return status;
-}
-
 #define cudli_fail_host_memory() \
     cudli_fail(CUDL_ERROR_OUT_OF_HOST_MEMORY, "the host is out of memory.")
 
@@ -106,7 +95,7 @@ static inline cudl_status cudli_lane_wait(cudl_target *target, const struct cudl
 {
     cudl_stream stream = lane->stream;
     cudli_unlock(&target->lock);
-    cudl_status status = CUDLI_ATTEMPT("wait for the stream", StreamSynchronize, stream);
+    cudl_status status = CUDLI_CALL_AS(NULL, StreamSynchronize, (stream), "wait for the stream");
     cudli_lock(&target->lock);
     return status;
 }

@@ -125,9 +125,10 @@ static cudl_status order_streams(cudl_target *target, cudl_stream waiter, cudl_s
 {
     cudl_event event;
     CUDLI_RETURN_ON_ERROR(lease_event(target, &event));
-    cudl_status status = CUDLI_ATTEMPT("mark the producer's work", EventRecord, event, producer);
+    cudl_status status =
+        CUDLI_CALL_AS(NULL, EventRecord, (event, producer), "mark the producer's work");
     if (status == CUDL_SUCCESS)
-        status = CUDLI_ATTEMPT("make the waiter wait", StreamWaitEvent, waiter, event, 0);
+        status = CUDLI_CALL_AS(NULL, StreamWaitEvent, (waiter, event, 0), "make the waiter wait");
     return_event(target, event);
     return status;
 }

@@ -42,7 +42,7 @@ cudl_status cudli_lane_create(cudl_target *target, enum cudli_lane_kind kind,
 {
     cudl_stream stream;
     CUDLI_RETURN_ON_ERROR(
-        CUDLI_ATTEMPT("create a stream", StreamCreate, &stream, CUDL_STREAM_NON_BLOCKING));
+        CUDLI_CALL_AS(NULL, StreamCreate, (&stream, CUDL_STREAM_NON_BLOCKING), "create a stream"));
     cudl_status status = add_lane(target, kind, lane);
     if (status == CUDL_SUCCESS)
         make_lasting(target, *lane, stream);
@@ -55,12 +55,12 @@ static cudl_status read_capture(cudl_stream stream, struct cudli_capture *captur
 {
     int state;
     const char *attempt = "tell whether the stream captures";
-    CUDLI_RETURN_ON_ERROR(CUDLI_ATTEMPT(attempt, StreamIsCapturing, stream, &state));
+    CUDLI_RETURN_ON_ERROR(CUDLI_CALL_AS(NULL, StreamIsCapturing, (stream, &state), "%s", attempt));
     capture->active = state != CUDL_STREAM_CAPTURE_STATUS_NONE;
     if (state != CUDL_STREAM_CAPTURE_STATUS_ACTIVE)
         return CUDL_SUCCESS;
-    return CUDLI_ATTEMPT(attempt, StreamGetCaptureInfo_v3, stream, &state, &capture->id, NULL, NULL,
-                         NULL, NULL);
+    return CUDLI_CALL_AS(NULL, StreamGetCaptureInfo_v3,
+                         (stream, &state, &capture->id, NULL, NULL, NULL, NULL), "%s", attempt);
 }
 
 /* Gives a new identity a lane: one whose stream has finished, or else a new one. */
@@ -89,7 +89,7 @@ static cudl_status check_context(const cudl_target *target, cudl_stream stream)
 {
     cudl_context context;
     CUDLI_RETURN_ON_ERROR(
-        CUDLI_ATTEMPT("find the stream's context", StreamGetCtx, stream, &context));
+        CUDLI_CALL_AS(NULL, StreamGetCtx, (stream, &context), "find the stream's context"));
     if (context != target->context)
         return cudli_fail(CUDL_ERROR_INVALID_CONTEXT,
                           "stream %p is of another context. Use one of the target's context.",
@@ -105,7 +105,8 @@ static cudl_status find_foreign(cudl_target *target, cudl_stream stream, bool ca
     unsigned long long key =
         stream == CUDL_STREAM_PER_THREAD ? (uintptr_t)&CUDLI_OWN(this_thread) : (uintptr_t)stream;
     if (sure) {
-        CUDLI_RETURN_ON_ERROR(CUDLI_ATTEMPT("identify the stream", StreamGetId, stream, &key));
+        CUDLI_RETURN_ON_ERROR(
+            CUDLI_CALL_AS(NULL, StreamGetId, (stream, &key), "identify the stream"));
         key |= UINT64_C(1) << 63; /* apart from every address */
     }
     *lane = cudli_hash_table_find(&target->timeline.foreign, key);
@@ -118,8 +119,8 @@ static cudl_status find_foreign(cudl_target *target, cudl_stream stream, bool ca
     if (sure || capturing || (*lane)->done == (*lane)->clock)
         return CUDL_SUCCESS;
     /* This may be a new stream under an old handle. If it is the old one, the wait is free. */
-    return CUDLI_ATTEMPT("order the stream after its handle's earlier work", StreamWaitEvent,
-                         stream, (*lane)->newest->event, 0);
+    return CUDLI_CALL_AS(NULL, StreamWaitEvent, (stream, (*lane)->newest->event, 0),
+                         "order the stream after its handle's earlier work");
 }
 
 cudl_status cudli_lane_find(cudl_target *target, cudl_stream stream, struct cudli_lane **lane,
@@ -157,7 +158,7 @@ static cudl_status drain_lane(const cudl_target *target, const struct cudli_lane
         if (lane->done == lane->clock)
             return CUDL_SUCCESS;
         if (lane->newest && lane->newest->covers.tick == lane->clock)
-            return CUDLI_ATTEMPT(attempt, EventSynchronize, lane->newest->event);
+            return CUDLI_CALL_AS(NULL, EventSynchronize, (lane->newest->event), "%s", attempt);
         bool capturing; /* a wait would break the caller's capture */
         CUDLI_RETURN_ON_ERROR(cudli_lane_captures(target, lane, &capturing));
         if (capturing)
@@ -165,7 +166,7 @@ static cudl_status drain_lane(const cudl_target *target, const struct cudli_lane
                               "a capture kept the work of stream %p from being waited for.",
                               (void *)lane->stream);
     }
-    return CUDLI_ATTEMPT(attempt, StreamSynchronize, lane->stream);
+    return CUDLI_CALL_AS(NULL, StreamSynchronize, (lane->stream), "%s", attempt);
 }
 
 cudl_status cudli_timeline_drain(cudl_target *target)
@@ -186,14 +187,15 @@ cudl_status cudli_timeline_destroy(cudl_target *target)
     for (cudli_mark *mark = cudli_hash_table_next(&timeline->marks, NULL), *next; mark;
          mark = next) {
         next = cudli_hash_table_next(&timeline->marks, mark);
-        cudli_keep_failure(&status, CUDLI_ATTEMPT("free an event", EventDestroy_v2, mark->event));
+        cudli_keep_failure(&status,
+                           CUDLI_CALL_AS(NULL, EventDestroy_v2, (mark->event), "free an event"));
         free(mark);
     }
     for (struct cudli_lane *lane = timeline->lanes, *next; lane; lane = next) {
         next = lane->next;
         if (owns_stream(lane))
-            cudli_keep_failure(&status,
-                               CUDLI_ATTEMPT("free a stream", StreamDestroy_v2, lane->stream));
+            cudli_keep_failure(
+                &status, CUDLI_CALL_AS(NULL, StreamDestroy_v2, (lane->stream), "free a stream"));
         free(lane);
     }
     cudli_hash_table_destroy(&timeline->marks);

@@ -17,8 +17,8 @@ cudl_status cudli_mark_take(cudl_target *target, cudli_mark **mark)
     cudli_mark *fresh = calloc(1, sizeof *fresh);
     if (!fresh)
         return cudli_fail_host_memory();
-    cudl_status status =
-        CUDLI_ATTEMPT("create an event", EventCreate, &fresh->event, CUDL_EVENT_DISABLE_TIMING);
+    cudl_status status = CUDLI_CALL_AS(
+        NULL, EventCreate, (&fresh->event, CUDL_EVENT_DISABLE_TIMING), "create an event");
     if (status != CUDL_SUCCESS) {
         free(fresh);
         return status;
@@ -44,7 +44,8 @@ cudl_status cudli_mark_record(cudli_mark *mark)
     if (!mark || !mark->deferred)
         return CUDL_SUCCESS;
     struct cudli_lane *lane = mark->covers.lane;
-    CUDLI_RETURN_ON_ERROR(CUDLI_ATTEMPT("record an event", EventRecord, mark->event, lane->stream));
+    CUDLI_RETURN_ON_ERROR(
+        CUDLI_CALL_AS(NULL, EventRecord, (mark->event, lane->stream), "record an event"));
     undefer(mark);
     if (!lane->newest || lane->newest->covers.tick < mark->covers.tick) {
         cudli_mark_drop(lane->newest);
@@ -91,7 +92,8 @@ cudl_status cudli_mark_wait(cudli_mark *mark)
     CUDLI_RETURN_ON_ERROR(cudli_mark_record(mark));
     mark->references++;
     cudli_unlock(&mark->target->lock);
-    cudl_status status = CUDLI_ATTEMPT("wait for pending work", EventSynchronize, mark->event);
+    cudl_status status =
+        CUDLI_CALL_AS(NULL, EventSynchronize, (mark->event), "wait for pending work");
     cudli_lock(&mark->target->lock);
     if (status == CUDL_SUCCESS)
         note_done(mark);
@@ -138,8 +140,8 @@ cudl_status cudl_completion_order_stream(cudl_completion *completion, cudl_strea
     cudl_status status = cudli_mark_record(completion);
     cudli_unlock(&guard.target->lock);
     if (status == CUDL_SUCCESS && completion->event)
-        status =
-            CUDLI_ATTEMPT("make the stream wait", StreamWaitEvent, stream, completion->event, 0);
+        status = CUDLI_CALL_AS(NULL, StreamWaitEvent, (stream, completion->event, 0),
+                               "make the stream wait");
     return cudli_context_guard_leave(&guard, status);
 }
 

@@ -187,7 +187,8 @@ static cudl_status release(cudl_target *target, uint64_t keep)
     for (struct cudli_block *block = pick_segments(pool, keep), *next; block; block = next) {
         next = block->next;
         cudli_unlock(&target->lock);
-        cudl_status freed = CUDLI_ATTEMPT("release device memory", MemFree_v2, block->entry.key);
+        cudl_status freed =
+            CUDLI_CALL_AS(NULL, MemFree_v2, (block->entry.key), "release device memory");
         cudli_lock(&target->lock);
         cudli_keep_failure(&status, freed);
         if (freed == CUDL_SUCCESS) {
@@ -376,8 +377,8 @@ cudl_status cudli_pool_fail(const cudl_target *target, uint64_t bytes)
 static void destroy_block(struct cudli_block *block, cudl_status *status)
 {
     if (!block->before)
-        cudli_keep_failure(status,
-                           CUDLI_ATTEMPT("release device memory", MemFree_v2, block->entry.key));
+        cudli_keep_failure(
+            status, CUDLI_CALL_AS(NULL, MemFree_v2, (block->entry.key), "release device memory"));
     free(block);
 }
 

@@ -9,7 +9,7 @@ static cudl_status record(cudl_target *target, struct cudli_lane *lane, uint64_t
     CUDLI_RETURN_ON_ERROR(cudli_mark_take(target, mark));
     (*mark)->covers = (struct cudli_ticket){lane, tick};
     cudl_status status =
-        CUDLI_ATTEMPT("record an event", EventRecord, (*mark)->event, lane->stream);
+        CUDLI_CALL_AS(NULL, EventRecord, ((*mark)->event, lane->stream), "record an event");
     if (status != CUDL_SUCCESS)
         cudli_mark_drop(*mark);
     return status;
@@ -172,8 +172,8 @@ cudl_status cudli_ticket_order_across(cudl_target *target, struct cudli_ticket t
 {
     cudli_mark *mark;
     CUDLI_RETURN_ON_ERROR(mark_for(target, ticket, &mark));
-    return CUDLI_ATTEMPT("make one stream wait for another", StreamWaitEvent, lane->stream,
-                         mark->event, 0);
+    return CUDLI_CALL_AS(NULL, StreamWaitEvent, (lane->stream, mark->event, 0),
+                         "make one stream wait for another");
 }
 
 cudl_status cudli_ticket_wait(cudl_target *target, struct cudli_ticket ticket)
