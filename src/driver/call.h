@@ -27,6 +27,16 @@
     })
 #define CUDLI_CALL(...) CUDLI_CALL_AS(__func__, __VA_ARGS__)
 
+/* CUDLI_CALL_AS(NULL, ...) for a call that was already made, and returned `status`. */
+#define CUDLI_EXPLAIN(status, member, attempt) cudli_explain(status, CUDLI_SLOT(member), attempt)
+
+static inline cudl_status cudli_explain(cudl_status status, size_t slot, const char *attempt)
+{
+    if (status != CUDL_SUCCESS)
+        cudli_fail_call(status, slot, "cannot %s", attempt);
+    return status;
+}
+
 /* Refuses an argument. The format is a whole sentence. */
 #define CUDLI_INVALID(call, format, ...) \
     cudli_fail(CUDL_ERROR_INVALID_VALUE, "%s: " format, call, ##__VA_ARGS__)

@@ -29,7 +29,7 @@ static cudl_status read_parameters(cudl_kernel *kernel)
             return CUDL_SUCCESS;
         }
         CUDLI_RETURN_ON_ERROR(
-            cudli_attempted(status, CUDLI_SLOT(FuncGetParamInfo), "read the kernel's parameters"));
+            CUDLI_EXPLAIN(status, FuncGetParamInfo, "read the kernel's parameters"));
         size_t *sizes = realloc(kernel->parameter_sizes, (count + 1) * sizeof *sizes);
         if (!sizes)
             return cudli_fail_host_memory();

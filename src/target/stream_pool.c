@@ -9,7 +9,7 @@ static cudl_status take_idle(cudl_target *target, struct cudli_lane **idle)
         cudl_status status = target->table->StreamQuery(lane->stream);
         if (status == CUDL_ERROR_NOT_READY)
             continue;
-        CUDLI_RETURN_ON_ERROR(cudli_attempted(status, CUDLI_SLOT(StreamQuery), "poll a stream"));
+        CUDLI_RETURN_ON_ERROR(CUDLI_EXPLAIN(status, StreamQuery, "poll a stream"));
         lane->done = lane->clock;
         *link = lane->next_released;
         if (!*link)

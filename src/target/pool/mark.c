@@ -79,7 +79,7 @@ cudl_status cudli_mark_poll(cudli_mark *mark, bool *done)
     cudl_status status = mark->target->table->EventQuery(mark->event);
     if (status == CUDL_ERROR_NOT_READY)
         return CUDL_SUCCESS;
-    CUDLI_RETURN_ON_ERROR(cudli_attempted(status, CUDLI_SLOT(EventQuery), "poll pending work"));
+    CUDLI_RETURN_ON_ERROR(CUDLI_EXPLAIN(status, EventQuery, "poll pending work"));
     note_done(mark);
     *done = true;
     return CUDL_SUCCESS;

@@ -247,8 +247,8 @@ static cudl_status add_segment(cudl_target *target, uint64_t bytes, bool large,
     cudli_lock(&target->lock);
     if (status != CUDL_SUCCESS) {
         cudli_pool_discard_block(pool, block);
-        return cudli_attempted(status == CUDL_ERROR_OUT_OF_MEMORY ? CUDL_SUCCESS : status,
-                               CUDLI_SLOT(MemAlloc_v2), "grow the pool");
+        return CUDLI_EXPLAIN(status == CUDL_ERROR_OUT_OF_MEMORY ? CUDL_SUCCESS : status,
+                             MemAlloc_v2, "grow the pool");
     }
     *block = (struct cudli_block){.entry.key = address, .size = bytes, .large = large};
     cudli_bins_add(&pool->idle[large], block);

@@ -76,8 +76,8 @@ cudl_status cudli_lane_captures(const cudl_target *target, const struct cudli_la
     /* The legacy stream gives this code while a stream that it would wait for captures. */
     *capturing =
         status == CUDL_ERROR_STREAM_CAPTURE_IMPLICIT || state != CUDL_STREAM_CAPTURE_STATUS_NONE;
-    return cudli_attempted(*capturing ? CUDL_SUCCESS : status, CUDLI_SLOT(StreamIsCapturing),
-                           "tell whether a stream captures");
+    return CUDLI_EXPLAIN(*capturing ? CUDL_SUCCESS : status, StreamIsCapturing,
+                         "tell whether a stream captures");
 }
 
 /*
@@ -93,7 +93,7 @@ static cudl_status was_captured(const cudl_target *target, const cudli_mark *mar
     *captured = status == CUDL_ERROR_INVALID_VALUE || status == CUDL_ERROR_CAPTURED_EVENT;
     if (*captured || status == CUDL_ERROR_NOT_READY)
         return CUDL_SUCCESS;
-    return cudli_attempted(status, CUDLI_SLOT(EventQuery), "poll pending work");
+    return CUDLI_EXPLAIN(status, EventQuery, "poll pending work");
 }
 
 static bool covers(const cudli_mark *mark, struct cudli_ticket ticket)
