@@ -55,8 +55,9 @@ subdir('src')
 subdir('src/dropin')
 subdir('src/dropin/cudart')
 
-# CUDA version ('11.4') -> its simulated libcuda.so.1.
+# CUDA version ('11.4') -> the target that builds its simulated driver, and that library's path.
 sim_drivers = {}
+sim_driver_paths = {}
 if with_simulator
   subdir('tools/sim')
 endif

@@ -105,7 +105,7 @@ foreach area : [
       versions = [versions[0], versions[-1]]
     endif
     foreach version : versions
-      driver = version == '' ? {} : {'CUDL_DRIVER': sim_drivers[version].full_path()}
+      driver = version == '' ? {} : {'CUDL_DRIVER': sim_driver_paths[version]}
       test((entry['name'] + ' ' + version).strip(), program,
         suite: area,
         env: test_env + {'CMOCKA_MESSAGE_OUTPUT': 'TAP'} + driver + entry.get('env', {}),

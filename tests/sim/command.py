@@ -40,6 +40,13 @@ class Command(unittest.TestCase):
         )
         self.assertIn("simulated CUDA 12.1", done.stdout)
 
+    def test_each_of_the_drivers_names_opens_the_one_simulator(self):
+        if harness.WINDOWS:
+            self.skipTest("the driver has one name on Windows")
+        for name in ("libcuda.so", "libcuda.so.1"):
+            done = harness.cudl("sim", "--cuda", "11.4", "--", LINKED, name, check=True)
+            self.assertEqual(done.stdout, "the linked driver\n")
+
     def test_failures_go_by_name_or_number(self):
         self.assertEqual(linked("--fail", "cuInit=803"), ["13050 803"])
         self.assertEqual(linked("--fail", "any:2=CUDA_ERROR_NO_DEVICE"), ["13050 100"])

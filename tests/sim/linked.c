@@ -1,4 +1,5 @@
-/* A program linked with the driver itself, as -lcuda does. It prints what it finds. */
+/* A program linked with the driver itself, as -lcuda does. It prints the devices that it finds or,
+ * given a name, which library dlopen() finds by that name. */
 #include <stddef.h>
 #include <stdio.h>
 
@@ -8,8 +9,28 @@ int cuDeviceGetCount(int *count);
 int cuDeviceGetName(char *name, int size, int device);
 int cuDeviceTotalMem_v2(size_t *bytes, int device);
 
-int main(void)
+#ifdef _WIN32
+static const char *open_by_name(const char *name)
 {
+    return name;
+}
+#else
+#include <dlfcn.h>
+
+static const char *open_by_name(const char *name)
+{
+    void *driver = dlopen(name, RTLD_NOW);
+    if (!driver)
+        return dlerror();
+    return dlsym(driver, "cuInit") == dlsym(RTLD_NEXT, "cuInit") ? "the linked driver"
+                                                                 : "another driver";
+}
+#endif
+
+int main(int argc, char **argv)
+{
+    if (argc > 1)
+        return puts(open_by_name(argv[1])) < 0;
     int version = 0;
     int count = 0;
     cuDriverGetVersion(&version);

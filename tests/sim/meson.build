@@ -21,8 +21,9 @@ c_tests += {
 }
 
 sim_linked = executable('sim_linked', 'linked.c',
-  link_args: sim_drivers['11.0'].full_path(),
+  link_args: sim_driver_paths['11.0'],
   link_depends: sim_drivers['11.0'],
+  dependencies: system_deps,
 )
 script_tests += [
   {
@@ -37,7 +38,7 @@ if not windows
   test('example', executable('sim_test', '../../docs/examples/sim_test.c',
       dependencies: [cudl_dep, system_deps]),
     suite: 'sim',
-    env: {'CUDL_DRIVER': sim_drivers['11.0'].full_path()},
+    env: {'CUDL_DRIVER': sim_driver_paths['11.0']},
     depends: sim_drivers['11.0'],
   )
 endif

@@ -1,7 +1,8 @@
 sim_sources = files(
   'core/calls.c', 'core/control.c', 'core/lookup.c', 'core/objects.c', 'core/settings.c',
   'device/attributes.c', 'device/context_state.c', 'device/contexts.c', 'device/devices.c',
-  'device/green.c', 'memory/arrays.c', 'memory/batches.c', 'memory/copies.c', 'memory/copy_calls.c',
+  'device/green.c', 'device/report.c',
+  'memory/arrays.c', 'memory/batches.c', 'memory/copies.c', 'memory/copy_calls.c',
   'memory/fills.c', 'memory/ipc.c', 'memory/managed.c', 'memory/memory.c', 'memory/multicast.c',
   'memory/pointers.c', 'memory/pools.c', 'memory/regions.c', 'memory/textures.c',
   'memory/virtual.c', 'stream/events.c', 'stream/hints.c', 'stream/worker.c', 'stream/queue.c',
@@ -53,8 +54,8 @@ sim_core = static_library('sim-core',
   kwargs: part_kwargs,
 )
 
-sim_install_dir = get_option('libdir') / 'cudl' / 'sim'
-copy = find_program('cp')
+# Release ('11.4') -> file name -> the library that is to have that name.
+sim_libraries = {}
 place = 3
 foreach release : sim_releases
   numbers = release.split('.')
@@ -69,18 +70,10 @@ foreach release : sim_releases
     dependencies: system_deps,
     kwargs: {'include_directories': private_inc, 'gnu_symbol_visibility': 'hidden'},
   )
-  # Meson builds a file in the folder that asks for it, hence a folder for each release. It puts the
-  # libraries that a test depends on in the test's search path, hence a copy.
-  place_driver = {
-    'input': driver,
-    'output': driver_file_name,
-    'command': [copy, '-f', '@INPUT@', '@OUTPUT@'],
-    'install': true,
-    'install_dir': sim_install_dir / release,
-  }
-  subdir('drivers' / release)
+  sim_libraries += {release: {driver_file_name: driver}}
   place += 1
 endforeach
+subdir('drivers')
 
 # The way from the tool's folder to the drivers', so that an installed tree can be moved.
 installed = get_option('prefix') / sim_install_dir

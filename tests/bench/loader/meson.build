@@ -1,6 +1,6 @@
 loops = {
   # The simulator lends only its soname, which the real driver answers to.
-  'lcuda': {'link_args': sim_drivers['12.4'].full_path(), 'link_depends': sim_drivers['12.4']},
+  'lcuda': {'link_args': sim_driver_paths['12.4'], 'link_depends': sim_drivers['12.4']},
   'dropin': {'dependencies': cudl_dropin_dep},
   'table': {'dependencies': cudl_dep, 'c_args': '-DTHROUGH_TABLE'},
 }

@@ -1,1 +1,0 @@
-sim_drivers += {release: custom_target(kwargs: place_driver)}
