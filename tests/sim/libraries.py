@@ -60,7 +60,7 @@ class Exports(unittest.TestCase):
         for path in real:
             with self.subTest(release=path.parent.name):
                 public = {name for name in exports(path) if not name.startswith(UNDOCUMENTED)}
-                own = {"cudl_sim_control", "cudl_sim_version"}
+                own = {"cudl_sim_control", "cudl_sim_report_device", "cudl_sim_version"}
                 self.assertEqual(exports(harness.sim_driver(path.parent.name)), public | own)
 
     def test_each_library_stands_alone_under_the_drivers_name(self):

@@ -99,6 +99,7 @@ static void read_failures(void)
 void sim_read_settings(void)
 {
     sim.device_count = (int)read_number("CUDL_SIM_DEVICES", (uint64_t)read_gpus(), SIM_MAX_DEVICES);
+    sim.installed_count = sim.device_count;
     sim.no_peers = !read_number("CUDL_SIM_PEERS", 1, 1);
     uint64_t bytes = read_number("CUDL_SIM_MEMORY", (uint64_t)8 << 30, SIM_MAX_MEMORY);
     const char *names = cudli_process_getenv("CUDL_SIM_NAME");

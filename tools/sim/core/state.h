@@ -104,7 +104,8 @@ struct sim_state {
     bool initialised;
     bool bad_settings;
     bool no_peers;
-    int device_count;
+    int installed_count; /* the devices of the simulated machine */
+    int device_count;    /* the first of `devices`, which CUDA_VISIBLE_DEVICES leaves visible */
     struct sim_device devices[SIM_MAX_DEVICES];
     uint64_t last_id;
     uint64_t calls[SIM_ROW_COUNT];
