@@ -15,7 +15,7 @@ def releases():
     return {tuple(map(int, each.parents[1].name.split("."))): each.parent for each in headers}
 
 
-def sweep(release, cases, barriers_on_10_3):
+def sweep(release, cases, barriers_on_10_3=0):
     with tempfile.TemporaryDirectory() as folder:
         referee = Path(folder) / "referee.so"
         source = harness.SOURCE / "tests" / "occupancy" / "referee.c"
@@ -27,7 +27,7 @@ def sweep(release, cases, barriers_on_10_3):
 
 
 class Header(unittest.TestCase):
-    """Headers up to 13.2 give 10.3 the table's 64 barriers, and later ones give it 32."""
+    """Headers up to 13.2 give 10.3 64 barriers. Later ones give it 32, as cudl's table does."""
 
     def needs(self, release):
         if release not in releases():
@@ -35,10 +35,10 @@ class Header(unittest.TestCase):
         return release
 
     def test_a_million_cases_agree_with_the_newest(self):
-        done = sweep(self.needs(max((13, 4), *releases())), 1_200_000, 32)
+        done = sweep(self.needs(max((13, 4), *releases())), 1_200_000)
         self.assertEqual((done.returncode, done.stdout), (0, "1200000\n"))
 
-    def test_the_table_as_it_is_agrees_with_13_2(self):
+    def test_all_but_those_barriers_agrees_with_13_2(self):
         done = sweep(self.needs((13, 2)), 200_000, 64)
         self.assertEqual(done.returncode, 0, done.stdout)
         self.assertGreater(int(done.stdout), 180_000)

@@ -1,4 +1,4 @@
-foreach name : ['architectures', 'calculator', 'properties', 'vectors']
+foreach name : ['architectures', 'calculator', 'properties', 'targets', 'vectors']
   c_tests += {'name': name, 'sources': files(name + '.c')}
 endforeach
 c_tests += {'name': 'log_fuzz', 'sources': files('log_fuzz.c') + occupancy_log_reader}
@@ -12,5 +12,6 @@ script_tests += [
   {'script': 'conformance.py', 'args': [sweep, cc.cmd_array()]},
   {'script': 'command.py', 'args': [example]},
   {'script': 'logs.py'},
+  {'script': 'offline.py', 'args': [example]},
   {'script': 'pipes.py'},
 ]

@@ -66,13 +66,14 @@ int main(int argc, char **argv)
         return fprintf(stderr, "%s\n", reason) > 0;
     referee_fn *judge = (referee_fn *)cudli_library_resolve("judge", library);
     long cases = strtol(argv[2], NULL, 10);
+    int barriers_on_10_3 = (int)strtol(argv[3], NULL, 10); /* 0 leaves the table's figure */
     long compared = 0;
     for (uint64_t seed = 1; cases-- > 0;) {
         struct launch launch = random_launch(&seed, ROW_OF_3_0);
         const cudl_kernel_needs *needs = &launch.needs;
         launch.needs.max_block_size = below(&seed, 4) ? 0 : 1 + below(&seed, 1024);
-        if (launch.sm.major == 10 && launch.sm.minor == 3)
-            launch.sm.barriers_per_sm = (int)strtol(argv[3], NULL, 10);
+        if (launch.sm.major == 10 && launch.sm.minor == 3 && barriers_on_10_3)
+            launch.sm.barriers_per_sm = barriers_on_10_3;
         int wanted = 1 + below(&seed, 8);
         struct verdict verdict;
         if (!judge(&launch.sm, needs, launch.block_size, wanted, &verdict))

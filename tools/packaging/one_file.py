@@ -11,9 +11,11 @@ ROOT = Path(__file__).resolve().parents[2]
 LOADER = ROOT / "loader"
 sys.dont_write_bytecode = True
 sys.path.insert(0, str(LOADER / "registry" / "generator"))
+sys.path.insert(0, str(LOADER / "arch"))
 
 import emit  # noqa: E402
 import model  # noqa: E402
+import write_tables  # noqa: E402
 
 PUBLIC = ("loader.h", "table.h", "log.h", "diagnosis.h")
 INCLUDE = re.compile(r'^#include (?:"(.+)"|<(cudl/.+)>).*\n', re.MULTILINE)
@@ -130,6 +132,7 @@ def _when(condition: str, text: str) -> str:
 def _body(rows: list[model.Row], includes: Includes) -> str:
     """The headers, the portable code, and last the code that includes the system's headers."""
     portable = _read("*.c", "base/*.c", "arch/*.c", "code/*.c", "bridges/*.c")
+    portable.update({LOADER / name: text for name, text in write_tables.sources().items()})
     portable[LOADER / "driver_rows.c"] = emit.driver_source(rows)
     portable[LOADER / "trace_wrappers.c"] = emit.trace_source(rows)
     portable[LOADER / "dropin.c"] = emit.dropin_source(rows)
