@@ -60,7 +60,7 @@ class Doctor(unittest.TestCase):
 
 class Devices(unittest.TestCase):
     def test_each_device_is_described(self):
-        options = ("--devices", "2", "--gpu", "sm_86", "--memory", "3GiB", "--cuda", "11.0")
+        options = ("--devices", "2", "--gpu", "sm_86", "--memory", "3GiB", "--cuda", "11.1")
         status, devices, _ = simulated("devices", *options)
         self.assertEqual((status, [device["ordinal"] for device in devices]), (0, [0, 1]))
         self.assertNotEqual(devices[0]["uuid"], devices[1]["uuid"])

@@ -14,13 +14,17 @@ foreach name : [
   }
 endforeach
 
-# What takes several devices, or a driver that fails on demand.
-foreach name : ['several_devices', 'faults']
-  c_tests += {
-    'name': name, 'sources': files(name + '.c'), 'dependencies': fixture_dep,
-    'drivers': driver_releases, 'env': {'CUDL_SIM_GPU': 'sm_80,sm_86,sm_75'},
-  }
-endforeach
+# What takes several devices. CUDA 11.1 is the first release that knows sm_86.
+c_tests += {
+  'name': 'several_devices', 'sources': files('several_devices.c'), 'dependencies': fixture_dep,
+  'drivers': ['11.1', '11.8', '12.4', '13.5'], 'env': {'CUDL_SIM_GPU': 'sm_80,sm_86,sm_75'},
+}
+
+# What takes a driver that fails on demand.
+c_tests += {
+  'name': 'faults', 'sources': files('faults.c'), 'dependencies': fixture_dep,
+  'drivers': driver_releases, 'env': {'CUDL_SIM_GPU': 'sm_80,sm_80,sm_75'},
+}
 
 driver_examples = []
 foreach name : ['vector_add', 'graph_capture', 'texture']

@@ -28,6 +28,26 @@ class Command(unittest.TestCase):
     def test_the_default_is_the_newest_driver_with_one_hopper(self):
         self.assertEqual(linked(), ["13050 0", f"0 Simulated sm_90 GPU {8 << 30}"])
 
+    def test_the_default_gpu_is_one_that_the_release_knew(self):
+        for release, gpu in [("11.0", "sm_80"), ("11.7", "sm_80"), ("11.8", "sm_90")]:
+            self.assertEqual(names(linked("--cuda", release)), [gpu])
+
+    def test_a_gpu_that_the_release_did_not_know_is_refused(self):
+        for release, gpu, reason in [
+            ("11.0", "sm_86", "CUDA 11.0 driver does not know sm_86, which needs CUDA 11.1"),
+            ("11.4", "sm_80,H100", "sm_90, which needs CUDA 11.8"),
+            ("12.4", "sm_120", "needs CUDA 12.8"),
+            ("13.5", "sm_150", "sm_150"),
+        ]:
+            with self.subTest(release=release, gpu=gpu):
+                done = harness.cudl("sim", "--gpu", gpu, "--cuda", release, "--", LINKED)
+                self.assertEqual((done.returncode, done.stdout), (2, ""))
+                self.assertIn(reason, done.stderr)
+                env = {"CUDL_SIM_GPU": gpu}
+                done = harness.cudl("sim", "--cuda", release, "--", LINKED, env=env)
+                self.assertEqual(done.stdout.split()[1:], ["1"])
+                self.assertIn(reason, done.stderr)
+
     def test_a_cudl_program_gets_it_whatever_was_chosen_before(self):
         done = harness.cudl(
             "sim",

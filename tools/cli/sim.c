@@ -1,3 +1,4 @@
+#include "../sim/core/gpus.h"
 #include "../sim/core/rows.h"
 #include "base/paths.h"
 #include "base/settings.h"
@@ -40,6 +41,19 @@ static bool read_gpus(const char *list, struct request *request)
         append(request->gpus, sizeof request->gpus, name);
     } while (sim_list_next(&list, name, sizeof name));
     return true;
+}
+
+/* This waits until every option is read, because --cuda may follow --gpu. */
+static int check_gpus(const struct request *request)
+{
+    const char *list = request->gpus;
+    for (char name[63]; sim_list_next(&list, name, sizeof name);) {
+        cudl_architecture architecture = {.size = sizeof architecture};
+        if (cudl_architecture_parse(name, &architecture) != CUDL_SUCCESS ||
+            sim_gpu_check(request->version, &architecture) != CUDL_SUCCESS)
+            return cli_fail(CLI_USAGE, "cannot use --gpu \"%s\": %s", name, cudl_last_error());
+    }
+    return CLI_FINE;
 }
 
 static bool read_failure(const char *text, struct request *request)
@@ -113,6 +127,8 @@ static int hand_over(const struct request *request, char **command)
     char folder[CUDLI_PATH_MAX];
     char driver[CUDLI_PATH_MAX] = "";
     int found = find_driver(request->version, folder, driver);
+    if (found == CLI_FINE)
+        found = check_gpus(request);
     if (found != CLI_FINE)
         return found;
     const char *variables[][2] = {
@@ -158,7 +174,8 @@ const struct cli_command cli_sim = {
             "\n"
             "Options:\n"
             "  --cuda VERSION            The driver's release, from 11.0 on (the newest)\n"
-            "  --gpu GPU                 Such as sm_86, or a list of one for each device (sm_90)\n"
+            "  --gpu GPU                 Such as sm_86, or a list of one for each device. The\n"
+            "                            release must know it (sm_90; before 11.8, sm_80)\n"
             "  --devices N               How many GPUs there are, from 0 to 64 (1)\n"
             "  --memory SIZE             The memory of each, such as 512M (8G)\n"
             "  --fail SYMBOL[:NTH]=CODE  Make every call of SYMBOL, or its NTH alone, return\n"

@@ -48,7 +48,7 @@ sim_entries = static_library('sim-entries', sim_generated[0], sim_generated[2],
 # It has its own copy of the few parts of cudl that it needs, so that it loads beside any libcudl.
 borrowed = base_sources + arch_sources + code_sources + occupancy_offline_sources
 sim_core = static_library('sim-core',
-  sim_sources, 'core/failures.c', system_dir / 'thread.c', system_dir / 'pages.c',
+  sim_sources, 'core/failures.c', 'core/gpus.c', system_dir / 'thread.c', system_dir / 'pages.c',
   borrowed, sim_generated[0], sim_generated[1], table_type_h,
   c_args: ['-ffunction-sections', '-g1'],
   kwargs: part_kwargs,
@@ -88,6 +88,6 @@ sim_config.set_quoted('SIM_INSTALLED', installed)
 sim_config.set_quoted('SIM_RELEASES', ' '.join(sim_releases))
 configure_file(output: 'sim_config.h', configuration: sim_config)
 
-cli_sources += files('../cli/sim.c', 'core/failures.c', '../cli' / system_dir / 'exec.c')
+cli_sources += files('../cli/sim.c', 'core/failures.c', 'core/gpus.c', '../cli' / system_dir / 'exec.c')
 cli_sources += [sim_generated[0], sim_generated[1]]
 cli_commands += 'sim'

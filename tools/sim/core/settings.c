@@ -2,6 +2,7 @@
 #include "state.h"
 
 #include "base/process.h"
+#include "gpus.h"
 
 #include <ctype.h>
 #include <errno.h>
@@ -41,13 +42,18 @@ static uint64_t read_number(const char *variable, uint64_t fallback, uint64_t mo
 static int read_gpus(void)
 {
     const char *list = cudli_process_getenv("CUDL_SIM_GPU");
-    char text[64] = "sm_90";
+    char text[64];
+    snprintf(text, sizeof text, "%s", sim_gpu_default(sim_release));
     int listed = 0;
     for (int i = 0; i < SIM_MAX_DEVICES; i++) {
         listed += sim_list_next(&list, text, sizeof text);
         sim.devices[i].number = i;
         if (!sim_device_describe(&sim.devices[i], text)) {
             complain("CUDL_SIM_GPU", text, "it is not a known architecture, such as sm_86");
+            break;
+        }
+        if (sim_gpu_check(sim_release, &sim.devices[i].architecture) != CUDL_SUCCESS) {
+            complain("CUDL_SIM_GPU", text, cudl_last_error());
             break;
         }
     }

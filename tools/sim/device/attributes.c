@@ -68,6 +68,7 @@ bool sim_device_describe(struct sim_device *device, const char *text)
         {CUDL_DEVICE_ATTRIBUTE_MAX_PERSISTING_L2_CACHE_SIZE, 8},
         {CUDL_DEVICE_ATTRIBUTE_MAX_ACCESS_POLICY_WINDOW_SIZE, 8},
         {CUDL_DEVICE_ATTRIBUTE_TENSOR_MAP_ACCESS_SUPPORTED, 9},
+        {CUDL_DEVICE_ATTRIBUTE_UNIFIED_FUNCTION_POINTERS, 9},
     };
     cudl_architecture *architecture = &device->architecture;
     architecture->size = sizeof *architecture;
@@ -80,6 +81,8 @@ bool sim_device_describe(struct sim_device *device, const char *text)
     for (size_t i = 0; i < sizeof first_in / sizeof *first_in; i++)
         if (architecture->major < first_in[i].major)
             device->attributes[first_in[i].attribute] = 0;
+    if (architecture->major < 9)
+        device->attributes[CUDL_DEVICE_ATTRIBUTE_MEM_SYNC_DOMAIN_COUNT] = 1;
     device->attributes[CUDL_DEVICE_ATTRIBUTE_PCI_BUS_ID] = device->number + 1;
     device->attributes[CUDL_DEVICE_ATTRIBUTE_PCI_DEVICE_ID] = 0;
     char name[32];
