@@ -2,7 +2,6 @@
 
 #include "base/error.h"
 #include "base/settings.h"
-#include "exports.h"
 
 #include <string.h>
 
@@ -34,14 +33,6 @@ void *cudli_entry_to_address(cudl_entry_fn entry)
     return address;
 }
 
-void *cudli_exports_resolve(const char *symbol, void *user)
-{
-    uint32_t hash = 5381;
-    for (const char *at = symbol; *at; at++)
-        hash = hash * 33 + (unsigned char)*at;
-    return cudli_exports_find(user, symbol, hash);
-}
-
 void cudli_bind(const struct cudli_registry *registry, int version, cudl_resolver_fn resolve,
                 void *user, void *table, uint8_t *states)
 {
@@ -49,9 +40,7 @@ void cudli_bind(const struct cudli_registry *registry, int version, cudl_resolve
         const struct cudli_row *row = &registry->rows[slot];
         if (version < row->since || (row->last_major && version / 1000 > row->last_major))
             continue;
-        const char *name = cudli_row_name(registry, slot);
-        void *address = resolve == cudli_exports_resolve ? cudli_exports_find(user, name, row->hash)
-                                                         : resolve(name, user);
+        void *address = resolve(cudli_row_name(registry, slot), user);
         if (!address)
             continue;
         cudli_slot_set(table, slot, cudli_entry_from_address(address));

@@ -6,7 +6,6 @@
 #include <cudl/table.h>
 
 struct cudli_row {
-    uint32_t hash; /* the name's GNU hash */
     uint16_t name; /* offset into the registry's names */
     uint16_t since;
     uint16_t lookup;
@@ -33,9 +32,6 @@ void cudli_slot_set(void *table, size_t slot, cudl_entry_fn entry);
 /* POSIX lets an address from dlsym() be called, and the reverse; ISO C has no cast for either. */
 cudl_entry_fn cudli_entry_from_address(void *address);
 void *cudli_entry_to_address(cudl_entry_fn entry);
-
-/* A cudl_resolver_fn whose `user` is a struct cudli_exports. */
-void *cudli_exports_resolve(const char *symbol, void *user);
 
 /*
  * Sets each slot whose row suits `version` and whose exact name resolves, and leaves the others.

@@ -5,7 +5,6 @@
 #include "base/sized.h"
 #include "base/status_names.h"
 #include "bridges/bridges.h"
-#include "exports.h"
 #include "state.h"
 #include "trace.h"
 
@@ -50,17 +49,9 @@ static void find_and_bind(struct cudli_state *state, const cudl_driver_options *
     if (search->status != CUDL_SUCCESS)
         return;
     state->version = cap && cap < search->version ? cap : search->version;
-    cudl_resolver_fn resolve = search->resolve;
-    void *user = search->user;
-    struct cudli_exports exports;
-    if (resolve == cudli_library_resolve) {
-        exports = cudli_exports_of(user);
-        resolve = cudli_exports_resolve;
-        user = &exports;
-    }
-    state->simulated = resolve("cudl_sim_version", user) != NULL;
-    cudli_bind(&cudli_driver_registry, state->version, resolve, user, &state->native,
-               state->states);
+    state->simulated = search->resolve("cudl_sim_version", search->user) != NULL;
+    cudli_bind(&cudli_driver_registry, state->version, search->resolve, search->user,
+               &state->native, state->states);
 }
 
 /*

@@ -16,7 +16,7 @@ driver_file_name = windows ? 'nvcuda.dll' : 'libcuda.so.1'
 
 cudl_sources += files(
   'bind.c', 'candidates.c', 'diagnosis.c', 'load.c', 'queries.c', 'search.c', 'table.c',
-  system_dir / 'system_probe.c', system_dir / 'exports.c', system_dir / 'driver_paths.c',
+  system_dir / 'system_probe.c', system_dir / 'driver_paths.c',
 )
 
 # The entries in here only pass on a number, so they are built for size, and once for both libraries.

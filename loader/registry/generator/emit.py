@@ -39,19 +39,12 @@ def library_header(name: str, rows: list[Row]) -> str:
     )
 
 
-def _gnu_hash(symbol: str) -> int:
-    value = 5381
-    for letter in symbol.encode():
-        value = (value * 33 + letter) % 2**32
-    return value
-
-
 def _registry(name: str, rows: list[Row], linkage: str) -> str:
     """Rows point into one string by offset, so that they need no relocation at start-up."""
     offset, entries = 0, []
     for row in rows:
         fields = (offset, row.since, row.lookup, row.last_major, len(row.base), int(row.per_thread))
-        entries.append(f"    {{{_gnu_hash(row.symbol)}U, {', '.join(map(str, fields))}}},")
+        entries.append(f"    {{{', '.join(map(str, fields))}}},")
         offset += len(row.symbol) + 1
     if offset > 0xFFFF:
         raise RegistryError("the names outgrew the 16-bit offsets of struct cudli_row")

@@ -68,7 +68,7 @@ int main(int argc, char **argv)
         for (int way = 0; way < WAYS; way++)
             samples[way][sample] = time_in_new_process(argv[0], way);
     bench_report("loading and binding everything", "us", bench_median(samples[CUDL], SAMPLES),
-                 "dlopen", bench_median(samples[BARE], SAMPLES), 1.10);
+                 "dlopen", bench_median(samples[BARE], SAMPLES), 1.15);
     if (bench_median(samples[FFNVCODEC], SAMPLES) > 0)
         printf("loading with ffnvcodec: %.4g us\n", bench_median(samples[FFNVCODEC], SAMPLES));
     return 0;

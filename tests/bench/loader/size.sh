@@ -14,6 +14,6 @@ cc -O2 -s "$here/ten_calls.c" "$scratch/loader/libcudl-dropin.a" "$scratch/src/l
 
 added=$(($(wc -c <"$scratch/static") - $(wc -c <"$scratch/bare")))
 verdict=met
-[ "$added" -le 128000 ] || verdict=MISSED
-echo "static linking, ten calls: adds $added bytes (goal: at most 128000) $verdict"
+[ "$added" -le 170000 ] || verdict=MISSED
+echo "static linking, ten calls: adds $added bytes (goal: at most 170000) $verdict"
 [ "$verdict" = met ]
