@@ -10,7 +10,12 @@ extern const char cudli_driver_name[];
 /* How the file name of any loaded driver starts. */
 extern const char cudli_driver_prefix[];
 
-/* Visits each path under `root` where a driver may lie unknown to the system loader's search. */
-bool cudli_each_driver_path(const char *root, cudli_path_visitor *visit, void *user);
+/* Visits each path of the driver's library `name` that the system loader's cache lists. */
+bool cudli_each_cached_path(const char *root, const char *name, cudli_path_visitor *visit,
+                            void *user);
+
+/* Visits `name` in each folder under `root` that holds drivers but is not searched by default. */
+bool cudli_each_driver_path(const char *root, const char *name, cudli_path_visitor *visit,
+                            void *user);
 
 #endif

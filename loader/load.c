@@ -111,7 +111,7 @@ static void publish(struct cudli_state *state, bool traced)
 }
 
 /* Whether it was this call that published. */
-static bool load(const char *root, const cudl_driver_options *options)
+static bool load(const char *root, const void *caller, const cudl_driver_options *options)
 {
     static atomic_flag begun = ATOMIC_FLAG_INIT;
     bool later = atomic_flag_test_and_set(&begun);
@@ -119,6 +119,7 @@ static bool load(const char *root, const cudl_driver_options *options)
     if (candidate) {
         candidate->search.path = "";
         candidate->search.root = root;
+        candidate->search.caller = caller;
         cudli_fill_missing(&candidate->native);
         find_and_bind(candidate, options);
     }
@@ -131,10 +132,16 @@ static bool load(const char *root, const cudl_driver_options *options)
     return won;
 }
 
+const cudl_table *cudli_load_for(const void *caller)
+{
+    if (!cudli_is_published())
+        load("", caller, &(cudl_driver_options){0});
+    return cudli_published;
+}
+
 const cudl_table *cudli_load_by_default(void)
 {
-    load("", &(cudl_driver_options){0});
-    return cudli_published;
+    return cudli_load_for(NULL);
 }
 
 static cudl_status check_options(const cudl_driver_options *options)
@@ -193,7 +200,7 @@ cudl_status cudli_load_under(const char *root, const cudl_driver_options *given)
     CUDLI_RETURN_ON_ERROR(check_options(&options));
     if (options.flags & CUDL_DRIVER_IGNORE_ENVIRONMENT)
         cudl_environment_ignore();
-    bool first = !cudli_is_published() && load(root, &options);
+    bool first = !cudli_is_published() && load(root, NULL, &options);
     bool retry = !first && (options.path || options.handle || options.resolver);
     if (cudli_state->search.status != CUDL_SUCCESS)
         return cudli_fail(cudli_state->search.status, "%s%s",

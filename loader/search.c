@@ -159,11 +159,42 @@ static void use_resolver(struct cudli_search *search, cudl_resolver_fn resolve, 
         cudli_library_open_loaded(search->path);
 }
 
+/* Like try_path(), but leaves no record of a file that is not there. */
+static bool try_if_present(const char *path, void *search)
+{
+    return inspect(path) != CUDL_OUTCOME_ABSENT && try_path(path, search);
+}
+
+/*
+ * dlopen() searches the RUNPATH of the library that calls it. A static cudl is part of its caller,
+ * so that is the right one. libcudl.so has to search its caller's RUNPATH itself.
+ */
+static bool try_callers_folders(struct cudli_search *search)
+{
+#ifdef CUDLI_SHARED_LIBRARY
+    return adopt(cudli_driver_name, search) ||
+           cudli_library_each_preferred_path(search->caller, cudli_driver_name, try_if_present,
+                                             search);
+#else
+    (void)search;
+    return false;
+#endif
+}
+
+/* The system loader stops at its first match. This goes on, in the same order, past a wrong one. */
+static bool try_other_folders(struct cudli_search *search)
+{
+    const char *name = cudli_driver_name;
+    return cudli_library_each_preferred_path(NULL, name, try_if_present, search) ||
+           cudli_each_cached_path(search->root, name, try_path, search) ||
+           cudli_library_each_search_path(name, try_path, search) ||
+           cudli_each_driver_path(search->root, name, try_path, search);
+}
+
 static void use_any(struct cudli_search *search)
 {
-    if (adopt_by_file_name(search) || try_path(cudli_driver_name, search) ||
-        cudli_library_each_search_path(cudli_driver_name, try_path, search) ||
-        cudli_each_driver_path(search->root, try_path, search))
+    if (adopt_by_file_name(search) || try_callers_folders(search) ||
+        try_path(cudli_driver_name, search) || try_other_folders(search))
         return;
     fail(search, CUDL_ERROR_NO_DRIVER,
          "No NVIDIA driver (%s) was found. Install it, or set CUDL_DRIVER to its path.",

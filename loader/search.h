@@ -14,7 +14,8 @@ enum {
 
 struct cudli_search {
     const char *root;
-    const char *path; /* the driver's, in `text`; or empty */
+    const void *caller; /* an address in the code that needs the driver; NULL for the program */
+    const char *path;   /* the driver's, in `text`; or empty */
     cudl_status status;
     bool chosen; /* the caller or the environment named the driver */
     bool adopted;

@@ -26,6 +26,9 @@ extern struct cudli_state *cudli_state; /* valid once the table is published */
 /* cudl_driver_load(), with the system's well-known files sought under `root`. */
 cudl_status cudli_load_under(const char *root, const cudl_driver_options *given);
 
+/* Returns the table. If this loads the driver, it searches as the library at `caller` would. */
+const cudl_table *cudli_load_for(const void *caller);
+
 /* The name of what serves a bridged slot, or NULL. */
 const char *cudli_slot_via(size_t slot);
 

@@ -17,7 +17,7 @@ cudl_status cudl_table_get(size_t size, const cudl_table **table)
     if (size <= sizeof(cudl_table *))
         return cudli_fail(CUDL_ERROR_INVALID_VALUE,
                           "cudl_table_get: size is %zu. Pass sizeof(cudl_table).", size);
-    *table = cudli_table();
+    *table = cudli_load_for(__builtin_return_address(0));
     return CUDL_SUCCESS;
 }
 
@@ -30,7 +30,7 @@ static cudl_status beyond_the_table(void)
 
 cudl_entry_fn cudl_table_entry(size_t slot)
 {
-    const cudl_table *table = cudli_table();
+    const cudl_table *table = cudli_load_for(__builtin_return_address(0));
     return slot < CUDLI_SLOT_COUNT ? cudli_slot_get(table, slot) : (cudl_entry_fn)beyond_the_table;
 }
 

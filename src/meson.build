@@ -22,7 +22,7 @@ cudl_static = static_library('cudl',
 )
 cudl_shared = shared_library('cudl',
   version: meson.project_version(),
-  c_args: '-DCUDL_API=__attribute__((visibility("default")))',
+  c_args: ['-DCUDL_API=__attribute__((visibility("default")))', '-DCUDLI_SHARED_LIBRARY'],
   link_args: '-Wl,--version-script=' + meson.current_source_dir() / 'cudl.map',
   link_depends: 'cudl.map',
   build_by_default: standalone or not prefer_static,

@@ -4,6 +4,9 @@
  * `table->MemAlloc_v2(&address, bytes)` is cuMemAlloc_v2 on every driver. No member is NULL: one
  * that the driver lacks is bridged, or returns CUDL_ERROR_NOT_SUPPORTED. With no driver, calls
  * return CUDL_ERROR_NO_DEVICE. Pointers to the driver's structs and enums are `void *`.
+ *
+ * The exports that have no suffix and take CUDA 3.1's 32-bit addresses, such as cuMemAlloc, are the
+ * members that end in `_v1`. So `table->MemAlloc` does not compile; write `table->MemAlloc_v2`.
  */
 #ifndef CUDL_TABLE_H
 #define CUDL_TABLE_H

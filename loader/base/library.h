@@ -27,6 +27,14 @@ bool cudli_library_each_loaded(const char *prefix, cudli_path_visitor *visit, vo
 /* Visits the path of `name` in each place where the system loader would look, in its order. */
 bool cudli_library_each_search_path(const char *name, cudli_path_visitor *visit, void *user);
 
+/*
+ * Visits the path of `name` in each folder that the system loader would search, before its cache
+ * and its default folders, on behalf of the library that holds `address`: RPATH, LD_LIBRARY_PATH
+ * and RUNPATH. A NULL `address` means the program. Only glibc can tell; elsewhere it visits none.
+ */
+bool cudli_library_each_preferred_path(const void *address, const char *name,
+                                       cudli_path_visitor *visit, void *user);
+
 /* Why cudli_library_open() failed on `path` with `reason`. */
 cudl_outcome cudli_library_refusal(const char *path, const char *reason);
 

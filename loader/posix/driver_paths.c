@@ -26,7 +26,8 @@ static const char folders[] = CUDL_DRIVER_DIRS /* the packager's */
  * The loader's cache names folders that no other list has, but the loader gives only its first
  * match. Every format of the cache ends in a table of plain strings, which is all that is read.
  */
-static bool each_cached(const char *root, cudli_path_visitor *visit, void *user)
+bool cudli_each_cached_path(const char *root, const char *name, cudli_path_visitor *visit,
+                            void *user)
 {
     char path[CUDLI_PATH_MAX];
     char *cache;
@@ -36,19 +37,18 @@ static bool each_cached(const char *root, cudli_path_visitor *visit, void *user)
         return false;
     bool stopped = false;
     for (const char *text = cache; text < cache + size && !stopped; text += strlen(text) + 1)
-        if (text[0] == '/' && strcmp(cudli_path_name(text), cudli_driver_name) == 0)
+        if (text[0] == '/' && strcmp(cudli_path_name(text), name) == 0)
             stopped = cudli_path_format(path, "%s%s", root, text) && visit(path, user);
     free(cache);
     return stopped;
 }
 
-bool cudli_each_driver_path(const char *root, cudli_path_visitor *visit, void *user)
+bool cudli_each_driver_path(const char *root, const char *name, cudli_path_visitor *visit,
+                            void *user)
 {
-    if (each_cached(root, visit, user))
-        return true;
     for (const char *folder = folders; *folder; folder += strlen(folder) + 1) {
         char pattern[CUDLI_PATH_MAX];
-        if (cudli_path_format(pattern, "%s/%s", folder, cudli_driver_name) &&
+        if (cudli_path_format(pattern, "%s/%s", folder, name) &&
             cudli_path_match(root, pattern, visit, user))
             return true;
     }

@@ -33,6 +33,12 @@ class Headers(unittest.TestCase):
         said = harness.run("cc", "-x", "c", *flags, input=source, env={"LC_ALL": "C"}).stderr
         self.assertEqual(re.findall(r"(\S+?):.*padding.*alignment boundary", said), ["<stdin>"])
 
+    def test_a_32_bit_call_compiles_only_under_its_v1_name(self):
+        use = "#include <cudl/table.h>\nint has(cudl_table *t) {{ return t->{} != 0; }}\n".format
+        for member in ("MemAlloc", "Memcpy2DAsync", "ModuleGetGlobal", "CtxCreate"):
+            compile_all(use(f"{member}_v1"))
+            self.assertRaisesRegex(AssertionError, "no member named", compile_all, use(member))
+
     def test_the_main_header_includes_all_but_the_simulators(self):
         text = (harness.SOURCE / "include" / "cudl" / "cudl.h").read_text()
         self.assertEqual([n for n in PUBLIC if f"<cudl/{n}>" not in text], ["cudl.h", "sim.h"])

@@ -62,6 +62,11 @@ script_tests += [
     'depends': probe,
     'env': {'CUDL_TEST_DRIVER_DIRS': '\n'.join(get_option('driver_dirs'))},
   },
+  {
+    'script': 'runpath.py',
+    'args': get_option('b_sanitize'),
+    'depends': [cudl_shared, cudl_static, cudl_dropin],
+  },
   {'script': 'diagnosis.py', 'depends': probe},
   {'script': 'examples.py', 'depends': [table_example, plugin_examples]},
 ]

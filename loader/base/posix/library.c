@@ -114,27 +114,78 @@ static bool visit_in(const char *folder, size_t length, const char *name, cudli_
 }
 
 #ifdef __GLIBC__
-bool cudli_library_each_search_path(const char *name, cudli_path_visitor *visit, void *user)
+/* The folders that are searched on behalf of a loaded library, or of the program for NULL. */
+static Dl_serinfo *folders_of(const char *path)
 {
-    void *program = dlopen(NULL, RTLD_LAZY);
+    void *library = quietly(dlopen(path, RTLD_LAZY | RTLD_NOLOAD));
+    if (!library)
+        return NULL;
     Dl_serinfo sizes;
-    if (!quietly(program))
-        return false;
-    bool stopped = false;
     Dl_serinfo *folders = NULL;
-    if (dlinfo(program, RTLD_DI_SERINFOSIZE, &sizes) == 0 && (folders = malloc(sizes.dls_size))) {
+    if (dlinfo(library, RTLD_DI_SERINFOSIZE, &sizes) == 0 && (folders = malloc(sizes.dls_size))) {
         folders->dls_size = sizes.dls_size;
         folders->dls_cnt = sizes.dls_cnt;
-        const Dl_serpath *each = folders->dls_serpath;
-        if (dlinfo(program, RTLD_DI_SERINFO, folders) == 0)
-            for (unsigned i = 0; i < folders->dls_cnt && !stopped; i++)
-                stopped = visit_in(each[i].dls_name, strlen(each[i].dls_name), name, visit, user);
+        if (dlinfo(library, RTLD_DI_SERINFO, folders) != 0)
+            folders->dls_cnt = 0;
     }
+    dlclose(library);
+    return folders;
+}
+
+static const char *folder_at(const Dl_serinfo *folders, unsigned index)
+{
+    const Dl_serpath *each = folders->dls_serpath;
+    return each[index].dls_name;
+}
+
+/* Visits `name` in the first `count` folders, and frees the list. */
+static bool visit_folders(Dl_serinfo *folders, unsigned count, const char *name,
+                          cudli_path_visitor *visit, void *user)
+{
+    bool stopped = false;
+    for (unsigned i = 0; i < count && !stopped; i++)
+        stopped = visit_in(folder_at(folders, i), strlen(folder_at(folders, i)), name, visit, user);
     free(folders);
-    dlclose(program);
     return stopped;
 }
+
+bool cudli_library_each_search_path(const char *name, cudli_path_visitor *visit, void *user)
+{
+    Dl_serinfo *folders = folders_of(NULL);
+    return folders && visit_folders(folders, folders->dls_cnt, name, visit, user);
+}
+
+/* glibc does not mark its default folders. They end every library's list, so also libc's. */
+static unsigned count_before_defaults(const Dl_serinfo *folders)
+{
+    Dl_serinfo *common = folders_of("libc.so.6");
+    unsigned count = folders->dls_cnt;
+    for (unsigned rest = common ? common->dls_cnt : 0; count > 0 && rest > 0; count--, rest--) {
+        const char *folder = folder_at(folders, count - 1);
+        bool system = strncmp(folder, "/lib", 4) == 0 || strncmp(folder, "/usr/lib", 8) == 0;
+        if (!system || strcmp(folder, folder_at(common, rest - 1)) != 0)
+            break;
+    }
+    free(common);
+    return count;
+}
+
+bool cudli_library_each_preferred_path(const void *address, const char *name,
+                                       cudli_path_visitor *visit, void *user)
+{
+    char owner[CUDLI_PATH_MAX] = ""; /* stays empty for the program */
+    dl_iterate_phdr(match_owner, &(struct owner_search){(uintptr_t)address, owner});
+    Dl_serinfo *folders = folders_of(owner[0] ? owner : NULL);
+    return folders && visit_folders(folders, count_before_defaults(folders), name, visit, user);
+}
 #else
+bool cudli_library_each_preferred_path(const void *address, const char *name,
+                                       cudli_path_visitor *visit, void *user)
+{
+    (void)address, (void)name, (void)visit, (void)user;
+    return false;
+}
+
 /* musl's loader cannot be asked for its folders. */
 bool cudli_library_each_search_path(const char *name, cudli_path_visitor *visit, void *user)
 {

@@ -165,3 +165,10 @@ cudl_outcome cudli_library_refusal(const char *path, const char *reason)
     return header.FileHeader.Machine == IMAGE_FILE_MACHINE_AMD64 ? CUDL_OUTCOME_UNLOADABLE
                                                                  : CUDL_OUTCOME_WRONG_ARCHITECTURE;
 }
+
+bool cudli_library_each_preferred_path(const void *address, const char *name,
+                                       cudli_path_visitor *visit, void *user)
+{
+    (void)address, (void)name, (void)visit, (void)user;
+    return false;
+}

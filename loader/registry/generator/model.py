@@ -1,7 +1,7 @@
 """Reads the registries, and holds the vocabulary that their signatures are written in."""
 
 import re
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 
 # Vocabulary word -> the struct tag that NVIDIA's headers give the handle.
@@ -165,6 +165,16 @@ def _library_row(slot: int, cells: list[str]) -> Row:
     return Row(slot, symbol, member, symbol, int(since), parsed, last_major=int(last or 0))
 
 
+def _mark_32_bit_calls(rows: list[Row]) -> list[Row]:
+    """Ends the member of each call that CUDA 3.2 replaced in `_v1`, so that none is used by chance.
+
+    Those calls take 32-bit addresses and sizes, but are exported under the name that cuda.h gives
+    to their 64-bit successors.
+    """
+    replaced = {row.base for row in rows if row.lookup == 3020 and row.symbol != row.base}
+    return [replace(r, member=f"{r.member}_v1") if r.symbol in replaced else r for r in rows]
+
+
 def read(path: Path) -> list[Row]:
     """Reads the driver's registry or another library's; the column names tell which."""
     lines = enumerate(path.read_text(encoding="utf-8-sig").splitlines(), 1)
@@ -180,7 +190,7 @@ def read(path: Path) -> list[Row]:
             raise RegistryError(f"{path}:{number}: {error}") from error
         if rows.setdefault(row.member, row) is not row:
             raise RegistryError(f"{path}:{number}: {row.member} is listed twice")
-    return list(rows.values())
+    return _mark_32_bit_calls(list(rows.values()))
 
 
 def version_text(version: int) -> str:
