@@ -20,6 +20,18 @@ bool cudli_view_starts(struct cudli_view view, const char *prefix)
     return view.size >= strlen(prefix) && memcmp(view.data, prefix, strlen(prefix)) == 0;
 }
 
+struct cudli_view cudli_view_part(struct cudli_view whole, uint64_t offset, uint64_t size)
+{
+    if (!cudli_view_holds(whole, offset, size))
+        return (struct cudli_view){"", 0};
+    return (struct cudli_view){whole.data + offset, (size_t)size};
+}
+
+uint64_t cudli_view_number(struct cudli_view whole, uint64_t offset, size_t size)
+{
+    return cudli_view_holds(whole, offset, size) ? cudli_number_get(whole.data + offset, size) : 0;
+}
+
 struct cudli_view cudli_bytes_view(const struct cudli_bytes *bytes)
 {
     return (struct cudli_view){bytes->data ? bytes->data : "", bytes->size};
@@ -64,6 +76,14 @@ void cudli_bytes_print(struct cudli_bytes *bytes, const char *format, ...)
     va_start(arguments, format);
     vsnprintf(place, length + 1, format, arguments);
     va_end(arguments);
+}
+
+void cudli_bytes_align(struct cudli_bytes *bytes, size_t alignment)
+{
+    size_t padding = (alignment - bytes->size % alignment) % alignment;
+    char *place = cudli_bytes_extend(bytes, padding);
+    if (place)
+        memset(place, 0, padding);
 }
 
 void cudli_bytes_free(struct cudli_bytes *bytes)

@@ -33,6 +33,25 @@ static inline uint64_t cudli_number_get(const char *bytes, size_t size)
     return number;
 }
 
+/* Whether `size` bytes from `offset` lie within `whole`. No value overflows. */
+static inline bool cudli_view_holds(struct cudli_view whole, uint64_t offset, uint64_t size)
+{
+    return offset <= whole.size && size <= whole.size - offset;
+}
+
+/* The `size` bytes from `offset`, or an empty view if they do not lie within `whole`. */
+struct cudli_view cudli_view_part(struct cudli_view whole, uint64_t offset, uint64_t size);
+
+/* The little-endian number of `size` bytes at `offset`, or 0 if it does not lie within `whole`. */
+uint64_t cudli_view_number(struct cudli_view whole, uint64_t offset, size_t size);
+
+/* Writes a little-endian number of `size` bytes, 8 at most. */
+static inline void cudli_number_put(char *bytes, size_t size, uint64_t number)
+{
+    for (size_t i = 0; i < size; i++)
+        bytes[i] = (char)(number >> 8 * i);
+}
+
 /* Not cryptographic. A change within any one aligned 8 bytes always changes it. */
 uint64_t cudli_checksum(struct cudli_view view);
 
@@ -44,6 +63,9 @@ char *cudli_bytes_extend(struct cudli_bytes *bytes, size_t size);
 void cudli_bytes_add(struct cudli_bytes *bytes, struct cudli_view view);
 CUDLI_PRINTF(2)
 __attribute__((nonnull)) void cudli_bytes_print(struct cudli_bytes *bytes, const char *format, ...);
+
+/* Appends zeros until the size is a multiple of `alignment`. */
+void cudli_bytes_align(struct cudli_bytes *bytes, size_t alignment);
 void cudli_bytes_free(struct cudli_bytes *bytes);
 
 /* A list of words is a block of strings, each with its NUL. This adds `prefix` and `word` as one.

@@ -41,11 +41,6 @@ static uint64_t field(struct cudli_view whole, uint64_t offset, size_t size)
     return cudli_number_get(part.data, part.size);
 }
 
-bool cudli_code_is_bitcode(struct cudli_view code)
-{
-    return cudli_view_starts(code, "BC\xc0\xde") || cudli_view_starts(code, "\xde\xc0\x17\x0b");
-}
-
 /* Skips white space and comments, within a string. */
 static const char *skip_comments(const char *at)
 {
@@ -59,71 +54,6 @@ static const char *skip_comments(const char *at)
         else
             return at;
     }
-}
-
-static cudl_code_kind kind_of_text(const char *text)
-{
-    static const char *const starts[] = {
-        ";", "source_filename", "target ", "define ", "declare ", "@", "%", "!"};
-    struct cudli_view first = cudli_view_of(skip_comments(text));
-    if (cudli_view_starts(first, ".version"))
-        return CUDL_CODE_PTX;
-    for (size_t i = 0; i < sizeof starts / sizeof *starts; i++)
-        if (cudli_view_starts(first, starts[i]))
-            return CUDL_CODE_NVVM_IR;
-    return CUDL_CODE_CUDA;
-}
-
-cudl_code_kind cudli_code_kind_of(struct cudli_view code)
-{
-    if (cudli_view_starts(code, "\177ELF"))
-        return field(code, ELF_MACHINE, 2) == MACHINE_CUDA ? CUDL_CODE_CUBIN : CUDL_CODE_OBJECT;
-    if (cudli_view_starts(code, "\x50\xed\x55\xba"))
-        return CUDL_CODE_FATBIN;
-    if (cudli_view_starts(code, "\xed\x43\x4e\x7f"))
-        return CUDL_CODE_LTO_IR;
-    if (cudli_view_starts(code, "!<arch>\n"))
-        return CUDL_CODE_ARCHIVE;
-    if (cudli_code_is_bitcode(code))
-        return CUDL_CODE_NVVM_IR;
-    struct cudli_bytes text = {0};
-    cudl_code_kind kind = CUDL_CODE_AUTO;
-    if (cudli_code_add_text(&text, code))
-        kind = kind_of_text(cudli_bytes_view(&text).data);
-    cudli_bytes_free(&text);
-    return kind;
-}
-
-cudl_code_kind cudli_code_kind_of_name(const char *path)
-{
-    static const struct {
-        char extension[8];
-        cudl_code_kind kind;
-    } known[] = {
-        {".cu", CUDL_CODE_CUDA}, {".ll", CUDL_CODE_NVVM_IR},  {".bc", CUDL_CODE_NVVM_IR},
-        {".ptx", CUDL_CODE_PTX}, {".cubin", CUDL_CODE_CUBIN}, {".ltoir", CUDL_CODE_LTO_IR},
-    };
-    const char *extension = strrchr(cudli_path_name(path), '.');
-    for (size_t i = 0; extension && i < sizeof known / sizeof *known; i++)
-        if (strcasecmp(extension, known[i].extension) == 0)
-            return known[i].kind;
-    return CUDL_CODE_AUTO;
-}
-
-const char *cudli_code_title(cudl_code_kind kind)
-{
-    static const char *const titles[] = {
-        [CUDL_CODE_AUTO] = "no known form of code",
-        [CUDL_CODE_CUDA] = "CUDA C",
-        [CUDL_CODE_NVVM_IR] = "NVVM IR",
-        [CUDL_CODE_PTX] = "PTX",
-        [CUDL_CODE_CUBIN] = "a cubin",
-        [CUDL_CODE_LTO_IR] = "LTO-IR",
-        [CUDL_CODE_FATBIN] = "a fatbin",
-        [CUDL_CODE_OBJECT] = "an object file",
-        [CUDL_CODE_ARCHIVE] = "an archive",
-    };
-    return titles[(unsigned)kind <= CUDL_CODE_ARCHIVE ? kind : CUDL_CODE_AUTO];
 }
 
 bool cudli_code_add_text(struct cudli_bytes *bytes, struct cudli_view text)

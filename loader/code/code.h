@@ -2,20 +2,9 @@
 #ifndef CUDLI_CODE_CODE_H
 #define CUDLI_CODE_CODE_H
 
-#include "base/bytes.h"
+#include "detect.h"
 
 #include <cudl/compile.h>
-
-/* Text that is neither PTX nor NVVM IR counts as CUDA C. Unknown binary gives CUDL_CODE_AUTO. */
-cudl_code_kind cudli_code_kind_of(struct cudli_view code);
-
-/* CUDL_CODE_AUTO for an extension that tells nothing. */
-cudl_code_kind cudli_code_kind_of_name(const char *path);
-
-/* Such as "PTX" or "a cubin". */
-const char *cudli_code_title(cudl_code_kind kind);
-
-bool cudli_code_is_bitcode(struct cudli_view code);
 
 /* Adds text without a byte-order mark or final NULs, with plain line ends. False if it is binary.
  */
