@@ -15,6 +15,7 @@ sys.path.insert(0, str(LOADER / "arch"))
 
 import emit  # noqa: E402
 import model  # noqa: E402
+import values  # noqa: E402
 import write_tables  # noqa: E402
 
 PUBLIC = ("loader.h", "table.h", "log.h", "diagnosis.h")
@@ -133,6 +134,11 @@ def _body(rows: list[model.Row], includes: Includes) -> str:
     """The headers, the portable code, and last the code that includes the system's headers."""
     portable = _read("*.c", "base/*.c", "arch/*.c", "code/*.c", "bridges/*.c")
     portable.update({LOADER / name: text for name, text in write_tables.sources().items()})
+    for name, text in values.texts(LOADER / "registry" / "values.tsv").items():
+        if name.endswith(".h"):
+            includes.generated[f"bridges/{name}"] = text
+        else:
+            portable[LOADER / name] = text
     portable[LOADER / "driver_rows.c"] = emit.driver_source(rows)
     portable[LOADER / "trace_wrappers.c"] = emit.trace_source(rows)
     portable[LOADER / "dropin.c"] = emit.dropin_source(rows)
