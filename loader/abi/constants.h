@@ -190,6 +190,70 @@ enum {
     CUDL_GET_PROC_ADDRESS_VERSION_NOT_SUFFICIENT = 2,
 };
 
+/* Mirrors CUmemcpySrcAccessOrder. */
+enum {
+    CUDL_MEMCPY_SRC_ACCESS_ORDER_STREAM = 1,
+    CUDL_MEMCPY_SRC_ACCESS_ORDER_DURING_API_CALL = 2,
+    CUDL_MEMCPY_SRC_ACCESS_ORDER_ANY = 3,
+};
+
+/* Mirrors CUmemcpy3DOperandType. */
+enum {
+    CUDL_MEMCPY_OPERAND_TYPE_POINTER = 1,
+    CUDL_MEMCPY_OPERAND_TYPE_ARRAY = 2,
+};
+
+/* Mirrors CUmoduleLoadingMode. */
+enum {
+    CUDL_MODULE_EAGER_LOADING = 1,
+};
+
+/* Mirrors CUmemcpyFlags. */
+enum {
+    CUDL_MEMCPY_FLAG_PREFER_OVERLAP_WITH_COMPUTE = 1,
+};
+
+/* Mirrors CUfunctionLoadingState. */
+enum {
+    CUDL_FUNCTION_LOADING_STATE_LOADED = 1,
+};
+
+/* Mirrors CUevent_record_flags. */
+enum {
+    CUDL_EVENT_RECORD_EXTERNAL = 1,
+};
+
+/* Mirrors CUgraphMem_attribute. */
+enum {
+    CUDL_GRAPH_MEM_ATTR_USED_MEM_CURRENT = 0,
+    CUDL_GRAPH_MEM_ATTR_USED_MEM_HIGH = 1,
+    CUDL_GRAPH_MEM_ATTR_RESERVED_MEM_CURRENT = 2,
+    CUDL_GRAPH_MEM_ATTR_RESERVED_MEM_HIGH = 3,
+};
+
+/* Mirrors CUgraphChildGraphNodeOwnership. */
+enum {
+    CUDL_GRAPH_CHILD_GRAPH_OWNERSHIP_MOVE = 1,
+    CUDL_GRAPH_CHILD_GRAPH_OWNERSHIP_INVALID = -1,
+};
+
+/* Mirrors CUgraphConditionalNodeType. */
+enum {
+    CUDL_GRAPH_COND_TYPE_IF = 0,
+};
+
+/* Mirrors CUcoredumpSettings. */
+enum {
+    CUDL_COREDUMP_GENERATION_FLAGS = 7,
+};
+
+/* Mirrors CUarray_format. */
+enum {
+    CUDL_AD_FORMAT_UNORM_INT_101010_2 = 80,
+    CUDL_AD_FORMAT_UNORM_INT8X1 = 192,
+    CUDL_AD_FORMAT_SNORM_INT16X4 = 203,
+};
+
 /* Mirrors macros of cuda.h. */
 enum {
     CUDL_LAUNCH_PARAM_END_AS_INT = 0,

@@ -20,6 +20,21 @@ struct cudli_context_params {
     void *graphics;                    /* cigParams */
 };
 
+/* Layout of CU_DEV_SM_RESOURCE_GROUP_PARAMS. */
+struct cudli_sm_group {
+    unsigned sm_counts[3];
+    unsigned flags; /* flags */
+    unsigned rest[12];
+};
+
+/* Layout of CUcheckpointRestoreArgs. */
+struct cudli_restore_arguments {
+    void *gpu_pairs;         /* gpuPairs, from 13.0 */
+    unsigned gpu_pair_count; /* gpuPairsCount */
+    void *custom_storage;    /* customStorageInfo_out, from 13.4 */
+    char reserved[40];
+};
+
 /* Layout of CUuuid. */
 struct cudli_uuid {
     unsigned char bytes[16]; /* bytes */
@@ -49,13 +64,69 @@ struct cudli_copy3d {
     size_t depth;               /* Depth */
 };
 
+/* Layout of CUmemcpyAttributes. */
+struct cudli_copy_attributes {
+    int order;                      /* srcAccessOrder */
+    cudl_memory_location from_hint; /* srcLocHint */
+    cudl_memory_location to_hint;   /* dstLocHint */
+    unsigned flags;                 /* flags */
+};
+
+/* Layout of CUmemcpy3DOperand. */
+struct cudli_copy_operand {
+    int type; /* type */
+    union {
+        struct {
+            cudl_device_ptr address;   /* op.ptr.ptr */
+            size_t row_length;         /* op.ptr.rowLength */
+            size_t layer_height;       /* op.ptr.layerHeight */
+            cudl_memory_location hint; /* op.ptr.locHint */
+        };
+        struct {
+            cudl_array array; /* op.array.array */
+            size_t x;         /* op.array.offset.x */
+            size_t y;         /* op.array.offset.y */
+            size_t z;         /* op.array.offset.z */
+        };
+    };
+};
+
+/* Layout of CUDA_MEMCPY3D_BATCH_OP. */
+struct cudli_batch_copy {
+    struct cudli_copy_operand from; /* src */
+    struct cudli_copy_operand to;   /* dst */
+    size_t width;                   /* extent.width */
+    size_t height;                  /* extent.height */
+    size_t depth;                   /* extent.depth */
+    int order;                      /* srcAccessOrder */
+    unsigned flags;                 /* flags */
+};
+
+/* Layout of CUmemDecompressParams. */
+struct cudli_decompression {
+    uint64_t operands[5];
+    int algorithm; /* algo */
+    unsigned char padding[20];
+};
+
+/* Layout of CUmulticastObjectProp. */
+struct cudli_multicast_properties {
+    unsigned device_count;           /* numDevices */
+    size_t bytes;                    /* size */
+    unsigned long long handle_types; /* handleTypes */
+    unsigned long long flags;        /* flags */
+};
+
 /* Layout of CUmemAllocationProp. */
 struct cudli_allocation_properties {
     int type;                      /* type */
     int handle_types;              /* requestedHandleTypes */
     cudl_memory_location location; /* location */
     void *windows_security;        /* win32HandleMetaData */
-    unsigned char flags[8];        /* allocFlags */
+    unsigned char compression;     /* allocFlags.compressionType */
+    unsigned char rdma_capable;    /* allocFlags.gpuDirectRDMACapable */
+    unsigned short usage;          /* allocFlags.usage */
+    unsigned char reserved[4];
 };
 
 /* Layout of CUmemAccessDesc. */
@@ -71,7 +142,17 @@ struct cudli_pool_properties {
     cudl_memory_location location; /* location */
     void *windows_security;        /* win32SecurityAttributes */
     size_t max_size;               /* maxSize, from 12.2 */
-    unsigned char reserved[56];
+    unsigned short usage;          /* usage, from 12.6 */
+    unsigned char rdma_capable;    /* gpuDirectRDMACapable, from 13.4 */
+    unsigned char reserved[53];
+};
+
+/* Layout of CUDA_ARRAY_DESCRIPTOR. */
+struct cudli_array2d {
+    size_t width;      /* Width */
+    size_t height;     /* Height */
+    int format;        /* Format */
+    unsigned channels; /* NumChannels */
 };
 
 /* Layout of CUDA_ARRAY3D_DESCRIPTOR. */
@@ -82,6 +163,14 @@ struct cudli_array3d {
     int format;        /* Format */
     unsigned channels; /* NumChannels */
     unsigned flags;    /* Flags */
+};
+
+/* Layout of CUDA_EXTERNAL_MEMORY_MIPMAPPED_ARRAY_DESC. */
+struct cudli_external_array {
+    unsigned long long offset;  /* offset */
+    struct cudli_array3d array; /* arrayDesc */
+    unsigned levels;            /* numLevels */
+    unsigned reserved[16];
 };
 
 /* Layout of CUDA_RESOURCE_DESC. */
@@ -180,15 +269,72 @@ struct cudli_host_node {
     void *user;            /* userData */
 };
 
+/* Layout of CUDA_EXT_SEM_SIGNAL_NODE_PARAMS, and of CUDA_EXT_SEM_WAIT_NODE_PARAMS. */
+struct cudli_semaphore_node {
+    cudl_external_semaphore *semaphores; /* extSemArray */
+    const void *parameters;              /* paramsArray */
+    unsigned count;                      /* numExtSems */
+};
+
+/* Layout of CUDA_MEM_ALLOC_NODE_PARAMS. */
+struct cudli_allocation_node {
+    struct cudli_pool_properties pool; /* poolProps */
+    const struct cudli_access *access; /* accessDescs */
+    size_t access_count;               /* accessDescCount */
+    size_t bytes;                      /* bytesize */
+    cudl_device_ptr address;           /* dptr */
+};
+
+/* Layout of CUDA_BATCH_MEM_OP_NODE_PARAMS. */
+struct cudli_operations_node {
+    cudl_context context;         /* ctx */
+    unsigned count;               /* count */
+    struct cudli_memory_op *list; /* paramArray */
+    unsigned flags;               /* flags */
+};
+
 /* Layout of CUgraphNodeParams. */
 struct cudli_node {
     int type; /* type */
     int reserved[3];
     union {
         struct cudli_kernel_node kernel; /* kernel */
-        struct cudli_fill_node fill;     /* memset.dst */
-        struct cudli_host_node host;     /* host.fn */
-        long long whole[29];             /* reserved1 */
+        struct {
+            int copy_flags;            /* memcpy.flags */
+            int copy_reserved;         /* memcpy.reserved */
+            cudl_context copy_context; /* memcpy.copyCtx */
+            struct cudli_copy3d copy;  /* memcpy.copyParams */
+        };
+        struct {
+            struct cudli_fill_node fill; /* memset.dst */
+            cudl_context fill_context;   /* memset.ctx */
+        };
+        struct {
+            struct cudli_host_node host; /* host.fn */
+            unsigned sync_mode;          /* host.syncMode */
+            cudl_context host_context;   /* host.ctx */
+        };
+        struct {
+            cudl_graph child; /* graph.graph */
+            int ownership;    /* graph.ownership */
+        };
+        struct {
+            cudl_event event;           /* eventRecord.event */
+            cudl_context event_context; /* eventRecord.ctx */
+        };
+        struct {
+            struct cudli_semaphore_node semaphores; /* extSemWait.extSemArray */
+            cudl_context semaphore_context;         /* extSemWait.ctx */
+        };
+        struct cudli_allocation_node allocation; /* alloc */
+        cudl_device_ptr freed;                   /* free.dptr */
+        struct cudli_operations_node operations; /* memOp */
+        struct {
+            uint64_t condition;   /* conditional.handle */
+            int conditional_type; /* conditional.type */
+            unsigned body_count;  /* conditional.size */
+        };
+        long long whole[29]; /* reserved1 */
     };
     long long tail; /* reserved2 */
 };

@@ -5,19 +5,6 @@
 #include "abi/constants.h"
 #include "abi/structs.h"
 
-/* Mirrors CUmemcpySrcAccessOrder. */
-enum {
-    CUDL_MEMCPY_SRC_ACCESS_ORDER_STREAM = 1,
-    CUDL_MEMCPY_SRC_ACCESS_ORDER_DURING_API_CALL = 2,
-    CUDL_MEMCPY_SRC_ACCESS_ORDER_ANY = 3,
-};
-
-/* Mirrors CUmemcpy3DOperandType. */
-enum {
-    CUDL_MEMCPY_OPERAND_TYPE_POINTER = 1,
-    CUDL_MEMCPY_OPERAND_TYPE_ARRAY = 2,
-};
-
 /* Mirrors CUdevResourceType. */
 enum {
     CUDL_DEV_RESOURCE_TYPE_SM = 1,
@@ -26,11 +13,6 @@ enum {
 /* Mirrors CUgreenCtxCreate_flags. */
 enum {
     CUDL_GREEN_CTX_DEFAULT_STREAM = 1,
-};
-
-/* Mirrors CUmoduleLoadingMode. */
-enum {
-    CUDL_MODULE_EAGER_LOADING = 1,
 };
 
 /* Layout of CUDA_MEMCPY2D. */
