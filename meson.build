@@ -29,6 +29,7 @@ add_project_arguments(cc.get_supported_arguments('-mtls-dialect=trad'), language
 windows = host_machine.system() == 'windows'
 system_dir = windows ? 'windows' : 'posix'
 system_deps = [dependency('threads'), windows ? cc.find_library('advapi32') : dependency('dl')]
+system_deps += get_option('link_zstd') ? dependency('libzstd') : []
 public_inc = include_directories('include')
 private_inc = include_directories('include', 'loader', 'src')
 

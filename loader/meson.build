@@ -10,6 +10,8 @@ config.set_quoted('CUDL_VERSION', meson.project_version())
 config.set('CUDL_DRIVER_DIRS', driver_dirs + '""')
 config.set10('CUDL_WITH_ASSERTIONS', get_option('assertions'))
 config.set10('CUDL_WITH_TRACE', get_option('trace'))
+config.set10('CUDL_LINK_ZSTD', get_option('link_zstd'))
+config.set_quoted('CUDL_ZSTD_LIBRARY', windows ? 'libzstd.dll' : 'libzstd.so.1')
 configure_file(output: 'config.h', configuration: config)
 
 driver_file_name = windows ? 'nvcuda.dll' : 'libcuda.so.1'

@@ -5,8 +5,8 @@
 #include "bytes.h"
 
 /*
- * Appends `raw` to `text` with LF line ends, and without byte-order marks or trailing NULs. `raw` is
- * UTF-8, or UTF-16 that starts with a byte-order mark, which is what PowerShell's `>` saves.
+ * Appends `raw` to `text` with LF line ends, and without byte-order marks or trailing NULs. `raw`
+ * is UTF-8, or UTF-16 that starts with a byte-order mark, which is what PowerShell's `>` saves.
  *
  * Returns false, and appends nothing, if `raw` is not text. Running out of memory sets
  * `text->failed`, as with any other addition.

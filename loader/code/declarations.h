@@ -58,8 +58,8 @@ struct cudli_declarations {
  * Appends the symbols of PTX, of a cubin, or of the entry of a fatbin that a driver would use for
  * `gpu`. Time and memory are linear in the code's size.
  *
- * Fails with CUDL_ERROR_INVALID_IMAGE, with CUDL_ERROR_INVALID_PTX and a message that names the line,
- * or with CUDL_ERROR_NO_BINARY_FOR_GPU. The caller frees `declarations` even then.
+ * Fails with CUDL_ERROR_INVALID_IMAGE, with CUDL_ERROR_INVALID_PTX and a message that names the
+ * line, or with CUDL_ERROR_NO_BINARY_FOR_GPU. The caller frees `declarations` even then.
  */
 cudl_status cudli_declarations_read(struct cudli_view image, int gpu,
                                     struct cudli_declarations *declarations);

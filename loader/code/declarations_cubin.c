@@ -74,7 +74,8 @@ static cudl_status read_cubin_parameter(struct cudli_view value, bool large, siz
     }
     struct cudli_parameter *parameter = &kernel->parameters[ordinal];
     parameter->offset = cudli_view_number(value, 6, 2);
-    parameter->bytes = large ? cudli_view_number(value, 8, 2) : cudli_view_number(value, 8, 4) >> 18;
+    parameter->bytes =
+        large ? cudli_view_number(value, 8, 2) : cudli_view_number(value, 8, 4) >> 18;
     if (kernel->bytes < parameter->offset + parameter->bytes)
         kernel->bytes = parameter->offset + parameter->bytes;
     return CUDL_SUCCESS;
@@ -130,7 +131,8 @@ static cudl_status read_info_section(const struct cubin_reader *reader, struct c
         }
         if (kernel && (record[1] == INFO_PARAMETER || record[1] == INFO_LARGE_PARAMETER))
             CUDLI_RETURN_ON_ERROR(read_cubin_parameter(value, record[1] == INFO_LARGE_PARAMETER,
-                                                       records.size / INFO_PARAMETER_BYTES, kernel));
+                                                       records.size / INFO_PARAMETER_BYTES,
+                                                       kernel));
         else if (kernel)
             read_kernel_attribute(record, words, kernel);
     }
@@ -149,7 +151,8 @@ static cudl_status read_kernel_section(struct cubin_reader *reader,
     struct cudli_symbol *kernel = kernel_in(reader, section->info);
     if (kernel && has_prefix(section->name, ".nv.shared.")) {
         /* From Hopper on, a linked kernel's section includes 1 KiB that the system reserves. */
-        size_t reserved = reader->target >= 90 && reader->elf.type != CUDLI_ELF_RELOCATABLE ? 1024 : 0;
+        size_t reserved =
+            reader->target >= 90 && reader->elf.type != CUDLI_ELF_RELOCATABLE ? 1024 : 0;
         kernel->shared_bytes = section->size >= reserved ? section->size - reserved : section->size;
     }
     if (!has_prefix(section->name, ".nv.info"))

@@ -1,4 +1,5 @@
-/* Reads what PTX declares. Instructions matter only for the barriers and variables that they name. */
+/* Reads what PTX declares. Instructions matter only for the barriers and variables that they name.
+ */
 #include "declarations.h"
 
 #include "name_table.h"
@@ -25,8 +26,9 @@ static cudl_status fail_near(const struct ptx_reader *reader, struct cudli_view 
     size_t line = cudli_ptx_line_of(reader->ptx, token.data);
     if (!token.size)
         return cudli_fail(CUDL_ERROR_INVALID_PTX, "the PTX is cut short at line %zu.", line);
-    return cudli_fail(CUDL_ERROR_INVALID_PTX, "the PTX has a syntax error at line %zu, near '%.*s'.",
-                      line, (int)(token.size < 60 ? token.size : 60), token.data);
+    return cudli_fail(CUDL_ERROR_INVALID_PTX,
+                      "the PTX has a syntax error at line %zu, near '%.*s'.", line,
+                      (int)(token.size < 60 ? token.size : 60), token.data);
 }
 
 static struct cudli_symbol *current_function(const struct ptx_reader *reader)

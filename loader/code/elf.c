@@ -181,7 +181,8 @@ struct cudli_elf_symbol cudli_elf_symbol_at(const struct cudli_elf *elf,
     };
 }
 
-/* The contents go after the file, and then the section table again, since readers take it as the end. */
+/* The contents go after the file, and then the section table again, since readers take it as the
+ * end. */
 void cudli_elf_replace_section(const struct cudli_elf *elf, size_t index,
                                struct cudli_view contents, struct cudli_bytes *copy)
 {

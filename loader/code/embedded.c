@@ -48,7 +48,8 @@ bool cudli_embedded_next(struct cudli_view *rest, struct cudli_view *image)
             size = embedded_fatbin_size(here);
         } else if (*here.data == '\177' && cudli_elf_machine(here) == CUDLI_ELF_MACHINE_CUDA) {
             size = cudli_elf_measure(here);
-        } else if (*here.data == '.' && at >= searched_text && cudli_view_starts(here, ".version")) {
+        } else if (*here.data == '.' && at >= searched_text &&
+                   cudli_view_starts(here, ".version")) {
             here.size = text_length(here);
             searched_text = at + here.size;
             size = is_ptx_module(here) ? here.size : 0;

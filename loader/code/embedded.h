@@ -5,9 +5,9 @@
 #include "base/bytes.h"
 
 /*
- * Finds the first fatbin, cubin or PTX in `*rest`, and moves `*rest` past it. Returns false if there
- * is none. The search goes by content, so it works on any file format, on stripped files, and on
- * code that a program holds as an array. To search one ELF section, pass that section's bytes.
+ * Finds the first fatbin, cubin or PTX in `*rest`, and moves `*rest` past it. Returns false if
+ * there is none. The search goes by content, so it works on any file format, on stripped files, and
+ * on code that a program holds as an array. To search one ELF section, pass that section's bytes.
  *
  * Code that the host program packs or builds at run time cannot be found.
  */

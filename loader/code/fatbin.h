@@ -62,7 +62,8 @@ cudl_status cudli_fatbin_open(struct cudli_view fatbin, struct cudli_view *entri
 /* Takes the first entry off `entries`. Returns false if no whole entry is left. */
 bool cudli_fatbin_next(struct cudli_view *entries, struct cudli_fatbin_entry *entry);
 
-/* A driver uses the entry with the highest rank: cubins before PTX, then the newest. 0 is unusable. */
+/* A driver uses the entry with the highest rank: cubins before PTX, then the newest. 0 is unusable.
+ */
 int cudli_fatbin_rank(const struct cudli_fatbin_entry *entry, int gpu);
 
 /* Finds the entry that a driver would use for `gpu`. Returns false if none suits. */

@@ -1,4 +1,5 @@
-/* A hash table from names to numbers, with scopes: a name that is added again hides the earlier one. */
+/* A hash table from names to numbers, with scopes: a name that is added again hides the earlier
+ * one. */
 #ifndef CUDLI_CODE_NAME_TABLE_H
 #define CUDLI_CODE_NAME_TABLE_H
 

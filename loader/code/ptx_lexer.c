@@ -85,7 +85,8 @@ uint64_t cudli_ptx_take_number(struct cudli_view *token)
 
 bool cudli_ptx_is_name(struct cudli_view token)
 {
-    return *token.data == '%' || (continues_ptx_name(*token.data) && !is_decimal_digit(*token.data));
+    return *token.data == '%' ||
+           (continues_ptx_name(*token.data) && !is_decimal_digit(*token.data));
 }
 
 size_t cudli_ptx_line_of(const char *ptx, const char *place)
@@ -111,7 +112,8 @@ static struct cudli_view last_of_bare_directive(struct cudli_view last)
 {
     for (bool expects_word = true;;) {
         struct cudli_view next = cudli_ptx_token_after(last);
-        if (!next.size || !(expects_word || is_decimal_digit(*next.data) || strchr("\",+", *next.data)))
+        if (!next.size ||
+            !(expects_word || is_decimal_digit(*next.data) || strchr("\",+", *next.data)))
             return last;
         expects_word = *next.data == ',' || cudli_ptx_token_is(next, "function_name");
         last = next;

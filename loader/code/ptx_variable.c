@@ -51,12 +51,14 @@ bool cudli_ptx_read_variable(struct cudli_view *token, struct cudli_ptx_variable
 bool cudli_ptx_read_next_variable(struct cudli_view *token, struct cudli_ptx_variable *variable)
 {
     variable->bytes = variable->element_bytes * variable->lanes;
-    if (!variable->bytes || variable->alignment > CUDLI_VARIABLE_LIMIT || !cudli_ptx_is_name(*token))
+    if (!variable->bytes || variable->alignment > CUDLI_VARIABLE_LIMIT ||
+        !cudli_ptx_is_name(*token))
         return false;
     variable->name = *token;
     *token = cudli_ptx_token_after(*token);
     while (cudli_ptx_take(token, "["))
-        if (__builtin_mul_overflow(variable->bytes, cudli_ptx_take_number(token), &variable->bytes) ||
+        if (__builtin_mul_overflow(variable->bytes, cudli_ptx_take_number(token),
+                                   &variable->bytes) ||
             variable->bytes > CUDLI_VARIABLE_LIMIT || !cudli_ptx_take(token, "]"))
             return false;
     return true;

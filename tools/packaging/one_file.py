@@ -42,6 +42,14 @@ PROLOGUE = """
 #endif
 #define CUDL_VERSION "{version}"
 #define CUDL_WITH_ASSERTIONS 0
+#ifndef CUDL_LINK_ZSTD
+#define CUDL_LINK_ZSTD 0
+#endif
+#ifdef _WIN32
+#define CUDL_ZSTD_LIBRARY "libzstd.dll"
+#else
+#define CUDL_ZSTD_LIBRARY "libzstd.so.1"
+#endif
 #define CUDL_DRIVER_DIRS ""
 
 /* In one file, a local name can hide what was private to another. */
