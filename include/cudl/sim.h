@@ -55,7 +55,7 @@ typedef enum cudl_sim_counter {
     CUDL_SIM_POOLS,            /**< Memory pools, other than the default ones. */
     CUDL_SIM_STREAMS,          /**< Streams, other than the default ones. */
     CUDL_SIM_EVENTS,           /**< Events. */
-    CUDL_SIM_MODULES,          /**< Modules. */
+    CUDL_SIM_MODULES,          /**< Modules and libraries. */
     CUDL_SIM_LINKERS,          /**< Link states. */
     CUDL_SIM_GRAPHS,           /**< Graphs. */
     CUDL_SIM_GRAPH_EXECS,      /**< Instantiated graphs. */

@@ -2,7 +2,7 @@ sim_fixture = declare_dependency(link_with: static_library('sim-fixture', 'fixtu
   dependencies: test_dep.partial_dependency(compile_args: true, includes: true, sources: true)))
 
 # These hold the simulator to the driver that they last met on a GPU.
-foreach part : ['contexts', 'memory', 'streams', 'graphs', 'modules', 'processes']
+foreach part : ['contexts', 'memory', 'streams', 'graphs', 'modules', 'kernels', 'processes']
   c_tests += {
     'name': part,
     'sources': files(part + '.c'),

@@ -7,7 +7,8 @@ sim_sources = files(
   'memory/pointers.c', 'memory/pools.c', 'memory/regions.c', 'memory/textures.c',
   'memory/virtual.c', 'stream/events.c', 'stream/hints.c', 'stream/worker.c', 'stream/queue.c',
   'stream/streams.c', 'stream/values.c', 'graph/capture.c', 'graph/execs.c', 'graph/graphs.c',
-  'graph/nodes.c', 'module/cubin.c', 'module/functions.c', 'module/images.c', 'module/jit.c',
+  'graph/nodes.c', 'module/attributes.c', 'module/kernels.c', 'module/libraries.c',
+  'module/cubin.c', 'module/functions.c', 'module/images.c', 'module/jit.c',
   'module/launch.c', 'module/linker.c', 'module/modules.c', 'module/occupancy.c', 'module/ptx.c',
   'module/ptx_tokens.c',
 )

@@ -15,6 +15,17 @@ enum {
     CUDL_GREEN_CTX_DEFAULT_STREAM = 1,
 };
 
+/* Mirrors CUmoduleLoadingMode. */
+enum {
+    CUDL_MODULE_LAZY_LOADING = 2,
+};
+
+/* Mirrors CUlibraryOption. */
+enum {
+    CUDL_LIBRARY_HOST_UNIVERSAL_FUNCTION_AND_DATA_TABLE = 0,
+    CUDL_LIBRARY_BINARY_IS_PRESERVED = 1,
+};
+
 /* Layout of CUDA_MEMCPY2D. */
 struct sim_copy2d {
     size_t from_x_bytes;         /* srcXInBytes */

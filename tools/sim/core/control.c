@@ -71,6 +71,7 @@ static uint64_t count_objects(cudl_sim_counter counter)
         [SIM_PHYSICAL] = CUDL_SIM_ALLOCATIONS, [SIM_MULTICAST] = CUDL_SIM_ALLOCATIONS,
         [SIM_MIPMAP] = CUDL_SIM_ARRAYS,        [SIM_ARRAY] = CUDL_SIM_ARRAYS,
         [SIM_TEXTURE] = CUDL_SIM_TEXTURES,     [SIM_SURFACE] = CUDL_SIM_TEXTURES,
+        [SIM_LIBRARY] = CUDL_SIM_MODULES,
     };
     uint64_t total = sim_regions_count(counter);
     for (enum sim_kind kind = 0; kind < SIM_KIND_COUNT; kind++) {

@@ -22,6 +22,8 @@ enum sim_kind {
     SIM_EVENT,
     SIM_MODULE,
     SIM_FUNCTION,
+    SIM_LIBRARY,
+    SIM_LIBRARY_KERNEL,
     SIM_LINKER,
     SIM_GRAPH,
     SIM_NODE,

@@ -1,6 +1,6 @@
 /* Each kind of graph node: adding one, and reading and changing its parameters. */
 #include "graph.h"
-#include "module/code.h"
+#include "module/library.h"
 
 /* The driver's calls that add a node differ only in how they describe its work. */
 struct sim_placement {
@@ -19,9 +19,15 @@ static cudl_status read_kernel(const struct cudli_kernel_node_v1 *launch, struct
 
 static cudl_status read_kernel_v2(const struct cudli_kernel_node *params, struct sim_work *work)
 {
-    if (params && !params->launch.function && params->kernel)
-        return CUDL_ERROR_NOT_SUPPORTED;
-    return read_kernel(params ? &params->launch : NULL, work);
+    if (!params || params->launch.function || !params->kernel)
+        return read_kernel(params ? &params->launch : NULL, work);
+    struct sim_context *context;
+    struct sim_function *function;
+    CUDLI_RETURN_ON_ERROR(sim_context_get(params->context, &context));
+    CUDLI_RETURN_ON_ERROR(sim_kernel_function(params->kernel, context, &function));
+    struct cudli_kernel_node_v1 launch = params->launch;
+    launch.function = function->object.handle;
+    return read_kernel(&launch, work);
 }
 
 static cudl_status read_copy(const struct cudli_copy3d *copy, struct sim_work *work)
@@ -329,9 +335,9 @@ cudl_status sim_cuGraphKernelNodeGetParams_v2(cudl_graph_node node, void *given)
 {
     struct cudli_kernel_node *params = given;
     CUDLI_RETURN_ON_ERROR(sim_cuGraphKernelNodeGetParams(node, params));
-    const struct sim_object *function = sim_object_find(SIM_FUNCTION, params->launch.function);
-    params->kernel = NULL;
-    params->context = function ? function->context->object.handle : NULL;
+    const struct sim_function *function = sim_object_find(SIM_FUNCTION, params->launch.function);
+    params->kernel = function && function->kernel ? function->kernel->object.handle : NULL;
+    params->context = function ? function->object.context->object.handle : NULL;
     return CUDL_SUCCESS;
 }
 

@@ -54,7 +54,8 @@ static cudl_status release(cudl_device_ptr address, unsigned kinds)
     const struct sim_region *region = sim_region_at(address);
     if (!address)
         return CUDL_SUCCESS;
-    if (!region || region->address != address || !(kinds >> region->kind & 1) || region->freeing) {
+    if (!region || region->address != address || !(kinds >> region->kind & 1) || region->freeing ||
+        region->variable) {
         CUDLI_RETURN_ON_ERROR(sim_require_context());
         return CUDL_ERROR_INVALID_VALUE;
     }

@@ -40,6 +40,7 @@ struct sim_region {
     cudl_device device;
     unsigned flags;
     bool sync_memops;
+    bool variable;              /* a module or a library owns it, so the program cannot free it */
     bool freeing;               /* cuMemFreeAsync has been called, and is pending */
     struct sim_reference owner; /* its pool, or the physical memory that it maps */
     uint64_t readers;           /* of mapped memory: a bit for each device */

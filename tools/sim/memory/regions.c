@@ -166,7 +166,8 @@ uint64_t sim_regions_count(cudl_sim_counter counter)
     };
     uint64_t total = 0;
     for (size_t i = 0; i < region_count; i++)
-        total += counters[regions[i]->kind] == counter && !regions[i]->freeing;
+        total +=
+            counters[regions[i]->kind] == counter && !regions[i]->freeing && !regions[i]->variable;
     return total;
 }
 

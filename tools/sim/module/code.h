@@ -63,18 +63,41 @@ struct sim_jit {
     bool verbose;
 };
 
+/* What a module has made of one of its image's symbols. */
+struct sim_module_symbol {
+    struct sim_function *function; /* of a kernel */
+    cudl_device_ptr address;       /* of a variable */
+};
+
 struct sim_module {
     struct sim_object object;
-    struct sim_image image;
-    cudl_device_ptr *addresses; /* of each symbol that is a variable */
+    const struct sim_image *image;
+    struct sim_image own_image;        /* what `image` points to, unless a library owns that */
+    struct sim_library *library;       /* the library that the module was loaded for, or NULL */
+    struct sim_module_symbol *symbols; /* in the order of the image's symbols */
+};
+
+/* A kernel's code, as it is compiled for one device. */
+struct sim_code {
+    const struct sim_image *image;
+    const struct sim_symbol *symbol;
+    cudl_device device;
+};
+
+/* The attributes that the program has set for a CUfunction, or for a CUkernel on one device. */
+struct sim_settings {
+    int values[32];                       /* indexed by CUfunction_attribute */
+    uint32_t is_set;                      /* a bit for each of `values` */
+    int cache_config;                     /* 0 for no preference */
+    const struct sim_settings *inherited; /* a CUfunction falls back on those of its CUkernel */
 };
 
 struct sim_function {
     struct sim_object object;
     struct sim_module *module;
-    const struct sim_symbol *symbol;
-    int attributes[CUDL_FUNC_ATTRIBUTE_CLUSTER_SCHEDULING_POLICY_PREFERENCE + 1];
-    int cache_config;
+    struct sim_kernel *kernel; /* NULL unless the module is a library's */
+    struct sim_code code;
+    struct sim_settings settings;
 };
 
 /* jit.c */
@@ -108,10 +131,44 @@ char *sim_cubin_wrap(const char *inputs, size_t size, int capability, size_t *wr
 
 /* modules.c */
 cudl_status sim_read_file(const char *path, char **bytes, size_t *size);
+/* The definition of a kernel or a variable, or NULL. */
+const struct sim_symbol *sim_image_find(const struct sim_image *image, const char *name);
+/* Whether libraries wait to be loaded until a context needs them. See CUDA_MODULE_LOADING. */
+bool sim_loads_lazily(void);
+/* Allocates and initialises a variable. With a NULL `context` it must be a managed one. */
+cudl_status sim_variable_new(struct sim_context *context, const struct sim_symbol *symbol,
+                             cudl_device_ptr *address);
+void sim_variable_delete(cudl_device_ptr address);
+/* Loads `image`, which stays the library's, into `context`. */
+cudl_status sim_module_of_library(struct sim_library *library, const struct sim_image *image,
+                                  struct sim_context *context, struct sim_module **module);
+/* Returns NULL if the module has no kernel of that name. */
+struct sim_function *sim_module_function(const struct sim_module *module, const char *name);
+
+/* attributes.c. These check the attribute and its value as the driver does. */
+cudl_status sim_settings_get(const struct sim_settings *settings, const struct sim_code *code,
+                             int attribute, int *value);
+cudl_status sim_settings_set(struct sim_settings *settings, const struct sim_code *code,
+                             int attribute, int value);
+cudl_status sim_settings_set_cache(struct sim_settings *settings, int config);
 
 /* functions.c */
-cudl_status sim_function_new(struct sim_module *module, const struct sim_symbol *symbol);
+cudl_status sim_function_new(struct sim_module *module, const struct sim_symbol *symbol,
+                             struct sim_function **function);
+/* Resolves a CUfunction, and nothing else. */
 cudl_status sim_function_get(cudl_function handle, struct sim_function **function);
+/* Also resolves a CUkernel that was cast to a CUfunction, as sim_kernel_function() does. */
+cudl_status sim_function_or_kernel(cudl_function handle, struct sim_context *context,
+                                   struct sim_function **function);
+/* Returns 0 for an attribute that the release lacks. */
+int sim_function_attribute(const struct sim_function *function, int attribute);
+cudl_status sim_parameter_get(const struct sim_symbol *kernel, size_t index, size_t *offset,
+                              size_t *bytes);
+
+/* kernels.c */
+/* The function of a CUkernel in `context` or, if that is NULL, in the current context. */
+cudl_status sim_kernel_function(const void *handle, struct sim_context *context,
+                                struct sim_function **function);
 
 /* occupancy.c */
 int sim_blocks_per_sm(const struct sim_function *function, int block_size, size_t shared_bytes);

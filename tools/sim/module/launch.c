@@ -48,7 +48,7 @@ cudl_status sim_kernel_run(const struct sim_work *work, const struct sim_stream 
     if (!function)
         return CUDL_ERROR_LAUNCH_FAILED;
     sim.launches++;
-    const struct sim_body *body = find_body(function->symbol->name);
+    const struct sim_body *body = find_body(function->code.symbol->name);
     if (!body || !body->function)
         return CUDL_SUCCESS;
     running_context = function->object.context;
@@ -85,19 +85,20 @@ static bool within(cudl_dim3 shape, cudl_device device, int x_attribute)
 static cudl_status check_shape(const struct sim_function *function, struct sim_kernel_work *kernel)
 {
     const struct sim_context *context = function->object.context;
-    const struct sim_symbol *symbol = function->symbol;
+    const struct sim_symbol *symbol = function->code.symbol;
     uint64_t threads = sim_volume(kernel->block);
     if (!within(kernel->grid, context->device, CUDL_DEVICE_ATTRIBUTE_MAX_GRID_DIM_X) ||
         !within(kernel->block, context->device, CUDL_DEVICE_ATTRIBUTE_MAX_BLOCK_DIM_X) ||
         threads >
             (uint64_t)sim_attribute(context->device, CUDL_DEVICE_ATTRIBUTE_MAX_THREADS_PER_BLOCK) ||
-        kernel->shared_bytes >
-            (unsigned)function->attributes[CUDL_FUNC_ATTRIBUTE_MAX_DYNAMIC_SHARED_SIZE_BYTES])
+        kernel->shared_bytes > (unsigned)sim_function_attribute(
+                                   function, CUDL_FUNC_ATTRIBUTE_MAX_DYNAMIC_SHARED_SIZE_BYTES))
         return CUDL_ERROR_INVALID_VALUE;
     if ((symbol->max_threads && threads > symbol->max_threads) ||
         (symbol->block.x && !sim_same_shape(symbol->block, kernel->block)))
         return CUDL_ERROR_INVALID_VALUE;
-    if (threads > (uint64_t)function->attributes[CUDL_FUNC_ATTRIBUTE_MAX_THREADS_PER_BLOCK])
+    if (threads >
+        (uint64_t)sim_function_attribute(function, CUDL_FUNC_ATTRIBUTE_MAX_THREADS_PER_BLOCK))
         return CUDL_ERROR_LAUNCH_OUT_OF_RESOURCES;
     CUDLI_RETURN_ON_ERROR(sim_cluster_check(function, kernel->grid, &kernel->cluster));
     if (!kernel->cooperative)
@@ -166,7 +167,7 @@ cudl_status sim_kernel_prepare(const struct cudli_kernel_node_v1 *launch, cudl_d
                               .kernel = {sim_refer(function), launch->grid, launch->block, cluster,
                                          launch->shared_bytes, cooperative, 0}};
     CUDLI_RETURN_ON_ERROR(check_shape(function, &work->kernel));
-    return take_arguments(function->symbol, launch->arguments, launch->extra, work);
+    return take_arguments(function->code.symbol, launch->arguments, launch->extra, work);
 }
 
 cudl_status sim_launch_attributes(const struct cudli_launch_config *config, cudl_dim3 *cluster,
@@ -210,11 +211,11 @@ cudl_status sim_cuLaunchKernelEx(const void *given, cudl_function handle, void *
     bool cooperative;
     CUDLI_RETURN_ON_ERROR(sim_launch_attributes(config, &cluster, &cooperative));
     CUDLI_RETURN_ON_ERROR(sim_stream_get(config->stream, &stream));
-    CUDLI_RETURN_ON_ERROR(sim_function_get(handle, &function));
+    CUDLI_RETURN_ON_ERROR(sim_function_or_kernel(handle, stream->object.context, &function));
     if (function->object.context != stream->object.context)
         return CUDL_ERROR_INVALID_HANDLE;
-    struct cudli_kernel_node_v1 launch = {
-        handle, config->grid, config->block, config->shared_bytes, arguments, extra};
+    struct cudli_kernel_node_v1 launch = {function->object.handle, config->grid, config->block,
+                                          config->shared_bytes,    arguments,    extra};
     CUDLI_RETURN_ON_ERROR(
         sim_capture_check_work(stream, sim_kernel_prepare(&launch, cluster, cooperative, &work)));
     return sim_submit(stream, &work);

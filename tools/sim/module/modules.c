@@ -1,43 +1,29 @@
 /* Loading modules, and finding what is in them. */
-#include "code.h"
 #include "graph/graph.h"
+#include "library.h"
 #include "memory/memory.h"
 
 #include "base/paths.h"
+#include "base/process.h"
 
-static struct sim_function *next_function(const struct sim_module *module, size_t *place)
+const struct sim_symbol *sim_image_find(const struct sim_image *image, const char *name)
 {
-    struct sim_function *function;
-    while ((function = sim_object_next(SIM_FUNCTION, place)) && function->module != module)
-        continue;
-    return function;
+    for (size_t i = 0; i < image->count; i++)
+        if (image->symbols[i].defined && strcmp(image->symbols[i].name, name) == 0)
+            return &image->symbols[i];
+    return NULL;
 }
 
-static void release(void *object)
-{
-    struct sim_module *module = object;
-    struct sim_function *function;
-    for (size_t i = 0; (function = next_function(module, &i));)
-        sim_object_delete(function);
-    for (size_t i = 0; module->addresses && i < module->image.count; i++) {
-        struct sim_region *region = sim_region_at(module->addresses[i]);
-        if (region)
-            sim_region_remove(region);
-    }
-    free(module->addresses);
-    sim_image_clear(&module->image);
-}
-
-static cudl_status place_variable(const struct sim_module *module, const struct sim_symbol *symbol,
-                                  cudl_device_ptr *address)
+cudl_status sim_variable_new(struct sim_context *context, const struct sim_symbol *symbol,
+                             cudl_device_ptr *address)
 {
     struct sim_region *region;
-    struct sim_context *context = module->object.context;
     CUDLI_RETURN_ON_ERROR(sim_region_add(
         &(struct sim_region){.kind = symbol->managed ? SIM_REGION_MANAGED : SIM_REGION_GLOBAL,
                              .bytes = symbol->bytes,
                              .context = context,
-                             .device = context->device},
+                             .device = context ? context->device : 0,
+                             .variable = true},
         &region));
     if (symbol->initial)
         memcpy(region->host, symbol->initial, symbol->bytes);
@@ -47,24 +33,70 @@ static cudl_status place_variable(const struct sim_module *module, const struct 
     return CUDL_SUCCESS;
 }
 
-static cudl_status fill(struct sim_module *module, const char *bytes, size_t size,
-                        struct sim_jit *jit)
+void sim_variable_delete(cudl_device_ptr address)
 {
-    struct sim_image *image = &module->image;
-    image->capability = sim_capability(module->object.context->device);
-    CUDLI_RETURN_ON_ERROR(sim_image_read(bytes, size, jit, image));
-    CUDLI_RETURN_ON_ERROR(sim_image_resolve(image, jit));
-    module->addresses = calloc(image->count + 1, sizeof *module->addresses);
-    if (!module->addresses)
+    if (address)
+        sim_region_remove(sim_region_at(address));
+}
+
+static void release(void *object)
+{
+    struct sim_module *module = object;
+    for (size_t i = 0; module->symbols && i < module->image->count; i++) {
+        sim_object_delete(module->symbols[i].function);
+        if (!(module->library && module->image->symbols[i].managed))
+            sim_variable_delete(module->symbols[i].address);
+    }
+    free(module->symbols);
+    sim_image_clear(&module->own_image);
+}
+
+/* Every module gets variables of its own, except for the managed ones of a library. */
+static cudl_status add_symbols(struct sim_module *module)
+{
+    const struct sim_image *image = module->image;
+    module->symbols = calloc(image->count + 1, sizeof *module->symbols);
+    if (!module->symbols)
         return CUDL_ERROR_OUT_OF_MEMORY;
     for (size_t i = 0; i < image->count; i++) {
         const struct sim_symbol *symbol = &image->symbols[i];
-        if (symbol->defined && symbol->kind == SIM_KERNEL)
-            CUDLI_RETURN_ON_ERROR(sim_function_new(module, symbol));
-        if (symbol->defined && symbol->kind == SIM_VARIABLE && symbol->bytes)
-            CUDLI_RETURN_ON_ERROR(place_variable(module, symbol, &module->addresses[i]));
+        struct sim_module_symbol *made = &module->symbols[i];
+        if (!symbol->defined)
+            continue;
+        if (symbol->kind == SIM_KERNEL)
+            CUDLI_RETURN_ON_ERROR(sim_function_new(module, symbol, &made->function));
+        else if (symbol->managed && module->library)
+            made->address = sim_library_find(module->library, symbol->name)->address;
+        else if (symbol->kind == SIM_VARIABLE && symbol->bytes)
+            CUDLI_RETURN_ON_ERROR(sim_variable_new(module->object.context, symbol, &made->address));
     }
     return CUDL_SUCCESS;
+}
+
+cudl_status sim_module_of_library(struct sim_library *library, const struct sim_image *image,
+                                  struct sim_context *context, struct sim_module **module)
+{
+    *module = sim_object_new(SIM_MODULE, sizeof **module, context, release);
+    if (!*module)
+        return CUDL_ERROR_OUT_OF_MEMORY;
+    (*module)->object.internal = true;
+    (*module)->library = library;
+    (*module)->image = image;
+    cudl_status status = add_symbols(*module);
+    if (status != CUDL_SUCCESS)
+        sim_object_delete(*module);
+    return status;
+}
+
+static cudl_status fill(struct sim_module *module, const char *bytes, size_t size,
+                        struct sim_jit *jit)
+{
+    struct sim_image *image = &module->own_image;
+    module->image = image;
+    image->capability = sim_capability(module->object.context->device);
+    CUDLI_RETURN_ON_ERROR(sim_image_read(bytes, size, jit, image));
+    CUDLI_RETURN_ON_ERROR(sim_image_resolve(image, jit));
+    return add_symbols(module);
 }
 
 static cudl_status load(cudl_module *handle, const char *bytes, size_t size, struct sim_jit *jit)
@@ -131,6 +163,8 @@ cudl_status sim_cuModuleUnload(cudl_module handle)
 {
     struct sim_module *module;
     CUDLI_RETURN_ON_ERROR(get(&handle, handle, &module));
+    if (module->library)
+        return CUDL_ERROR_NOT_PERMITTED;
     CUDLI_RETURN_ON_ERROR(sim_capture_check_unsafe());
     struct sim_reference reference = sim_refer(module);
     sim.freed_in_use += sim_pending_uses(reference.id);
@@ -139,18 +173,21 @@ cudl_status sim_cuModuleUnload(cudl_module handle)
     return status;
 }
 
+struct sim_function *sim_module_function(const struct sim_module *module, const char *name)
+{
+    const struct sim_symbol *symbol = sim_image_find(module->image, name);
+    return symbol ? module->symbols[symbol - module->image->symbols].function : NULL;
+}
+
 cudl_status sim_cuModuleGetFunction(cudl_function *found, cudl_module handle, const char *name)
 {
     struct sim_module *module;
     CUDLI_RETURN_ON_ERROR(get(name ? found : NULL, handle, &module));
-    const struct sim_function *function;
-    for (size_t i = 0; (function = next_function(module, &i));) {
-        if (strcmp(function->symbol->name, name) == 0) {
-            *found = function->object.handle;
-            return CUDL_SUCCESS;
-        }
-    }
-    return CUDL_ERROR_NOT_FOUND;
+    const struct sim_function *function = sim_module_function(module, name);
+    if (!function)
+        return CUDL_ERROR_NOT_FOUND;
+    *found = function->object.handle;
+    return CUDL_SUCCESS;
 }
 
 cudl_status sim_cuModuleGetFunctionCount(unsigned *count, cudl_module handle)
@@ -158,8 +195,8 @@ cudl_status sim_cuModuleGetFunctionCount(unsigned *count, cudl_module handle)
     struct sim_module *module;
     CUDLI_RETURN_ON_ERROR(get(count, handle, &module));
     *count = 0;
-    for (size_t i = 0; next_function(module, &i);)
-        ++*count;
+    for (size_t i = 0; i < module->image->count; i++)
+        *count += module->symbols[i].function != NULL;
     return CUDL_SUCCESS;
 }
 
@@ -168,9 +205,9 @@ cudl_status sim_cuModuleEnumerateFunctions(cudl_function *functions, unsigned ro
 {
     struct sim_module *module;
     CUDLI_RETURN_ON_ERROR(get(functions, handle, &module));
-    const struct sim_function *function;
-    for (size_t i = 0, count = 0; count < room && (function = next_function(module, &i));)
-        functions[count++] = function->object.handle;
+    for (size_t i = 0, count = 0; i < module->image->count && count < room; i++)
+        if (module->symbols[i].function)
+            functions[count++] = module->symbols[i].function->object.handle;
     return CUDL_SUCCESS;
 }
 
@@ -179,21 +216,29 @@ cudl_status sim_cuModuleGetGlobal_v2(cudl_device_ptr *address, size_t *bytes, cu
 {
     struct sim_module *module;
     CUDLI_RETURN_ON_ERROR(get(address || bytes ? name : NULL, handle, &module));
-    for (size_t i = 0; i < module->image.count; i++) {
-        if (module->addresses[i] && strcmp(module->image.symbols[i].name, name) == 0) {
-            SIM_GIVE(address, module->addresses[i]);
-            SIM_GIVE(bytes, module->image.symbols[i].bytes);
-            return CUDL_SUCCESS;
-        }
-    }
-    cudl_function function;
-    return sim_cuModuleGetFunction(&function, handle, name) == CUDL_SUCCESS
-               ? CUDL_ERROR_INVALID_VALUE
-               : CUDL_ERROR_NOT_FOUND;
+    const struct sim_symbol *symbol = sim_image_find(module->image, name);
+    if (!symbol)
+        return CUDL_ERROR_NOT_FOUND;
+    const struct sim_module_symbol *made = &module->symbols[symbol - module->image->symbols];
+    if (!made->address)
+        return made->function ? CUDL_ERROR_INVALID_VALUE : CUDL_ERROR_NOT_FOUND;
+    SIM_GIVE(address, made->address);
+    SIM_GIVE(bytes, symbol->bytes);
+    return CUDL_SUCCESS;
+}
+
+/* Lazy loading came in CUDA 11.7, and became the default in 12.2. */
+bool sim_loads_lazily(void)
+{
+    const char *mode = cudli_process_getenv("CUDA_MODULE_LOADING");
+    if (sim_release >= 12020)
+        return !mode || strcmp(mode, "EAGER") != 0;
+    return sim_release >= 11070 && mode && strcmp(mode, "LAZY") == 0;
 }
 
 cudl_status sim_cuModuleGetLoadingMode(void *mode)
 {
-    SIM_GIVE((int *)mode, CUDL_MODULE_EAGER_LOADING);
+    SIM_GIVE((int *)mode,
+             sim_loads_lazily() ? CUDL_MODULE_LAZY_LOADING : CUDL_MODULE_EAGER_LOADING);
     return mode ? CUDL_SUCCESS : CUDL_ERROR_INVALID_VALUE;
 }

@@ -1,30 +1,46 @@
 /* The occupancy calls, answered by cudl's offline calculator. */
 #include "code.h"
 
+/* The occupancy calls take a CUkernel in place of a CUfunction from CUDA 12.5. */
+static cudl_status get(cudl_function handle, struct sim_function **function)
+{
+    return sim_release >= 12050 ? sim_function_or_kernel(handle, NULL, function)
+                                : sim_function_get(handle, function);
+}
+
 struct sim_case {
     cudl_architecture architecture;
     cudl_kernel_needs needs;
 };
 
+static int cache_preference(const struct sim_function *function)
+{
+    const struct sim_settings *settings = &function->settings;
+    while (settings && !settings->cache_config)
+        settings = settings->inherited;
+    return settings ? settings->cache_config : function->object.context->cache_config;
+}
+
 static struct sim_case case_of(const struct sim_function *function, size_t shared_bytes)
 {
     const struct sim_context *context = function->object.context;
-    const int *attributes = function->attributes;
     struct sim_case found = {
         sim.devices[context->device].architecture,
         {
             .size = sizeof found.needs,
-            .static_shared = (size_t)attributes[CUDL_FUNC_ATTRIBUTE_SHARED_SIZE_BYTES],
+            .static_shared =
+                (size_t)sim_function_attribute(function, CUDL_FUNC_ATTRIBUTE_SHARED_SIZE_BYTES),
             .dynamic_shared = shared_bytes,
-            .max_dynamic_shared =
-                (size_t)attributes[CUDL_FUNC_ATTRIBUTE_MAX_DYNAMIC_SHARED_SIZE_BYTES],
-            .registers = attributes[CUDL_FUNC_ATTRIBUTE_NUM_REGS],
-            .barriers = function->symbol->barriers,
-            .max_block_size = attributes[CUDL_FUNC_ATTRIBUTE_MAX_THREADS_PER_BLOCK],
+            .max_dynamic_shared = (size_t)sim_function_attribute(
+                function, CUDL_FUNC_ATTRIBUTE_MAX_DYNAMIC_SHARED_SIZE_BYTES),
+            .registers = sim_function_attribute(function, CUDL_FUNC_ATTRIBUTE_NUM_REGS),
+            .barriers = function->code.symbol->barriers,
+            .max_block_size =
+                sim_function_attribute(function, CUDL_FUNC_ATTRIBUTE_MAX_THREADS_PER_BLOCK),
             .flags = CUDL_NEEDS_MAX_DYNAMIC_SHARED,
-            .carveout = attributes[CUDL_FUNC_ATTRIBUTE_PREFERRED_SHARED_MEMORY_CARVEOUT],
-            .cache_preference =
-                function->cache_config ? function->cache_config : context->cache_config,
+            .carveout = sim_function_attribute(
+                function, CUDL_FUNC_ATTRIBUTE_PREFERRED_SHARED_MEMORY_CARVEOUT),
+            .cache_preference = cache_preference(function),
         }};
     found.needs.flags |= found.needs.carveout >= 0 ? CUDL_NEEDS_CARVEOUT : 0;
     found.architecture.sm_count =
@@ -48,7 +64,7 @@ cudl_status sim_cuOccupancyMaxActiveBlocksPerMultiprocessorWithFlags(
     int *blocks, cudl_function handle, int block_size, size_t shared_bytes, unsigned flags)
 {
     struct sim_function *function;
-    CUDLI_RETURN_ON_ERROR(sim_function_get(handle, &function));
+    CUDLI_RETURN_ON_ERROR(get(handle, &function));
     if (!blocks || block_size <= 0 || flags > CUDL_OCCUPANCY_DISABLE_CACHING_OVERRIDE)
         return CUDL_ERROR_INVALID_VALUE;
     *blocks = sim_blocks_per_sm(function, block_size, shared_bytes);
@@ -74,7 +90,7 @@ cudl_status sim_cuOccupancyMaxPotentialBlockSizeWithFlags(int *grid_size, int *b
                                                           unsigned flags)
 {
     struct sim_function *function;
-    CUDLI_RETURN_ON_ERROR(sim_function_get(handle, &function));
+    CUDLI_RETURN_ON_ERROR(get(handle, &function));
     if (!grid_size || !block_size || limit < 0 || flags > CUDL_OCCUPANCY_DISABLE_CACHING_OVERRIDE)
         return CUDL_ERROR_INVALID_VALUE;
     struct sim_case asked = case_of(function, shared_bytes);
@@ -103,7 +119,7 @@ cudl_status sim_cuOccupancyAvailableDynamicSMemPerBlock(size_t *bytes, cudl_func
                                                         int blocks, int block_size)
 {
     struct sim_function *function;
-    CUDLI_RETURN_ON_ERROR(sim_function_get(handle, &function));
+    CUDLI_RETURN_ON_ERROR(get(handle, &function));
     struct sim_case asked = case_of(function, 0);
     /* Up to CUDA 13.0 the driver forgets what the system reserves in each block. */
     if (sim_release <= 13000)
@@ -115,7 +131,7 @@ cudl_status sim_cuOccupancyAvailableDynamicSMemPerBlock(size_t *bytes, cudl_func
 static int largest_cluster(const struct sim_function *function)
 {
     int portable = sim.devices[function->object.context->device].architecture.portable_cluster_size;
-    return function->attributes[CUDL_FUNC_ATTRIBUTE_NON_PORTABLE_CLUSTER_SIZE_ALLOWED]
+    return sim_function_attribute(function, CUDL_FUNC_ATTRIBUTE_NON_PORTABLE_CLUSTER_SIZE_ALLOWED)
                ? 2 * portable
                : portable;
 }
@@ -123,14 +139,14 @@ static int largest_cluster(const struct sim_function *function)
 cudl_status sim_cluster_check(const struct sim_function *function, cudl_dim3 grid,
                               cudl_dim3 *cluster)
 {
-    const int *attributes = function->attributes;
-    cudl_dim3 required = {(unsigned)attributes[CUDL_FUNC_ATTRIBUTE_REQUIRED_CLUSTER_WIDTH],
-                          (unsigned)attributes[CUDL_FUNC_ATTRIBUTE_REQUIRED_CLUSTER_HEIGHT],
-                          (unsigned)attributes[CUDL_FUNC_ATTRIBUTE_REQUIRED_CLUSTER_DEPTH]};
+    cudl_dim3 required = {
+        (unsigned)sim_function_attribute(function, CUDL_FUNC_ATTRIBUTE_REQUIRED_CLUSTER_WIDTH),
+        (unsigned)sim_function_attribute(function, CUDL_FUNC_ATTRIBUTE_REQUIRED_CLUSTER_HEIGHT),
+        (unsigned)sim_function_attribute(function, CUDL_FUNC_ATTRIBUTE_REQUIRED_CLUSTER_DEPTH)};
     if (sim_same_shape(*cluster, (cudl_dim3){0}))
         *cluster = required;
     if (sim_same_shape(*cluster, (cudl_dim3){0}))
-        return attributes[CUDL_FUNC_ATTRIBUTE_CLUSTER_SIZE_MUST_BE_SET]
+        return sim_function_attribute(function, CUDL_FUNC_ATTRIBUTE_CLUSTER_SIZE_MUST_BE_SET)
                    ? CUDL_ERROR_INVALID_CLUSTER_SIZE
                    : CUDL_SUCCESS;
     if (!sim_attribute(function->object.context->device, CUDL_DEVICE_ATTRIBUTE_CLUSTER_LAUNCH))
@@ -164,7 +180,7 @@ cudl_status sim_cuOccupancyMaxActiveClusters(int *count, cudl_function handle, c
     struct sim_function *function;
     cudl_dim3 cluster;
     bool cooperative;
-    CUDLI_RETURN_ON_ERROR(sim_function_get(handle, &function));
+    CUDLI_RETURN_ON_ERROR(get(handle, &function));
     CUDLI_RETURN_ON_ERROR(sim_launch_attributes(count ? config : NULL, &cluster, &cooperative));
     CUDLI_RETURN_ON_ERROR(sim_cluster_check(function, config->grid, &cluster));
     return cluster.x ? count_clusters(function, config, (int)sim_volume(cluster), count)
@@ -176,11 +192,11 @@ cudl_status sim_cuOccupancyMaxPotentialClusterSize(int *size, cudl_function hand
 {
     struct sim_function *function;
     int count = 0;
-    CUDLI_RETURN_ON_ERROR(sim_function_get(handle, &function));
+    CUDLI_RETURN_ON_ERROR(get(handle, &function));
     if (!size || !config)
         return CUDL_ERROR_INVALID_VALUE;
-    int largest = function->symbol->cluster.x ? (int)sim_volume(function->symbol->cluster)
-                                              : largest_cluster(function);
+    int largest = function->code.symbol->cluster.x ? (int)sim_volume(function->code.symbol->cluster)
+                                                   : largest_cluster(function);
     if (largest)
         CUDLI_RETURN_ON_ERROR(count_clusters(function, config, largest, &count));
     *size = count ? largest : 0;
