@@ -12,7 +12,12 @@ occupancy_offline_sources = files(
 cudl_sources += occupancy_offline_sources + files('driver_query.c')
 
 occupancy_cli_dir = meson.project_source_root() / 'tools/cli/occupancy'
-occupancy_log_reader = files(occupancy_cli_dir / 'build_log.c')
+occupancy_log_reader = files(
+  occupancy_cli_dir / 'build_log.c',
+  occupancy_cli_dir / 'log_cursor.c',
+  occupancy_cli_dir / 'log_figures.c',
+  occupancy_cli_dir / 'log_merge.c',
+)
 cli_sources += occupancy_log_reader + files(
   occupancy_cli_dir / 'charts.c',
   occupancy_cli_dir / 'curves.c',

@@ -99,6 +99,8 @@ class Logs(unittest.TestCase):
                 log.replace("\n", "\n" + noise),
                 log.replace("\n", " \033[0m\n2026-01-02T03:04:05Z 12>\033[1m").replace(" ", "\t"),
                 log.rstrip(),
+                log.replace("function '", "function \u2018").replace("'", "\u2019"),
+                log.replace(" 3", " [01;31m[K3").replace("\n", "^[[0m\033(B\n"),
             ]:
                 self.assertEqual(figures(changed), expected)
 
@@ -114,7 +116,44 @@ class Logs(unittest.TestCase):
     def test_a_kernel_with_no_figures_is_mentioned(self):
         done = occupancy(entry("a") + entry("b") + usage("b", 20))
         self.assertIn("20 registers", done.stdout)
-        self.assertIn("no figures for 1 kernel", done.stderr)
+        self.assertIn("line 1: the log has no figures", done.stderr)
+
+    def test_an_excerpt_reports_its_whole_kernels_and_names_the_stray_line(self):
+        done = occupancy("ptxas info : Used 9 registers\n" + entry("a") + usage("a", 44), "--json")
+        self.assertEqual((done.returncode, json.loads(done.stdout)["kernel"]), (0, "a"))
+        self.assertIn("line 1: these figures belong to no kernel", done.stderr)
+        self.assertEqual(
+            figures(usage("a", 10) + entry("b") + usage("b", 20)),
+            [("a", "8.0", 10, 0), ("b", "8.0", 20, 0)],
+        )
+
+    def test_a_cut_line_is_named_and_the_other_kernels_are_reported(self):
+        for tail in (",", ", 200", ", 20000 bytes sm", ", used 1 barr", " ptxas info : Compi"):
+            log = entry("a") + usage("a", 10)[:-1] + tail + "\n" + entry("b") + usage("b", 20)
+            done = occupancy(log, "--json")
+            self.assertEqual((done.returncode, json.loads(done.stdout)["kernel"]), (2, "b"), tail)
+            self.assertIn("line 3", done.stderr)
+
+    def test_figures_never_go_to_another_kernel(self):
+        self.assertEqual(figures(entry("a") + usage("b", 20), "--arch", "8.0")[0][0], "b")
+
+    def test_a_resource_that_cudl_does_not_know_is_mentioned(self):
+        log = entry("a") + "ptxas info : Used 8 registers, 4 bytes tmem, 512 bytes smem\n"
+        self.assertEqual(figures(log), [("a", "8.0", 8, 512)])
+        self.assertIn("line 2: one resource is unknown", occupancy(log).stderr)
+
+    def test_the_sums_of_early_releases_are_added_up(self):
+        log = "ptxas info : Compiling entry function 'k' for 'sm_13'\n"
+        log += (
+            "ptxas info : Used 9 registers, 8+0 bytes lmem, 1040+16 bytes smem, 8 bytes cmem[1]\n"
+        )
+        self.assertEqual(figures(log), [("k", "1.3", 9, 1056)])
+
+    def test_demangled_names_are_kept_whole(self):
+        name = "void (anonymous namespace)::tile<Function const, 5>(std::pair<int, float>*)"
+        for log in (NVCC, DUMP, (DATA / "nvlink-13.0.log").read_text()):
+            expected = [(name if k == TILE else k, *rest) for k, *rest in figures(log)]
+            self.assertCountEqual(figures(log.replace(TILE, name)), expected)
 
     def test_lines_kept_by_grep_are_enough(self):
         log = "".join(line for line in NVCC.splitlines(keepends=True) if "Used" in line)

@@ -1,7 +1,7 @@
 foreach name : ['architectures', 'calculator', 'properties', 'targets', 'vectors']
   c_tests += {'name': name, 'sources': files(name + '.c')}
 endforeach
-c_tests += {'name': 'log_fuzz', 'sources': files('log_fuzz.c') + occupancy_log_reader}
+c_tests += {'name': 'log_fuzz', 'sources': files('log_fuzz.c', '../../tools/cli/tool_output.c') + occupancy_log_reader}
 c_tests += {'name': 'live', 'sources': files('live.c'), 'drivers': ['11.0', '13.0'], 'gpu': true}
 
 sweep = executable('occupancy_sweep', 'sweep.c', dependencies: test_dep)

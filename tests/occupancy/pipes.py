@@ -3,7 +3,6 @@
 import json
 import os
 import subprocess
-import sys
 import unittest
 
 import harness
@@ -25,28 +24,17 @@ class Pipes(unittest.TestCase):
         self.assertEqual(json.loads(output)["blocks_per_sm"], blocks)
         return errors
 
-    def test_an_idle_pipe_is_passed_over_and_a_slow_command_is_not(self):
-        compiler = subprocess.Popen(
-            [sys.executable, "-c", "import sys; sys.stderr.write(sys.stdin.read())"],
-            stdin=PIPE,
-            stderr=PIPE,
-        )
-        self.addCleanup(compiler.kill)
-        fed = self.start("--arch", "9.0", stdin=compiler.stderr)
+    def test_it_waits_for_a_silent_pipe_and_says_so(self):
         told = self.start("--arch", "9.0", "-", stdin=PIPE)
-
-        # One after the other, so that the two above meet twice the silence that ends a wait.
-        idle = self.start("--arch", "9.0", stdin=PIPE)
-        idle.wait(timeout=20)
-        self.assertIn(b"give - to wait", self.assert_blocks(idle, 8))
-        needy = self.start(stdin=PIPE)
-        self.assertIn(b"waiting for a build log", needy.stderr.readline())
-
-        self.assert_blocks(needy, 6, LOG)
+        guessed = self.start("--arch", "9.0", stdin=PIPE)
+        self.assertIn(b"waiting for a build log", guessed.stderr.readline())
+        self.assert_blocks(guessed, 6, LOG)
         self.assertEqual(self.assert_blocks(told, 6, LOG), b"")
-        compiler.stdin.write(LOG)
-        compiler.stdin.close()
-        self.assertEqual(self.assert_blocks(fed, 6), b"")
+
+    def test_a_kernel_that_options_describe_needs_no_input(self):
+        tool = self.start("--arch", "9.0", "--regs", "16", stdin=PIPE)
+        tool.wait(timeout=20)
+        self.assert_blocks(tool, 8)
 
     def test_input_that_is_not_open_for_reading_is_no_log(self):
         with open(os.devnull, "wb") as nohup:

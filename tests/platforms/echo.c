@@ -12,7 +12,7 @@
 int main(int argc, char **argv)
 {
     static const char option[] = "--output-file=";
-    if (!cudli_console_start(&argc, &argv))
+    if (!cli_console_start(&argc, &argv))
         return 2;
     for (int i = 1; i < argc; i++) {
         printf("[%s]\n", argv[i]);

@@ -34,7 +34,7 @@ static cudl_status report(const cudl_runtime *runtime, bool count)
 
 int main(int argc, char **argv)
 {
-    if (!cudli_console_start(&argc, &argv))
+    if (!cli_console_start(&argc, &argv))
         return 2;
     cudl_runtime_options options = {.size = sizeof options};
     bool count = false;

@@ -15,16 +15,30 @@ int cli_run(const struct cli_command *command, int argc, char **argv)
     return command->run(argc, argv);
 }
 
-int cli_fail(int exit_status, const char *format, ...)
+__attribute__((format(CUDL_PRINTF_STYLE, 1, 0))) static void complain(const char *format,
+                                                                      va_list arguments)
 {
     fflush(stdout);
     fprintf(stderr, "cudl%s%s: ", running ? " " : "", running ? running->name : "");
+    vfprintf(stderr, format, arguments);
+    fputc('\n', stderr);
+}
+
+int cli_fail(int exit_status, const char *format, ...)
+{
     va_list arguments;
     va_start(arguments, format);
-    vfprintf(stderr, format, arguments);
+    complain(format, arguments);
     va_end(arguments);
-    fputc('\n', stderr);
     return exit_status;
+}
+
+void cli_warn(const char *format, ...)
+{
+    va_list arguments;
+    va_start(arguments, format);
+    complain(format, arguments);
+    va_end(arguments);
 }
 
 bool cli_asks_for_help(const char *word)
@@ -66,5 +80,5 @@ bool cli_wants_json(int argc, char **argv)
 const char *cli_style(enum cli_style style)
 {
     static const char *const escapes[] = {"\033[0m", "\033[1m", "\033[32m", "\033[33m", "\033[31m"};
-    return !cudli_setting("NO_COLOR") && cudli_console_has_colour() ? escapes[style] : "";
+    return !cudli_setting("NO_COLOR") && cli_console_has_colour() ? escapes[style] : "";
 }

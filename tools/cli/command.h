@@ -37,6 +37,9 @@ bool cli_wants_json(int argc, char **argv);
 /* Prints "cudl COMMAND: ..." to standard error, and gives back `exit_status`. */
 CUDLI_PRINTF(2) int cli_fail(int exit_status, const char *format, ...);
 
+/* Prints such a message about something that does not stop the command. */
+CUDLI_PRINTF(1) void cli_warn(const char *format, ...);
+
 /* Reads the whole number in an option. On failure it says why, and gives false. */
 bool cli_parse_number(const char *option, const char *text, uint64_t most, uint64_t *number);
 
@@ -51,6 +54,12 @@ bool cli_parse_version(const char *option, const char *text, int *version);
  * with plain line ends and no byte-order mark. On failure it says why, and gives NULL.
  */
 char *cli_read_text(const char *path);
+
+/*
+ * Prepares another tool's output for reading, in place. It drops colour codes and other terminal
+ * escapes, straightens curly quotes, and leaves one space for each run of blanks.
+ */
+void cli_clean_tool_output(char *text);
 
 enum cli_style {
     CLI_PLAIN,

@@ -8,18 +8,18 @@
  * Makes the arguments UTF-8, and the standard streams pass bytes unchanged. False if memory ran
  * out.
  */
-bool cudli_console_start(int *argc, char ***argv);
+bool cli_console_start(int *argc, char ***argv);
 
 /* Whether standard output is a terminal that understands escape codes. */
-bool cudli_console_has_colour(void);
+bool cli_console_has_colour(void);
 
-enum cudli_input {
-    CUDLI_INPUT_NONE,   /* a terminal, or not open for reading */
-    CUDLI_INPUT_COMING, /* it has bytes, has ended, or is another command's output */
-    CUDLI_INPUT_IDLE,   /* a silent pipe that no command is seen to feed, as job runners leave */
+enum cli_input {
+    CLI_INPUT_NONE,   /* a terminal, or not open for reading */
+    CLI_INPUT_READY,  /* a file, or a pipe that has bytes or has ended */
+    CLI_INPUT_SILENT, /* a pipe to which nothing has been written yet */
 };
 
-/* What standard input is. It may take `milliseconds` to tell, and reads nothing. */
-enum cudli_input cudli_console_input(int milliseconds);
+/* Tells what standard input is, without reading it. Waits up to `milliseconds` for a pipe. */
+enum cli_input cli_console_input(int milliseconds);
 
 #endif

@@ -43,7 +43,7 @@ static int run(int argc, char **argv)
 
 int main(int argc, char **argv)
 {
-    if (!cudli_console_start(&argc, &argv))
+    if (!cli_console_start(&argc, &argv))
         return cli_fail(CLI_NO, "the host is out of memory");
     int status = run(argc, argv);
     if (fflush(stdout) != 0 || ferror(stdout))

@@ -1,6 +1,6 @@
 cli_sources += files(
   'audit.c', 'command.c', 'devices.c', 'doctor.c', 'input.c', 'json.c', 'listing.c', 'main.c',
-  'symbols.c', 'test_kernel.c',
+  'symbols.c', 'test_kernel.c', 'tool_output.c',
 )
 cli_commands = ['doctor', 'devices', 'symbols', 'audit'] + cli_commands
 

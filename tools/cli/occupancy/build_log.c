@@ -1,294 +1,533 @@
+/* Recognises each tool's lines, and pairs the names of kernels with their figures. */
 #include "build_log.h"
 
+#include "base/error.h"
+#include "log_figures.h"
+
+#include <ctype.h>
 #include <limits.h>
-#include <stdint.h>
+#include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
-#include <strings.h>
 
 enum {
-    PENDING = -1,   /* in `registers`: named, with figures yet to come */
-    DROPPED = -2,   /* likewise: not a kernel, or a repeat */
-    LOOK_BACK = 64, /* more compilers than this never write at once */
+    MOST_COMPILERS = 64, /* that write to one log at once */
+    MOST_MARGIN = 256,
+    /* ptxas lists constant bank 0 last for every kernel of these architectures. */
+    FIRST_WITH_BANK_0 = 20,
+    LAST_WITH_BANK_0 = 89,
 };
 
 struct reader {
     struct build_log *log;
-    size_t room;
-    size_t line;
-    const char *section_target; /* of the cubin that cuobjdump is listing */
-    const char *subject;        /* the function whose properties ptxas last announced */
+    size_t capacity;
+    bool out_of_memory;
+
+    struct log_cursor cursor;
+    const char *line_start;
+    size_t record_line; /* where the phrase being read started */
+
+    char section_target[16]; /* of the cubin that cuobjdump is listing */
+    bool saw_listing;        /* so that "Function NAME:" is not some other tool's message */
+    bool saw_bank_0;         /* the log is unabridged enough to list constant banks */
+    size_t run_start;        /* the first kernel of the latest run of ptxas */
+
+    /* The function whose properties ptxas last started, if no kernel of that name is waiting. */
+    char *stranger;
+    int stranger_spilled;
+    size_t described; /* else 1 + the index of that kernel */
 };
 
-static bool refuse(struct reader *reader, const char *problem)
+static void remark(struct reader *reader, size_t line, const char *text)
 {
-    reader->log->problem = problem;
-    reader->log->problem_line = reader->line;
-    return false;
+    struct build_log *log = reader->log;
+    if (log->remark_count < LOG_MOST_REMARKS)
+        log->remarks[log->remark_count] = (struct log_remark){line, text};
+    log->remark_count++;
 }
 
-/* Drops colour codes, and leaves one space for each run of blanks, no-break spaces too. */
-static void tidy(char *line)
+static void refuse(struct reader *reader, const char *problem)
 {
-    char *out = line;
-    for (const char *in = line; *in; in++) {
-        bool no_break = in[0] == '\xc2' && in[1] == '\xa0';
-        if (in[0] == '\033' && in[1] == '[') {
-            in += 1 + strspn(in + 2, "0123456789;");
-            in += in[1] != '\0';
-        } else if ((unsigned char)*in > ' ' && *in != '\x7f' && !no_break) {
-            *out++ = *in;
-        } else if (in += no_break, out > line && out[-1] != ' ') {
-            *out++ = ' ';
-        }
+    remark(reader, reader->record_line, problem);
+    reader->log->is_damaged = true;
+}
+
+/* Takes over `name`, which is NULL if memory ran out. Returns NULL for that reason only. */
+static struct log_kernel *add(struct reader *reader, enum log_tool tool, char *name)
+{
+    struct build_log *log = reader->log;
+    if (name && log->count == reader->capacity) {
+        size_t capacity = reader->capacity ? 2 * reader->capacity : 64;
+        void *grown = capacity <= SIZE_MAX / sizeof *log->kernels
+                          ? realloc(log->kernels, capacity * sizeof *log->kernels)
+                          : NULL;
+        log->kernels = grown ? grown : log->kernels;
+        reader->capacity = grown ? capacity : reader->capacity;
     }
-    *out = '\0';
+    if (!name || log->count == reader->capacity) {
+        free(name);
+        reader->out_of_memory = true;
+        return NULL;
+    }
+    log->kernels[log->count] =
+        (struct log_kernel){.name = name, .tool = tool, .line = reader->record_line};
+    return &log->kernels[log->count++];
 }
 
-/* What follows the first `phrase` in `text`, in any letter case, or NULL. */
-static char *after(char *text, const char *phrase)
+static bool is_waiting(const struct log_kernel *kernel, enum log_tool tool)
 {
-    for (size_t length = strlen(phrase); *text; text++)
-        if ((*text | ' ') == (*phrase | ' ') && strncasecmp(text, phrase, length) == 0)
-            return text + length;
+    return kernel->tool == tool && (kernel->state == LOG_NAMED || kernel->state == LOG_DESCRIBED);
+}
+
+/* The latest kernel that waits for figures from `tool`. With `name`, one whose name is there. */
+static struct log_kernel *find_waiting(const struct reader *reader, enum log_tool tool,
+                                       const struct log_cursor *name)
+{
+    size_t count = reader->log->count;
+    for (size_t i = count; i-- > 0 && count - i <= MOST_COMPILERS;) {
+        struct log_kernel *kernel = &reader->log->kernels[i];
+        if (!is_waiting(kernel, tool))
+            continue;
+        if (!name)
+            return kernel;
+        struct log_cursor end = *name;
+        if (cursor_take(&end, kernel->name) && cursor_at_line_end(&end))
+            return kernel;
+    }
     return NULL;
 }
 
-/* Ends the text at the first of `stops`, and gives what follows. */
-static char *cut(char *text, const char *stops)
+/* Whether a tool's next message starts here, so that a name which has not ended was cut. */
+static bool starts_message(struct log_cursor cursor)
 {
-    text += strcspn(text, stops);
-    if (*text)
-        *text++ = '\0';
-    return text;
+    if (*cursor.at == 'F')
+        return strncmp(cursor.at, "Function ", strlen("Function ")) == 0 &&
+               !isalnum((unsigned char)cursor.at[-1]);
+    return strchr("PpNnRC", *cursor.at) &&
+           (cursor_sees(cursor, "ptxas info") || cursor_sees(cursor, "nvlink info") ||
+            cursor_sees(cursor, "Compiling entry function '") ||
+            (cursor_take(&cursor, "REG:") && cursor_take_number(&cursor, &(uint32_t){0})));
 }
 
-static bool is_digit(char letter)
+/* Whether the colon at the cursor ends a line, and is not half of a "::" that was wrapped. */
+static bool is_final_colon(struct log_cursor cursor, char previous)
 {
-    return letter >= '0' && letter <= '9';
+    cursor_advance(&cursor);
+    return previous != ':' && !cursor_sees(cursor, ":") && cursor_at_line_end(&cursor);
 }
 
-static bool read_number(struct reader *reader, const char *digits, int *number)
+/* Steps to the quote or the colon that ends a name. Returns false if the name was cut. */
+static bool find_name_end(struct log_cursor *cursor, char end)
 {
-    if (!is_digit(*digits))
-        return refuse(reader, "a figure is missing or negative");
-    unsigned long long value = strtoull(digits, NULL, 10);
-    if (value > INT_MAX)
-        return refuse(reader, "a figure is too large");
-    *number = (int)value;
-    return true;
-}
-
-/* Reads the 8 of "8 barriers". A line with no `unit` leaves `number` alone. */
-static bool read_before(struct reader *reader, char *line, const char *unit, int *number)
-{
-    const char *start = after(line, unit);
-    if (!start)
-        return true;
-    for (start -= strlen(unit); start > line && start[-1] != ' ';)
-        start--;
-    if (start[strspn(start, "0123456789")] != ' ')
-        return refuse(reader, "a figure is not a whole number");
-    return read_number(reader, start, number);
-}
-
-static bool add(struct reader *reader, enum log_tool tool, const char *name, const char *target)
-{
-    struct build_log *log = reader->log;
-    if (log->count == reader->room) {
-        size_t room = reader->room ? 2 * reader->room : 64;
-        void *grown = room <= SIZE_MAX / sizeof *log->kernels
-                          ? realloc(log->kernels, room * sizeof *log->kernels)
-                          : NULL;
-        if (!grown)
-            return refuse(reader, "there are too many kernels to hold in memory");
-        log->kernels = grown;
-        reader->room = room;
-    }
-    log->kernels[log->count++] =
-        (struct log_kernel){name, target, tool, reader->line, PENDING, 0, -1, 0, false};
-    return true;
-}
-
-/* The kernel that this line's figures belong to: the one announced, or else the latest to wait. */
-static struct log_kernel *waiting(const struct reader *reader, enum log_tool tool)
-{
-    struct log_kernel *latest = NULL;
-    size_t count = reader->log->count;
-    for (size_t i = count; i-- > 0 && count - i <= LOOK_BACK;) {
-        struct log_kernel *kernel = &reader->log->kernels[i];
-        if (kernel->registers != PENDING || kernel->tool != tool)
+    size_t first_line = cursor->line;
+    for (char previous = '\0'; *cursor->at; cursor_advance(cursor)) {
+        char letter = *cursor->at;
+        if (letter == end && (end != ':' || is_final_colon(*cursor, previous)))
+            return true;
+        if (letter == ' ' || letter == '\n')
             continue;
-        if (strcmp(kernel->name, reader->subject) == 0)
-            return kernel;
-        latest = latest ? latest : kernel;
+        if ((cursor->line > first_line || letter != 'F') && starts_message(*cursor))
+            return false;
+        previous = letter;
     }
-    return latest;
+    return false;
 }
 
-/* Compiling entry function 'NAME' for 'sm_90' */
-static bool read_entry(struct reader *reader, char *name)
+/* Reads a target such as sm_90a, which `closer` must follow. */
+static bool take_target(struct log_cursor *cursor, const char *closer, char target[16])
 {
-    char *target = after(cut(name, "'"), "for '");
-    if (target)
-        cut(target, "'");
-    return add(reader, LOG_PTXAS, name, target ? target : "");
-}
-
-/* Function properties for NAME, or from nvlink: for 'NAME': (target: sm_90) */
-static bool read_properties(struct reader *reader, char *name)
-{
-    if (*name != '\'') {
-        cut(name, " ");
-        reader->subject = name;
-        return true;
-    }
-    char *target = after(cut(++name, "'"), "(target: ");
-    if (target)
-        cut(target, ") ");
-    return add(reader, LOG_NVLINK, name, target ? target : "");
-}
-
-/* 0 bytes stack frame, 60 bytes spill stores, 64 bytes spill loads */
-static bool read_spills(struct reader *reader, char *line)
-{
-    struct log_kernel *kernel = waiting(reader, LOG_PTXAS);
-    return !kernel || strcmp(kernel->name, reader->subject) != 0 ||
-           read_before(reader, line, " bytes spill stores", &kernel->spilled);
-}
-
-/* Used 32 registers, used 1 barriers, 20000 bytes smem, 360 bytes cmem[0] */
-static bool read_usage(struct reader *reader, char *line)
-{
-    struct build_log *log = reader->log;
-    enum log_tool tool =
-        after(line, "nvlink") || after(line, " bytes lmem") ? LOG_NVLINK : LOG_PTXAS;
-    /* Someone who greps for "Used" keeps no names. */
-    bool nameless = log->count == 0 || !*log->kernels[log->count - 1].name;
-    if (nameless && tool == LOG_PTXAS && !add(reader, tool, "", ""))
+    uint32_t number;
+    struct log_cursor ahead = *cursor;
+    if (!cursor_take(&ahead, "sm_") || !cursor_take_number(&ahead, &number) || number > 999)
         return false;
-    struct log_kernel *kernel = waiting(reader, tool);
+    const char *suffix = cursor_take(&ahead, "a") ? "a" : cursor_take(&ahead, "f") ? "f" : "";
+    if (!cursor_take(&ahead, closer))
+        return false;
+    snprintf(target, 16, "sm_%u%s", (unsigned)number, suffix);
+    *cursor = ahead;
+    return true;
+}
+
+/* Adds the kernel whose name follows an opening quote. */
+static struct log_kernel *add_quoted(struct reader *reader, enum log_tool tool)
+{
+    struct log_cursor start = reader->cursor;
+    bool whole = find_name_end(&reader->cursor, '\'');
+    const char *end = whole ? reader->cursor.at++ : start.at;
+    struct log_kernel *kernel = add(reader, tool, cursor_copy_name(start, end));
+    if (!whole)
+        refuse(reader, "the kernel's name is cut short");
+    return whole ? kernel : NULL;
+}
+
+/* Compiling entry function 'NAME' for 'sm_90'. The oldest releases of ptxas name no target. */
+static void read_entry(struct reader *reader)
+{
+    struct log_cursor *cursor = &reader->cursor;
+    struct log_kernel *kernel = add_quoted(reader, LOG_PTXAS);
+    free(reader->stranger);
+    reader->stranger = NULL;
+    reader->described = 0;
     if (!kernel)
-        return true;
+        return;
+    if (cursor_take(cursor, "for '") ? !take_target(cursor, "'", kernel->target)
+                                     : !cursor_at_line_end(cursor) && *cursor->at == 'f')
+        refuse(reader, "the kernel's target is cut short");
+    /* An excerpt may start after a kernel's first line. One run of ptxas has one target. */
+    struct log_kernel *first = &reader->log->kernels[reader->run_start];
+    if (reader->run_start == 0 && first + 1 == kernel && first->tool == LOG_PTXAS &&
+        !*first->target)
+        memcpy(first->target, kernel->target, sizeof first->target);
+}
+
+/* Function properties for 'NAME': (target: sm_90) */
+static void read_linker_properties(struct reader *reader)
+{
+    struct log_cursor *cursor = &reader->cursor;
+    struct log_kernel *kernel = add_quoted(reader, LOG_NVLINK);
+    if (kernel && cursor_take(cursor, ": (") &&
+        !(cursor_take(cursor, "target:") && take_target(cursor, ")", kernel->target)))
+        refuse(reader, "the kernel's target is cut short");
+}
+
+/* A line that continues a wrapped mangled name has one word. */
+static bool next_line_continues_name(struct log_cursor cursor)
+{
+    cursor_skip_gaps(&cursor);
+    const char *word = cursor.at;
+    while (isalnum((unsigned char)*cursor.at) || *cursor.at == '_' || *cursor.at == '$')
+        cursor.at++;
+    return cursor.at > word && cursor_at_line_end(&cursor);
+}
+
+/* Function properties for NAME. ptxas prints this for device functions too. */
+static void read_properties(struct reader *reader)
+{
+    struct log_cursor *cursor = &reader->cursor;
+    if (cursor_take(cursor, "'")) {
+        read_linker_properties(reader);
+        return;
+    }
+    free(reader->stranger);
+    reader->stranger = NULL;
+    reader->stranger_spilled = 0;
+    struct log_kernel *kernel = find_waiting(reader, LOG_PTXAS, cursor);
+    reader->described = kernel ? 1 + (size_t)(kernel - reader->log->kernels) : 0;
+    if (kernel) {
+        kernel->state = LOG_DESCRIBED;
+        cursor_take(cursor, kernel->name);
+        return;
+    }
+    struct log_cursor start = *cursor;
+    do {
+        if (next_line_continues_name(*cursor))
+            cursor_skip_gaps(cursor);
+        cursor->at += strcspn(cursor->at, "\n");
+    } while (next_line_continues_name(*cursor));
+    reader->stranger = cursor_copy_name(start, cursor->at);
+    reader->out_of_memory |= !reader->stranger;
+}
+
+/* ... bytes stack frame, 60 bytes spill stores, 64 bytes spill loads */
+static void read_spills(struct reader *reader)
+{
+    uint32_t bytes;
+    if (!cursor_take_number(&reader->cursor, &bytes) || bytes > INT_MAX ||
+        !cursor_take(&reader->cursor, "bytes spill stores"))
+        remark(reader, reader->record_line, "the count of spilled bytes is cut short");
+    else if (reader->described)
+        reader->log->kernels[reader->described - 1].spilled = (int)bytes;
+    else
+        reader->stranger_spilled = (int)bytes;
+}
+
+/* The kernel that a "Used" line of ptxas belongs to, which is new if its first line is missing. */
+static struct log_kernel *owner_of_usage(struct reader *reader)
+{
+    struct log_kernel *kernels = reader->log->kernels;
+    if (reader->described && is_waiting(&kernels[reader->described - 1], LOG_PTXAS))
+        return &kernels[reader->described - 1];
+    struct log_kernel *kernel = find_waiting(reader, LOG_PTXAS, NULL);
+    if (kernel && (!reader->stranger || kernel->state == LOG_DESCRIBED || !*kernel->name ||
+                   strncmp(kernel->name, reader->stranger, strlen(reader->stranger)) == 0))
+        return kernel;
+    kernel = add(reader, LOG_PTXAS, reader->stranger ? reader->stranger : strdup(""));
+    if (kernel && reader->stranger)
+        kernel->spilled = reader->stranger_spilled;
+    reader->stranger = NULL;
+    return kernel;
+}
+
+static void flag_interleaving(struct build_log *log, struct log_kernel *kernel)
+{
     struct log_kernel *end = log->kernels + log->count;
     for (struct log_kernel *each = kernel; kernel + 1 < end && each < end; each++)
-        each->interleaved |= each->tool == tool && end[-1].tool == tool;
-    return read_before(reader, line, " register", &kernel->registers) &&
-           read_before(reader, line, " barrier", &kernel->barriers) &&
-           read_before(reader, line, " bytes smem", &kernel->shared);
+        each->interleaved |= each->tool == kernel->tool && end[-1].tool == kernel->tool;
 }
 
-/* REG:32 STACK:96 SHARED:20000 LOCAL:0 CONSTANT[0]:360 TEXTURE:0 SURFACE:0 SAMPLER:0 */
-static bool read_resources(struct reader *reader, char *line)
+/* ptxas leaves out shared memory that is 0, so a line that was cut at a comma looks whole. */
+static bool may_have_lost_shared(const struct reader *reader, const struct log_kernel *kernel,
+                                 const struct log_figures *figures)
 {
-    struct log_kernel *kernel = waiting(reader, LOG_CUOBJDUMP);
-    if (!kernel)
-        return true;
-    /* Only a kernel has parameters, which bank 0 holds. */
-    if (!after(line, "CONSTANT[0]:") && after(line, "TEXTURE:")) {
-        kernel->registers = DROPPED;
-        return true;
-    }
-    return read_number(reader, after(line, "REG:"), &kernel->registers) &&
-           read_number(reader, after(line, "SHARED:"), &kernel->shared);
-}
-
-/* Function NAME: alone on its line, but for a prefix that a build tool added. */
-static char *listed_function(char *line)
-{
-    char *name = after(line, "Function ");
-    if (!name || name[-(int)strlen("Function ")] != 'F')
-        return NULL;
-    char *end = name + strcspn(name, ": ");
-    return *end == ':' && end[1 + (end[1] == ' ')] == '\0' ? name : NULL;
-}
-
-static bool read_line(struct reader *reader, char *line)
-{
-    char *rest;
-    if ((rest = after(line, "Compiling entry function '")))
-        return read_entry(reader, rest);
-    if ((rest = after(line, "Function properties for ")))
-        return read_properties(reader, rest);
-    if (after(line, " bytes stack frame, "))
-        return read_spills(reader, line);
-    if ((rest = after(line, ": Used ")) && after(rest, " register") && after(line, "info"))
-        return read_usage(reader, line);
-    if (after(line, "REG:") && after(line, "SHARED:"))
-        return read_resources(reader, line);
-    if ((rest = listed_function(line))) {
-        cut(rest, ":");
-        return add(reader, LOG_CUOBJDUMP, rest, reader->section_target);
-    }
-    if (after(line, "Fatbin ")) {
-        reader->section_target = "";
-    } else if ((rest = after(line, "arch = sm_"))) {
-        cut(rest, " ");
-        reader->section_target = rest - strlen("sm_");
-    }
-    return true;
-}
-
-static int by_name(const void *first, const void *second)
-{
-    const struct log_kernel *a = first;
-    const struct log_kernel *b = second;
-    int order = strcmp(a->name, b->name);
-    return order ? order : (a->line > b->line) - (a->line < b->line);
-}
-
-/* Whether `later`, of the same name, tells of the same code. If so, `kept` learns from it. */
-static bool absorb(struct log_kernel *kept, const struct log_kernel *later)
-{
-    bool other_tool = kept->tool != later->tool;
-    if (kept->registers < 0 ||
-        (strcasecmp(kept->target, later->target) != 0 && (*later->target || !other_tool)))
+    if (figures->shared >= 0 || figures->has_parameters)
         return false;
-    /* Before the link, ptxas knows neither the callees' registers nor shared memory outside. */
-    if (kept->tool == LOG_PTXAS && later->tool == LOG_NVLINK) {
-        kept->tool = LOG_NVLINK;
-        kept->registers = later->registers;
-        kept->shared = later->shared;
-        kept->barriers = later->barriers < 0 ? kept->barriers : later->barriers;
+    long architecture = *kernel->target ? strtol(kernel->target + strlen("sm_"), NULL, 10) : 0;
+    return *reader->cursor.at == '\0' || (reader->saw_bank_0 && architecture >= FIRST_WITH_BANK_0 &&
+                                          architecture <= LAST_WITH_BANK_0);
+}
+
+static void complete(struct log_kernel *kernel, const struct log_figures *figures)
+{
+    kernel->state = figures->is_device_function ? LOG_DROPPED : LOG_COMPLETE;
+    kernel->registers = figures->registers;
+    kernel->shared = figures->shared < 0 ? 0 : figures->shared;
+    kernel->barriers = figures->barriers;
+}
+
+static void read_usage_of(struct reader *reader, enum log_tool tool)
+{
+    struct log_figures figures;
+    struct log_cursor start = reader->cursor;
+    const char *problem = log_read_usage(&reader->cursor, &figures);
+    if (tool == LOG_NVLINK && !problem && figures.shared < 0)
+        problem = "the figures are cut short";
+    if (figures.is_from_linker)
+        tool = LOG_NVLINK;
+    struct log_kernel *kernel =
+        tool == LOG_PTXAS ? owner_of_usage(reader) : find_waiting(reader, tool, NULL);
+    if (!kernel && !(kernel = add(reader, tool, strdup(""))))
+        return;
+    if (problem) {
+        refuse(reader, problem);
+        kernel->state = LOG_DROPPED;
+        /* The failed read may have gone on into the next message. */
+        reader->cursor = start;
+        reader->cursor.at += strcspn(start.at, "\n");
+        return;
+    }
+    complete(kernel, &figures);
+    flag_interleaving(reader->log, kernel);
+    reader->saw_bank_0 |= figures.has_parameters;
+    if (figures.has_unknown_item)
+        remark(reader, reader->record_line, "one resource is unknown to cudl, and is not counted");
+    if (may_have_lost_shared(reader, kernel, &figures)) {
+        kernel->doubtful_line = reader->record_line;
+        remark(reader, reader->record_line, "the line may be cut short before its shared memory");
+    }
+}
+
+static void read_usage(struct reader *reader)
+{
+    read_usage_of(reader, LOG_PTXAS);
+}
+
+static void read_linker_usage(struct reader *reader)
+{
+    read_usage_of(reader, LOG_NVLINK);
+}
+
+/* "Used 32 registers" with nothing before it, as `grep -o` leaves it. */
+static void read_bare_usage(struct reader *reader)
+{
+    struct log_cursor ahead = reader->cursor;
+    if (cursor_take_number(&ahead, &(uint32_t){0}) && cursor_sees(ahead, "registers"))
+        read_usage(reader);
+}
+
+/* Shared memory outside any "Used" line is the tail of one, from which other text has parted it. */
+static void read_stray_shared(struct reader *reader)
+{
+    struct build_log *log = reader->log;
+    struct log_kernel *last = log->count ? &log->kernels[log->count - 1] : NULL;
+    if (last && last->state == LOG_COMPLETE && last->tool == LOG_PTXAS && last->shared == 0) {
+        refuse(reader, "this shared memory is parted from its kernel's other figures");
+        last->state = LOG_DROPPED;
+    } else if (!last || last->state != LOG_DROPPED) {
+        remark(reader, reader->record_line, "these figures belong to no kernel that the log names");
+    }
+}
+
+/* "N bytes gmem" starts each run of ptxas. */
+static void read_run_start(struct reader *reader)
+{
+    reader->run_start = reader->log->count;
+    reader->saw_bank_0 = true;
+}
+
+/* Function NAME: */
+static void read_function(struct reader *reader)
+{
+    struct log_cursor start = reader->cursor;
+    if (cursor_sees(start, ":"))
+        return;
+    struct log_cursor end = start;
+    if (!find_name_end(&end, ':')) {
+        /* If this was a listing's line, its figures will be refused for want of a name. */
+        reader->cursor.at += strcspn(start.at, "\n");
+        return;
+    }
+    struct log_kernel *kernel = add(reader, LOG_CUOBJDUMP, cursor_copy_name(start, end.at));
+    if (kernel)
+        memcpy(kernel->target, reader->section_target, sizeof kernel->target);
+    /* Other tools print such words too, so the lines that follow are still searched. */
+    reader->cursor.at += strcspn(start.at, "\n");
+}
+
+static void read_resources(struct reader *reader)
+{
+    struct build_log *log = reader->log;
+    struct log_figures figures;
+    struct log_cursor end = reader->cursor;
+    const char *problem = log_read_resources(&end, &figures);
+    struct log_kernel *kernel = find_waiting(reader, LOG_CUOBJDUMP, NULL);
+    if (problem && !kernel && !reader->saw_listing)
+        return;
+    reader->saw_listing = true;
+    if (problem)
+        refuse(reader, problem);
+    else if (!kernel && log->count && *log->kernels[log->count - 1].name)
+        refuse(reader, "the name of the function that has these figures is missing or cut short");
+    else if (!kernel)
+        kernel = add(reader, LOG_CUOBJDUMP, strdup(""));
+    if (kernel && problem)
+        kernel->state = LOG_DROPPED;
+    else if (kernel)
+        complete(kernel, &figures);
+}
+
+static void read_section_start(struct reader *reader)
+{
+    reader->section_target[0] = '\0';
+}
+
+/* arch = sm_90a */
+static void read_section_target(struct reader *reader)
+{
+    const char *number = reader->cursor.at;
+    snprintf(reader->section_target, sizeof reader->section_target, "sm_%.*s",
+             (int)strspn(number, "0123456789af") % 8, number);
+}
+
+static void read_listing_start(struct reader *reader)
+{
+    reader->saw_listing = true;
+}
+
+/* What precedes a tool's own words on this line is taken to precede every line. */
+static void learn_margin(struct reader *reader, const char *words)
+{
+    size_t length = words > reader->line_start ? (size_t)(words - reader->line_start) : 0;
+    length -= length > 0 && reader->line_start[length - 1] == ' ';
+    reader->cursor.margin = reader->line_start;
+    reader->cursor.margin_length = length <= MOST_MARGIN ? length : 0;
+}
+
+enum place {
+    ANYWHERE,
+    WORD_START,
+    LINE_START,
+    AFTER_MARGIN,
+};
+
+/* The phrases that start something worth reading. The first that matches wins. */
+static const struct opener {
+    const char *phrase;
+    void (*read)(struct reader *reader); /* called with the cursor after the phrase */
+    enum place place;
+} openers[] = {
+    {"nvlink info : used", read_linker_usage, AFTER_MARGIN},
+    {"ptxas info : Used", read_usage, AFTER_MARGIN},
+    {"ptxas info", NULL, AFTER_MARGIN},
+    {"nvlink info", NULL, AFTER_MARGIN},
+    {"info : Used", read_bare_usage, ANYWHERE},
+    {"Used", read_bare_usage, LINE_START},
+    {"Compiling entry function '", read_entry, ANYWHERE},
+    {"Function properties for", read_properties, ANYWHERE},
+    {"bytes stack frame,", read_spills, ANYWHERE},
+    {"bytes smem", read_stray_shared, ANYWHERE},
+    {"bytes gmem", read_run_start, ANYWHERE},
+    {"Fatbin elf code", read_section_start, AFTER_MARGIN},
+    {"Fatbin ptx code", read_section_start, AFTER_MARGIN},
+    {"arch = sm_", read_section_target, WORD_START},
+    {"Resource usage:", read_listing_start, AFTER_MARGIN},
+    {"Function", read_function, WORD_START},
+    {"REG:", read_resources, WORD_START},
+};
+
+static bool may_start_at(const struct reader *reader, const struct opener *opener, const char *at)
+{
+    if (tolower((unsigned char)*at) != tolower((unsigned char)*opener->phrase))
+        return false;
+    bool starts_line = at == reader->line_start || (at == reader->line_start + 1 && at[-1] == ' ');
+    if (opener->place == LINE_START)
+        return starts_line;
+    /* Compilers say "in function f:" and "reg: 1" too, so here the case matters. */
+    return opener->place != WORD_START ||
+           (*at == *opener->phrase && (starts_line || !isalnum((unsigned char)at[-1])));
+}
+
+static bool read_record(struct reader *reader)
+{
+    const char *at = reader->cursor.at;
+    for (const struct opener *each = openers; each < openers + CUDLI_COUNT_OF(openers); each++) {
+        reader->record_line = reader->cursor.line;
+        if (!may_start_at(reader, each, at) || !cursor_take(&reader->cursor, each->phrase))
+            continue;
+        if (each->read == read_function && *reader->cursor.at != ' ' && *reader->cursor.at != '\n')
+            return true;
+        if (each->place == AFTER_MARGIN)
+            learn_margin(reader, at);
+        if (each->read)
+            each->read(reader);
         return true;
     }
-    if (other_tool)
-        return kept->registers == later->registers &&
-               (kept->shared == later->shared || kept->shared == later->shared - 1024);
-    return *kept->name && kept->registers == later->registers && kept->shared == later->shared &&
-           kept->barriers == later->barriers;
+    return false;
 }
 
-static void drop_repeats(struct build_log *log)
+/* Unnamed figures count only in a log that names no kernel at all, as `grep Used` leaves it. */
+static void remark_on_incomplete_kernels(struct reader *reader)
 {
-    struct log_kernel *kernels = log->kernels;
-    size_t kept = 0;
-    qsort(kernels, log->count, sizeof *kernels, by_name);
-    for (size_t i = 0; i < log->count; i++) {
-        bool drop = kernels[i].registers < 0;
-        log->unfinished += kernels[i].registers == PENDING && kernels[i].tool == LOG_PTXAS;
-        for (size_t j = kept; !drop && j-- > 0 && kept - j <= LOOK_BACK &&
-                              strcmp(kernels[j].name, kernels[i].name) == 0;)
-            drop = absorb(&kernels[j], &kernels[i]);
-        if (!drop)
-            kernels[kept++] = kernels[i];
+    struct log_kernel *end = reader->log->kernels + reader->log->count;
+    bool has_names = false;
+    for (struct log_kernel *kernel = reader->log->kernels; kernel < end; kernel++)
+        has_names |= *kernel->name && (kernel->tool != LOG_CUOBJDUMP || reader->saw_listing);
+    for (struct log_kernel *kernel = reader->log->kernels; kernel < end; kernel++) {
+        if (kernel->state == LOG_COMPLETE && has_names && !*kernel->name) {
+            remark(reader, kernel->line, "these figures belong to no kernel that the log names");
+            kernel->state = LOG_DROPPED;
+        }
+        if (is_waiting(kernel, kernel->tool) && *kernel->name &&
+            (kernel->tool != LOG_CUOBJDUMP || reader->saw_listing))
+            remark(reader, kernel->line,
+                   "the log has no figures for the kernel that is named here");
     }
-    log->count = kept;
 }
 
-bool log_read(char *text, struct build_log *log)
+bool log_read(const char *text, struct build_log *log)
 {
     *log = (struct build_log){0};
-    struct reader reader = {.log = log, .section_target = "", .subject = ""};
-    while (*text) {
-        char *line = text;
-        text = cut(text, "\n");
-        reader.line++;
-        tidy(line);
-        if (!read_line(&reader, line))
-            return false;
+    struct reader reader = {.log = log, .cursor = {.at = text, .line = 1}, .line_start = text};
+    while (*reader.cursor.at && !reader.out_of_memory) {
+        const char *before = reader.cursor.at;
+        size_t line = reader.cursor.line;
+        if (!read_record(&reader))
+            reader.cursor.line += *reader.cursor.at++ == '\n';
+        if (reader.cursor.line == line)
+            continue;
+        reader.line_start = reader.cursor.at;
+        while (reader.line_start > before && reader.line_start[-1] != '\n')
+            reader.line_start--;
     }
+    free(reader.stranger);
     if (log->count)
-        drop_repeats(log);
-    return true;
+        remark_on_incomplete_kernels(&reader);
+    log_merge_repeats(log);
+    return !reader.out_of_memory;
+}
+
+void log_free(struct build_log *log)
+{
+    for (size_t i = 0; i < log->count; i++)
+        free(log->kernels[i].name);
+    free(log->kernels);
 }

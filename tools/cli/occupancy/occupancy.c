@@ -11,7 +11,6 @@
 
 struct job {
     struct request request;
-    char *log_text;
     struct build_log log;
     struct report *reports;
     size_t count;
@@ -100,11 +99,12 @@ static int add_as_built(struct job *job, const struct log_kernel *builds, size_t
     for (const struct log_kernel *each = builds; status == CLI_FINE && each < builds + count;
          each++) {
         cudl_architecture built = {.size = sizeof built};
-        if (cudl_architecture_parse(each->target, &built) != CUDL_SUCCESS)
-            return cli_fail(CLI_USAGE,
-                            "line %zu of the log names no architecture for its kernel; give --arch",
-                            each->line);
-        status = add_report(job, &built, each);
+        if (cudl_architecture_parse(each->target, &built) == CUDL_SUCCESS)
+            status = add_report(job, &built, each);
+        else
+            cli_warn("line %zu of the log names no architecture for its kernel, which is left out; "
+                     "give --arch to include it",
+                     each->line);
     }
     return status;
 }
@@ -148,42 +148,43 @@ static int add_logged_reports(struct job *job)
     return status == CLI_FINE ? report_unserved(job, chosen) : status;
 }
 
-/* With no kernel described and something piped in, that is the log. */
+/* With no kernel described by options, whatever is piped in is the log. */
 static bool input_is_log(const struct request *request)
 {
     const int patience_ms = 2000;
     if (request->registers != NOT_GIVEN || request->static_shared != NOT_GIVEN)
         return false;
-    enum cudli_input input = cudli_console_input(patience_ms);
-    if (input != CUDLI_INPUT_IDLE)
-        return input == CUDLI_INPUT_COMING;
-    bool needs_log =
-        request->kernel_part || (!request->architecture_count && request->device == NOT_GIVEN);
-    cli_fail(CLI_FINE, "%s",
-             needs_log ? "waiting for a build log on standard input; give --regs to do without"
-                       : "standard input is silent, so no build log is read; give - to wait");
-    return needs_log;
+    enum cli_input input = cli_console_input(patience_ms);
+    if (input == CLI_INPUT_SILENT)
+        cli_warn("waiting for a build log on standard input; give --regs to do without one");
+    return input != CLI_INPUT_NONE;
+}
+
+static void print_remarks(const struct build_log *log, const char *name)
+{
+    for (size_t i = 0; i < log->remark_count && i < LOG_MOST_REMARKS; i++)
+        cli_warn("%s, line %zu: %s", name, log->remarks[i].line, log->remarks[i].text);
+    if (log->remark_count > LOG_MOST_REMARKS)
+        cli_warn("%s has %zu more such lines", name, log->remark_count - LOG_MOST_REMARKS);
 }
 
 static int read_log(struct job *job)
 {
-    const struct request *request = &job->request;
-    const char *path = request->log_path;
-    if (!path && !input_is_log(request))
+    const char *path = job->request.log_path;
+    if (!path && !input_is_log(&job->request))
         return CLI_FINE;
-    job->log_text = cli_read_text(path ? path : "-");
-    if (!job->log_text)
+    char *text = cli_read_text(path ? path : "-");
+    if (!text)
         return CLI_USAGE;
-    if (!path && !*job->log_text)
-        return CLI_FINE;
+    bool is_optional = !path && !*text;
+    cli_clean_tool_output(text);
+    bool fits = log_read(text, &job->log);
+    free(text);
     const char *name = path && strcmp(path, "-") != 0 ? path : "standard input";
-    if (!log_read(job->log_text, &job->log))
-        return cli_fail(CLI_USAGE, "%s, line %zu: %s", name, job->log.problem_line,
-                        job->log.problem);
-    if (job->log.unfinished)
-        cli_fail(CLI_NO, "%s has no figures for %s that it names", name,
-                 phrase_count((int)job->log.unfinished, "kernel").text);
-    if (job->log.count == 0)
+    if (!fits)
+        return cli_fail(CLI_NO, "%s has too many kernels to hold in memory", name);
+    print_remarks(&job->log, name);
+    if (job->log.count == 0 && !is_optional)
         return cli_fail(CLI_USAGE,
                         "%s describes no kernel. Give the output of `nvcc -Xptxas -v ... 2>&1` or "
                         "`cuobjdump -res-usage`",
@@ -219,9 +220,8 @@ static int run(int argc, char **argv)
     if (status == CLI_FINE)
         status = show(&job);
     free(job.reports);
-    free(job.log.kernels);
-    free(job.log_text);
-    return status;
+    log_free(&job.log);
+    return job.log.is_damaged ? CLI_USAGE : status;
 }
 
 const struct cli_command cli_occupancy = {
@@ -232,10 +232,8 @@ const struct cli_command cli_occupancy = {
         "\n"
         "Works out a kernel's occupancy, with or without a GPU. Describe the kernel with options,\n"
         "or give a LOG from `nvcc -Xptxas -v` or `cuobjdump -res-usage`. Standard input is the\n"
-        "log if LOG is -, or if it is piped and neither --regs nor --smem is given. With --arch\n"
-        "or --device, a pipe that no command feeds, as under a CI runner, is passed over after\n"
-        "2 silent seconds (not on Windows). Give - to wait for it all the same.\n"
-        "The exit status is 1 if a launch cannot run.\n"
+        "log if LOG is -, or if it is piped and neither --regs nor --smem is given.\n"
+        "The exit status is 1 if a launch cannot run, and 2 if a kernel's line is unreadable.\n"
         "\n"
         "Options:\n"
         "  --arch NAME,...      9.0, sm_90, H100 and so on, or all (default: the log's, or GPU 0)\n"

@@ -122,6 +122,9 @@ static void gather_notes(const struct request *request, struct report *report)
     if (kernel && kernel->interleaved)
         NOTE(report,
              "Compilers wrote to the log at once, so these figures may be another kernel's.");
+    if (kernel && kernel->doubtful_line)
+        NOTE(report, "Line %zu of the log may be cut short, so shared memory may be missing.",
+             kernel->doubtful_line);
     report->kernel_note_count = report->note_count;
     if (report->occupancy.estimated)
         NOTE(report, "Compute capability %d.%d is unknown to cudl, so this is an estimate.",

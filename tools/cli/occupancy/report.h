@@ -8,7 +8,7 @@
 enum {
     BOUND_COUNT = CUDL_BOUND_VIRTUAL_RESOURCES + 1,
     MOST_ADVICE = 5,
-    MOST_NOTES = 6,
+    MOST_NOTES = 8,
     SENTENCE_SIZE = 256,
 };
 

@@ -15,7 +15,7 @@ static void restore_code_page(void)
     SetConsoleOutputCP(code_page_before);
 }
 
-bool cudli_console_start(int *argc, char ***argv)
+bool cli_console_start(int *argc, char ***argv)
 {
     static char **words;
     for (int descriptor = 0; descriptor < 3; descriptor++)
@@ -34,7 +34,7 @@ bool cudli_console_start(int *argc, char ***argv)
     return whole;
 }
 
-bool cudli_console_has_colour(void)
+bool cli_console_has_colour(void)
 {
     HANDLE output = GetStdHandle(STD_OUTPUT_HANDLE);
     DWORD mode;
@@ -42,10 +42,16 @@ bool cudli_console_has_colour(void)
            SetConsoleMode(output, mode | ENABLE_VIRTUAL_TERMINAL_PROCESSING);
 }
 
-/* Windows does not tell who writes to a pipe, so none counts as idle. */
-enum cudli_input cudli_console_input(int milliseconds)
+enum cli_input cli_console_input(int milliseconds)
 {
-    (void)milliseconds;
-    DWORD kind = GetFileType(GetStdHandle(STD_INPUT_HANDLE));
-    return kind == FILE_TYPE_DISK || kind == FILE_TYPE_PIPE ? CUDLI_INPUT_COMING : CUDLI_INPUT_NONE;
+    const int step_ms = 20;
+    HANDLE input = GetStdHandle(STD_INPUT_HANDLE);
+    if (GetFileType(input) != FILE_TYPE_PIPE)
+        return GetFileType(input) == FILE_TYPE_DISK ? CLI_INPUT_READY : CLI_INPUT_NONE;
+    for (DWORD available; milliseconds > 0; milliseconds -= step_ms) {
+        if (!PeekNamedPipe(input, NULL, 0, NULL, &available, NULL) || available)
+            return CLI_INPUT_READY;
+        Sleep(step_ms);
+    }
+    return CLI_INPUT_SILENT;
 }
