@@ -7,16 +7,24 @@
 #include <string.h>
 
 /* clang-format off */
-static const char *const brands[] = {"NVIDIA", "GeForce", "Tesla", "Jetson", "AGX", NULL};
+/* Words that may come before a card's name. */
+static const char *const brands[] = {
+    "NVIDIA", "GeForce", "Tesla", "Quadro", "GRID", "Jetson", "AGX", "HGX", "\xc2\xae", "\xe2\x84\xa2",
+    NULL};
 
-/* Words after a card's name that leave its SMs as they are, and words that may not. */
-static const char *const packagings[] = {
-    "SXM2", "SXM3", "SXM4", "SXM5", "SXM6", "SXM", "PCIe", "NVL", "HBM3e", "HBM3", "HBM2e",
-    "Blackwell", "Generation", "Server", "Workstation", "Edition", NULL};
-static const char *const variants[] = {"Ti", "Super", "Laptop", "GPU", "Nano", "NX", NULL};
+/* Words in or after a name that say nothing about the SMs. A longer word precedes its prefix. */
+static const char *const fillers[] = {
+    "SXM2", "SXM3", "SXM4", "SXM5", "SXM6", "SXM", "PCIe", "NVL72", "NVL", "DGXS", "FHHL", "SFF",
+    "HBM3e", "HBM3", "HBM2e", "HBM2", "3e", "AC", "LS", "v2", "LHR", "Active", "Blackwell",
+    "Generation", "Server", "Workstation", "Founders", "Edition", "with", "Design", "GPU",
+    "Tensor Core", "nvgpu", NULL};
+
+/* Words that keep the architecture but change the SMs, unless the table lists the whole name. */
+static const char *const variants[] = {
+    "Ti", "Super", "Laptop", "Mobile", "Max-Q", "Max Q", "Embedded", "Nano", "NX", NULL};
 /* clang-format on */
 
-static const char gaps[] = " \t\r\n-_";
+static const char gaps[] = " \t\r\n-_()";
 static const char digits[] = "0123456789";
 
 /* Not tolower(), which a Turkish locale would change. */
@@ -30,19 +38,20 @@ static bool at_end(const char *text)
     return text[strspn(text, " \t\r\n")] == '\0';
 }
 
-/* Steps over `words` in any letter case, however they are spaced. */
-static bool take(const char **text, const char *words)
+/* Steps over any gap, and then over the first `length` letters of `word` in any letter case. */
+static bool take_word(const char **text, const char *word, size_t length)
 {
-    const char *at = *text;
-    for (bool starts_word = true; *words; words++) {
-        if (starts_word)
-            at += strspn(at, gaps);
-        starts_word = *words == ' ';
-        if (!starts_word && lower(*at++) != lower(*words))
+    const char *at = *text + strspn(*text, gaps);
+    for (size_t i = 0; i < length; i++)
+        if (lower(*at++) != lower(word[i]))
             return false;
-    }
     *text = at;
     return true;
+}
+
+static bool take(const char **text, const char *word)
+{
+    return take_word(text, word, strlen(word));
 }
 
 static bool take_any(const char **text, const char *const *choices)
@@ -52,50 +61,109 @@ static bool take_any(const char **text, const char *const *choices)
     return *choices != NULL;
 }
 
-static bool take_memory_size(const char **text)
+/* Steps over a gap and a number. The gap keeps "A1080GB" from being an A10. */
+static bool take_spaced_number(const char **text)
 {
     const char *number = *text + strspn(*text, gaps);
-    const char *unit = number + strspn(number, digits);
-    if (number == *text || unit == number || !take(&unit, "GB"))
+    if (number == *text || !strspn(number, digits))
         return false;
-    *text = unit;
+    *text = number + strspn(number, digits);
     return true;
 }
 
-static bool names_card(const char *text, const struct cudli_card_row *card, bool *variant)
+/* A filler word, or a memory size such as "80GB" or "144G". */
+static bool take_filler(const char **text)
 {
-    /* "4090" and "A6000" are how people say it. */
-    bool has_line = strncmp(card->name + 1, "TX ", 3) == 0 && strlen(card->name + 4) > 3;
-    while (!take(&text, card->name) && !(has_line && take(&text, card->name + 4)))
-        if (!take_any(&text, brands))
-            return false;
-    *variant = false;
-    while (!at_end(text)) {
-        if (take_any(&text, variants))
-            *variant = true;
-        else if (!take_any(&text, packagings) && !take_memory_size(&text))
-            return false;
-    }
+    const char *at = *text;
+    if (!take_spaced_number(&at) || !(take(&at, "GB") || take(&at, "GiB") || take(&at, "G")))
+        return take_any(text, fillers);
+    *text = at;
     return true;
 }
 
-/* The longest name wins, since "H100 PCIe" is not an H100 in another package. */
-static const struct cudli_card_row *find_card(const char *text, bool *variant)
+/* A part of a card: a MIG slice such as "MIG 1g.5gb", or a virtual GPU's profile such as "-8Q". */
+static bool take_partition(const char **text)
+{
+    static const char *const profile_kinds[] = {"Q", "C", "B", "A", NULL};
+    const char *at = *text;
+    bool says_mig = take(&at, "MIG");
+    const char *slice = at + strspn(at, gaps);
+    size_t count = strspn(slice, digits);
+    if (count && (lower(slice[count]) == 'g' || lower(slice[count]) == 'c') &&
+        slice[count + 1] == '.') {
+        *text = slice + strcspn(slice, " \t\r\n");
+        return true;
+    }
+    while (!says_mig && take_spaced_number(&at))
+        ;
+    if (!says_mig && (at == *text || !take_any(&at, profile_kinds) || !at_end(at)))
+        return false;
+    *text = at;
+    return true;
+}
+
+/* Steps over the words of `name`. Fillers may lie between them, as in "H100 80GB PCIe". */
+static bool take_name(const char **text, const char *name)
+{
+    const char *at = *text;
+    for (const char *word = name; *word; word += strspn(word, " -")) {
+        size_t length = strcspn(word, " -");
+        while (!take_word(&at, word, length))
+            if (word == name || !take_filler(&at))
+                return false;
+        word += length;
+    }
+    *text = at;
+    return true;
+}
+
+/* What people call an "RTX 4090" or an "RTX A6000" for short. Otherwise the whole name. */
+static const char *short_name(const char *name)
+{
+    const size_t line = strlen("RTX ");
+    bool has_line = strncmp(name + 1, "TX ", line - 1) == 0;
+    return has_line && name[line] != 'T' && strlen(name + line) > 3 ? name + line : name;
+}
+
+enum match {
+    NO_MATCH,
+    VARIANT_OF_CARD,
+    SAME_CARD,
+};
+
+static enum match match_card(const char *text, const char *name)
+{
+    while (!take_name(&text, name) && !take_name(&text, short_name(name)))
+        if (!take_any(&text, brands))
+            return NO_MATCH;
+    enum match match = SAME_CARD;
+    while (text[strspn(text, gaps)]) {
+        if (take_any(&text, variants) || take_partition(&text))
+            match = VARIANT_OF_CARD;
+        else if (!take_filler(&text))
+            return NO_MATCH;
+    }
+    return match;
+}
+
+/* Among equal matches the longest name wins, since "H100 PCIe" has fewer SMs than "H100". */
+static const struct cudli_card_row *find_card(const char *text, enum match *best)
 {
     const struct cudli_card_row *found = NULL;
-    for (const struct cudli_card_row *card = cudli_card_rows;
-         card < cudli_card_rows + cudli_card_rows_count; card++) {
-        bool varies;
-        if ((!found || strlen(card->name) > strlen(found->name)) &&
-            names_card(text, card, &varies)) {
+    *best = NO_MATCH;
+    for (size_t i = 0; i < cudli_card_rows_count; i++) {
+        const struct cudli_card_row *card = &cudli_card_rows[i];
+        enum match match = match_card(text, card->name);
+        if (match > *best ||
+            (found && match == *best && strlen(card->name) > strlen(found->name))) {
             found = card;
-            *variant = varies;
+            *best = match;
         }
     }
     return found;
 }
 
-/* Gives 86 for 8.6, or 0. */
+/* Reads "8.6", "sm_86" and the like. Returns 86, or 0 if the text is no capability. */
 static int read_capability(const char *text, int *suffix)
 {
     static const char *const prefixes[] = {"sm", "compute", "lto", NULL};
@@ -127,8 +195,8 @@ cudl_status cudl_architecture_parse(const char *text, cudl_architecture *archite
         return cudli_fail(CUDL_ERROR_INVALID_VALUE, "%s: the name is NULL.", __func__);
     const char *name = strncmp(text, "\xef\xbb\xbf", 3) == 0 ? text + 3 : text;
     int suffix = 0;
-    bool variant = false;
-    const struct cudli_card_row *card = find_card(name, &variant);
+    enum match match;
+    const struct cudli_card_row *card = find_card(name, &match);
     int capability = card ? card->architecture : read_capability(name, &suffix);
     if (capability == 0)
         return cudli_fail(CUDL_ERROR_INVALID_VALUE,
@@ -137,7 +205,7 @@ cudl_status cudl_architecture_parse(const char *text, cudl_architecture *archite
     cudl_architecture own = {.size = sizeof own};
     CUDLI_RETURN_ON_ERROR(cudl_architecture_get(capability / 10, capability % 10, &own));
     own.suffix = suffix;
-    if (card && !variant) {
+    if (card && match == SAME_CARD) {
         own.card = card->name;
         own.sm_count = card->sm_count;
     }

@@ -1,5 +1,7 @@
 #include "cases.h"
 
+#include "arch/tables.h"
+
 #include <pthread.h>
 #include <stdatomic.h>
 #include <string.h>
@@ -36,7 +38,37 @@ TEST(names_are_read_as_people_and_tools_write_them)
         {"GeForce RTX 4090", 89, 0, 128},
         {"rtx4090", 89, 0, 128},
         {"4090", 89, 0, 128},
-        {"RTX 4070 Ti SUPER", 89, 0, 0},
+        {"RTX 4070 Ti SUPER", 89, 0, 66},
+        {"H100 80GB PCIe", 90, 0, 114},
+        {"NVIDIA H100-PCIE-80GB", 90, 0, 114},
+        {"NVIDIA H100 NVL", 90, 0, 132},
+        {"Tesla K40m", 35, 0, 15},
+        {"Tesla K20Xm", 35, 0, 14},
+        {"Tesla V100-SXM2-32GB-LS", 70, 0, 80},
+        {"NVIDIA GH200 144G HBM3e", 90, 0, 132},
+        {"NVIDIA H20-3e", 90, 0, 78},
+        {"NVIDIA B300 SXM6 AC", 103, 0, 0},
+        {"NVIDIA GeForce RTX 4090 D", 89, 0, 114},
+        {"4090d", 89, 0, 114},
+        {"NVIDIA GeForce RTX 4050 Laptop GPU", 89, 0, 20},
+        {"NVIDIA GeForce RTX 4090 Laptop GPU", 89, 0, 76},
+        {"NVIDIA RTX A2000 12GB", 86, 0, 26},
+        {"NVIDIA RTX A2000 8GB Laptop GPU", 86, 0, 0},
+        {"NVIDIA RTX 4000 SFF Ada Generation", 89, 0, 48},
+        {"Quadro RTX 4000", 75, 0, 36},
+        {"Quadro RTX 6000", 75, 0, 72},
+        {"GeForce RTX 2080 with Max-Q Design", 75, 0, 46},
+        {"GeForce RTX 3080 Max-Q", 86, 0, 0},
+        {"NVIDIA RTX PRO 6000 Blackwell Max-Q Workstation Edition", 120, 0, 188},
+        {"GeForce GTX 1060 6GB", 61, 0, 10},
+        {"GeForce GTX TITAN X", 52, 0, 24},
+        {"NVIDIA TITAN X (Pascal)", 61, 0, 28},
+        {"Orin (nvgpu)", 87, 0, 0},
+        {"NVIDIA A100-SXM4-40GB MIG 1g.5gb", 80, 0, 0},
+        {"NVIDIA H100 80GB HBM3 MIG 1c.3g.40gb+me", 90, 0, 0},
+        {"A100 3g.20gb", 80, 0, 0},
+        {"GRID A100-4C", 80, 0, 0},
+        {"NVIDIA A10-24Q", 86, 0, 0},
         {"RTX 2080 Ti", 75, 0, 68},
         {"Jetson Orin Nano", 87, 0, 0},
         {"Jetson Nano", 53, 0, 1},
@@ -54,14 +86,21 @@ TEST(a_variant_is_not_given_its_base_models_name)
 {
     assert_string_equal(named("NVIDIA GeForce RTX 3080").card, "RTX 3080");
     assert_string_equal(named("rtx 2080 ti").card, "RTX 2080 Ti");
-    assert_null(named("RTX 3080 Ti").card);
+    assert_null(named("RTX 3050 Laptop").card);
+    assert_null(named("A100 MIG 2g.10gb").card);
+}
+
+TEST(no_listed_card_is_taken_for_another)
+{
+    for (size_t i = 0; i < cudli_card_rows_count; i++)
+        assert_string_equal(named(cudli_card_rows[i].name).card, cudli_card_rows[i].name);
 }
 
 TEST(other_text_is_refused_and_quoted)
 {
     static const char *const texts[] = {
-        "",     "sm_",    "sm_9", "-9.0",        "0.5",   "9.",    "9.0.1",
-        "9.10", "sm_90x", "9000", "99999999999", "H1000", "A1000", "H100 and more"};
+        "",       "sm_",  "sm_9",        "-9.0",  "0.5",     "9.",       "9.0.1",        "9.10",
+        "sm_90x", "9000", "99999999999", "H1000", "A1080GB", "RTX 6000", "H100 and more"};
     cudl_architecture sm = named("H100");
     for (size_t i = 0; i < sizeof texts / sizeof *texts; i++) {
         assert_status(cudl_architecture_parse(texts[i], &sm), CUDL_ERROR_INVALID_VALUE);
@@ -126,6 +165,7 @@ int main(void)
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(names_are_read_as_people_and_tools_write_them),
         cmocka_unit_test(a_variant_is_not_given_its_base_models_name),
+        cmocka_unit_test(no_listed_card_is_taken_for_another),
         cmocka_unit_test(other_text_is_refused_and_quoted),
         cmocka_unit_test(an_unknown_capability_is_estimated_from_the_nearest_earlier_row),
         cmocka_unit_test(each_unknown_capability_is_logged_once_from_any_thread),
