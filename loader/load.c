@@ -26,7 +26,7 @@ static cudl_status read_cap(int *cap)
     const char *text = cudli_setting("CUDL_MAX_CUDA");
     if (!text)
         return CUDL_SUCCESS;
-    int version = cudli_version_parse(text);
+    int version = cudli_release_parse(text);
     if (version < CUDLI_OLDEST_DRIVER)
         return cudli_fail(CUDL_ERROR_BAD_SETTING,
                           "CUDL_MAX_CUDA is \"%s\". Set it to a CUDA version from 11.0 on, such as "

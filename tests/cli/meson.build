@@ -1,1 +1,6 @@
-script_tests += [{'script': 'usage.py'}, {'script': 'reports.py'}, {'script': 'audit.py'}]
+script_tests += [
+  {'script': 'audit.py'},
+  {'script': 'reports.py'},
+  {'script': 'settings.py'},
+  {'script': 'usage.py'},
+]
