@@ -128,10 +128,10 @@ TEST(a_log_wrapped_at_any_width_gives_the_same_kernels)
     for (size_t i = 0; i < LOG_COUNT; i++) {
         char *text = load(names[i]);
         struct build_log whole = read_log(text, strlen(text));
-        for (size_t form = 0; form < 6 * 110; form++) {
+        for (size_t form = 0; form < 660; form++) {
             size_t width = 20 + form / 6;
             struct cudli_bytes wrapped = wrap(text, width, form % 2, margins[form % 3]);
-            struct build_log log = read_log(wrapped.data, wrapped.size);
+            struct build_log log = read_log(cudli_bytes_view(&wrapped).data, wrapped.size);
             bool same = log.count == whole.count && log.remark_count == 0;
             for (size_t k = 0; same && k < whole.count; k++)
                 same = has_kernel(&log, &whole.kernels[k]) &&

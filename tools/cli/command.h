@@ -2,7 +2,7 @@
 #ifndef CLI_COMMAND_H
 #define CLI_COMMAND_H
 
-#include "base/error.h"
+#include "base/bytes.h"
 
 #include <getopt.h>
 #include <stdio.h>
@@ -49,9 +49,15 @@ bool cli_parse_size(const char *option, const char *text, uint64_t most, uint64_
 /* The same for a CUDA version from 11.0 on. */
 bool cli_parse_version(const char *option, const char *text, int *version);
 
+/* Reads a whole file, or standard input for "-". On failure it prints why, and returns false. */
+bool cli_read_file(const char *path, struct cudli_bytes *contents);
+
+/* What to call `path` in a message: "standard input" for "-", and otherwise the path itself. */
+const char *cli_input_name(const char *path);
+
 /*
- * Reads a text file, or standard input for "-", into a string that the caller frees. It is UTF-8
- * with plain line ends and no byte-order mark. On failure it says why, and gives NULL.
+ * Like cli_read_file(), but returns the text as cudli_text_add() cleans it, in a string that the
+ * caller frees. On failure it prints why, and returns NULL.
  */
 char *cli_read_text(const char *path);
 

@@ -3,7 +3,9 @@
 
 #include "base/paths.h"
 #include "base/settings.h"
+#include "base/text.h"
 
+#include <errno.h>
 #include <stdlib.h>
 #include <string.h>
 
@@ -43,85 +45,47 @@ bool cli_parse_size(const char *option, const char *text, uint64_t most, uint64_
 
 bool cli_parse_version(const char *option, const char *text, int *version)
 {
-    *version = cudli_version_parse(text);
+    *version = cudli_release_parse(text);
     return *version >= CUDLI_OLDEST_DRIVER ||
            wrong(option, text, "a CUDA version from 11.0 on, such as 11.4");
 }
 
-static char *put_utf8(char *out, uint32_t code)
+bool cli_read_file(const char *path, struct cudli_bytes *contents)
 {
-    static const unsigned char leads[] = {0x00, 0xc0, 0xe0, 0xf0};
-    int more = (code >= 0x80) + (code >= 0x800) + (code >= 0x10000);
-    *out++ = (char)(leads[more] | code >> 6 * more);
-    while (more-- > 0)
-        *out++ = (char)(0x80 | (code >> 6 * more & 0x3f));
-    return out;
+    /* NVIDIA's largest libraries exceed 1 GiB. A stream gets less, since it may never end. */
+    struct cudli_file_info file = {0};
+    bool piped = strcmp(path, "-") == 0;
+    bool regular = !piped && cudli_file_info(path, &file) == 0 && file.kind == CUDLI_FILE_REGULAR;
+    size_t limit_gib = regular ? 8 : 1;
+    size_t limit = limit_gib << 30;
+    *contents = (struct cudli_bytes){0};
+    int error = file.size > limit ? EFBIG
+                : piped ? cudli_stream_read(stdin, limit, &contents->data, &contents->size)
+                        : cudli_file_read(path, limit, &contents->data, &contents->size);
+    if (error == EFBIG)
+        cli_fail(CLI_USAGE, "%s is larger than %zu GiB", cli_input_name(path), limit_gib);
+    else if (error)
+        cli_fail(CLI_USAGE, "cannot read %s: %s", cli_input_name(path), strerror(error));
+    return !error;
 }
 
-/*
- * PowerShell's `>` saves UTF-16, and marks it. Frees `bytes`. iconv() would need glibc's converter
- * modules, which slim systems leave out, and Windows has none.
- */
-static char *from_utf16(char *bytes, size_t *size)
+const char *cli_input_name(const char *path)
 {
-    const unsigned char *in = (const unsigned char *)bytes;
-    size_t high = in[0] == 0xff;
-    char *text = calloc(*size + 1, 2);
-    char *out = text;
-    bool valid = text && *size % 2 == 0;
-    uint32_t lead = 0;
-    for (size_t i = 0; valid && i < *size; i += 2) {
-        uint32_t unit = (uint32_t)in[i + high] << 8 | in[i + 1 - high];
-        valid = ((unit & 0xfc00) == 0xdc00) == (lead != 0);
-        if ((unit & 0xfc00) != 0xd800)
-            out = put_utf8(out, lead ? 0x10000 + ((lead & 0x3ff) << 10) + (unit & 0x3ff) : unit);
-        lead = (unit & 0xfc00) == 0xd800 ? unit : 0;
-    }
-    free(bytes);
-    if (!valid || lead) {
-        free(text);
-        return NULL;
-    }
-    *out = '\0';
-    *size = (size_t)(out - text);
-    return text;
-}
-
-/* Drops byte-order marks, of which joined files hold several, and makes every line end "\n". */
-static void tidy(char *text)
-{
-    char *out = text;
-    for (const char *in = text; *in; in++) {
-        if (strncmp(in, "\xef\xbb\xbf", 3) == 0)
-            in += 2;
-        else if (*in != '\r')
-            *out++ = *in;
-        else if (in[1] != '\n')
-            *out++ = '\n';
-    }
-    *out = '\0';
+    return strcmp(path, "-") == 0 ? "standard input" : path;
 }
 
 char *cli_read_text(const char *path)
 {
-    const size_t limit = (size_t)1 << 30;
-    bool piped = strcmp(path, "-") == 0;
-    const char *name = piped ? "standard input" : path;
-    char *text;
-    size_t size;
-    int error = piped ? cudli_stream_read(stdin, limit, &text, &size)
-                      : cudli_file_read(path, limit, &text, &size);
-    if (error) {
-        cli_fail(CLI_USAGE, "cannot read %s: %s", name, strerror(error));
+    struct cudli_bytes raw;
+    struct cudli_bytes text = {0};
+    if (!cli_read_file(path, &raw))
         return NULL;
-    }
-    if (strncmp(text, "\xff\xfe", 2) == 0 || strncmp(text, "\xfe\xff", 2) == 0)
-        text = from_utf16(text, &size);
-    if (!text || strlen(text) != size) {
-        cli_fail(CLI_USAGE, "%s is not text", name);
-        free(text);
-        return NULL;
-    }
-    tidy(text);
-    return text;
+    bool is_text = cudli_text_add(&text, cudli_bytes_view(&raw));
+    cudli_bytes_free(&raw);
+    if (is_text && cudli_bytes_extend(&text, 0))
+        return text.data;
+    cli_fail(CLI_USAGE, is_text ? "%s does not fit in memory" : "%s is not text",
+             cli_input_name(path));
+    cudli_bytes_free(&text);
+    return NULL;
 }

@@ -20,7 +20,7 @@ static size_t escape_length(const char *text)
     }
     if (start && text[1] == ']') { /* a hyperlink or a window title */
         size_t end = 2 + strcspn(text + 2, "\a\033\n");
-        return end + (text[end] == '\a') + 2 * (strncmp(text + end, "\033\\", 2) == 0);
+        return strncmp(text + end, "\033\\", 2) == 0 ? end + 2 : end + (text[end] == '\a');
     }
     return start && text[1] == '(' && text[2] == 'B' ? 3 : 0;
 }

@@ -180,7 +180,7 @@ static int read_log(struct job *job)
     cli_clean_tool_output(text);
     bool fits = log_read(text, &job->log);
     free(text);
-    const char *name = path && strcmp(path, "-") != 0 ? path : "standard input";
+    const char *name = cli_input_name(path ? path : "-");
     if (!fits)
         return cli_fail(CLI_NO, "%s has too many kernels to hold in memory", name);
     print_remarks(&job->log, name);
