@@ -1,7 +1,11 @@
-/* From a failure and the evidence around it, to a cause and a cure. */
+/*
+ * Explains why the driver did not load or start. The driver's error codes are ambiguous, so each
+ * rule here weighs the code against what the system's own files show (system_probe.h).
+ */
 #include "base/paths.h"
 #include "base/process.h"
 #include "base/sized.h"
+#include "known_causes.h"
 #include "state.h"
 #include "system_probe.h"
 
@@ -32,9 +36,11 @@ static const char *const problem_names[] = {
     [CUDL_PROBLEM_CONTAINER] = "container",
     [CUDL_PROBLEM_WSL_SHADOWED] = "wsl_shadowed",
     [CUDL_PROBLEM_FORKED] = "forked",
+    [CUDL_PROBLEM_FABRIC_NOT_READY] = "fabric_not_ready",
+    [CUDL_PROBLEM_MPS] = "mps",
 };
 
-/* Gives true, so that a rule can return it. */
+/* Records the cause and the advice. Returns true, so that a rule can end with `&& conclude()`. */
 CUDLI_PRINTF(4)
 static bool conclude(struct inquiry *inquiry, cudl_problem problem, const char *advice,
                      const char *cause, ...)
@@ -170,7 +176,7 @@ static bool releases_differ(struct inquiry *inquiry)
                     module[0] ? module : "unknown", inquiry->result.status);
 }
 
-/* The driver obeys this even where cudl ignores the environment. */
+/* Not cudli_setting(): the driver obeys this variable even where cudl ignores the environment. */
 static const char *visible_devices(void)
 {
     return cudli_process_getenv("CUDA_VISIBLE_DEVICES");
@@ -195,7 +201,7 @@ static bool all_devices_hidden(struct inquiry *inquiry)
     return list && (!list[0] || list[0] == '-') && devices_hidden(inquiry);
 }
 
-/* Any other list is to blame only if there may be a GPU for it to miss. */
+/* A list of ordinals or UUIDs is to blame only if the machine may have a GPU that it misses. */
 static bool list_misses_devices(struct inquiry *inquiry)
 {
     const struct cudli_system_facts *seen = &inquiry->evidence;
@@ -266,15 +272,23 @@ static bool no_gpu(struct inquiry *inquiry)
                "The NVIDIA driver loaded, but found no GPU.");
 }
 
+static bool code_is_telling(struct inquiry *inquiry)
+{
+    const struct cudli_known_cause *known = cudli_known_cause_of(inquiry->result.status);
+    return known && conclude(inquiry, known->problem, known->advice, "%s (error %d).", known->cause,
+                             inquiry->result.status);
+}
+
 static void explain_start(struct inquiry *inquiry)
 {
     /* The surest evidence comes first. */
     static bool (*const rules[])(struct inquiry *) = {
-        forked,          all_devices_hidden,  compat_fails,          wsl_shadowed,
-        releases_differ, node_closed,         container_lacks_gpu,   module_missing,
-        uvm_missing,     list_misses_devices, refuses_to_initialise, no_gpu,
+        forked,         all_devices_hidden, code_is_telling,     compat_fails,
+        wsl_shadowed,   releases_differ,    node_closed,         container_lacks_gpu,
+        module_missing, uvm_missing,        list_misses_devices, refuses_to_initialise,
+        no_gpu,
     };
-    for (size_t i = 0; i < sizeof rules / sizeof *rules; i++)
+    for (size_t i = 0; i < CUDLI_COUNT_OF(rules); i++)
         if (rules[i](inquiry))
             return;
     cudl_status status = inquiry->result.status;

@@ -17,7 +17,8 @@ configure_file(output: 'config.h', configuration: config)
 driver_file_name = windows ? 'nvcuda.dll' : 'libcuda.so.1'
 
 cudl_sources += files(
-  'bind.c', 'candidates.c', 'diagnosis.c', 'load.c', 'queries.c', 'search.c', 'table.c',
+  'bind.c', 'candidates.c', 'diagnosis.c', 'known_causes.c', 'load.c',
+  'queries.c', 'search.c', 'table.c',
   system_dir / 'system_probe.c', system_dir / 'driver_paths.c',
 )
 

@@ -57,6 +57,8 @@ typedef enum cudl_problem {
     CUDL_PROBLEM_CONTAINER = 13,          /**< The container was started without the GPU. */
     CUDL_PROBLEM_WSL_SHADOWED = 14,       /**< A Linux driver package hides WSL's driver. */
     CUDL_PROBLEM_FORKED = 15,             /**< The process was forked after CUDA was initialised. */
+    CUDL_PROBLEM_FABRIC_NOT_READY = 16,   /**< Fabric Manager has not set up the NVSwitches. */
+    CUDL_PROBLEM_MPS = 17,                /**< The Multi-Process Service refused the process. */
 } cudl_problem;
 
 /** A cause and its cure. The strings are empty when there is no problem. */

@@ -24,6 +24,21 @@ class Doctor(unittest.TestCase):
         driver = simulated("doctor", "--cuda", "13.0", CUDL_MAX_CUDA="11.2")[1]["driver"]
         self.assertEqual((driver["version"], driver["uncapped_version"]), (11020, 13000))
 
+    def test_it_says_that_a_cap_leaves_the_architecture(self):
+        def note(**env):
+            return simulated("doctor", "--cuda", "13.0", "--gpu", "H100", **env)[1]["cap_note"]
+
+        self.assertIsNone(note())
+        self.assertIn("sm_90, which no driver before CUDA 11.8 runs", note(CUDL_MAX_CUDA="11.4"))
+        self.assertEqual(
+            note(CUDL_MAX_CUDA="12.0"), "The cap cannot change the GPU's architecture."
+        )
+
+    def test_fabric_manager_is_the_cure_wherever_802_shows(self):
+        for call in ("cuInit", "cuDeviceGetCount", "cuModuleGetFunction"):
+            report = simulated("doctor", "--fail", f"{call}=802")[1]
+            self.assertIn("nvidia-fabricmanager", report["advice"])
+
     def test_with_no_driver_it_is_null(self):
         report = harness.cudl_json("doctor", env={"CUDL_DRIVER": "/nonexistent"})
         self.assertEqual((report["ok"], report["driver"]), (False, None))
@@ -37,7 +52,8 @@ class Doctor(unittest.TestCase):
             )
 
     def test_each_failure_to_start_has_its_own_cause(self):
-        causes = {3: "other", 803: "release_mismatch", 804: "compat_not_allowed", 802: "other"}
+        causes = {3: "other", 803: "release_mismatch", 804: "compat_not_allowed", 46: "other"}
+        causes |= {802: "fabric_not_ready", 805: "mps", 808: "mps"}
         for code, cause in causes.items():
             status, report, _ = simulated("doctor", "--fail", f"cuInit={code}")
             self.assertEqual((status, report["status"], report["problem_name"]), (1, code, cause))

@@ -1,9 +1,12 @@
+#include "arch/targets.h"
 #include "base/settings.h"
 #include "command.h"
 #include "driver.h"
 #include "json.h"
+#include "known_causes.h"
 #include "test_kernel.h"
 
+#include <cudl/architecture.h>
 #include <cudl/diagnosis.h>
 
 #include <string.h>
@@ -13,20 +16,23 @@ struct report {
     cudl_diagnosis diagnosis;
     int ordinal;
     struct trial trial;
+    char cap_note[256]; /* empty with no cap */
 };
 
 static const char *advice_for(cudl_status status)
 {
+    const struct cudli_known_cause *known = cudli_known_cause_of(status);
     switch (status) {
     case CUDL_ERROR_OUT_OF_MEMORY:
-    case CUDL_ERROR_DEVICE_UNAVAILABLE:
-        return "Other programs hold the GPU or its memory; `nvidia-smi` lists them.";
+        return "Other programs hold the GPU's memory; `nvidia-smi` lists them.";
     case CUDL_ERROR_JIT_COMPILER_NOT_FOUND:
         return "Install libnvidia-ptxjitcompiler of the same release as the driver.";
     case CUDL_ERROR_JIT_COMPILATION_DISABLED:
         return "Unset CUDA_DISABLE_PTX_JIT.";
     default:
-        return "See what `nvidia-smi` and `sudo dmesg` report. CUDL_TRACE=1 shows each call.";
+        return known
+                   ? known->advice
+                   : "See what `nvidia-smi` and `sudo dmesg` report. CUDL_TRACE=1 shows each call.";
     }
 }
 
@@ -57,6 +63,27 @@ static void try_devices(struct report *report)
     else if (!report->trial.right)
         find_fault(diagnosis, "wrong_result", "The test kernel ran, but its results were wrong.",
                    "The GPU may be faulty: look for Xid errors in `sudo dmesg`.");
+}
+
+/* A program that passes under the cap may still meet an older GPU on the older driver. */
+static void explain_cap(struct report *report)
+{
+    static const char limit[] = "The cap cannot change the GPU's architecture.";
+    int cap = report->driver.version;
+    if (cap == report->driver.uncapped_version)
+        return;
+    cudl_architecture gpu = {.size = sizeof gpu};
+    if (report->trial.device_name[0])
+        cudl_architecture_get_for_device(report->ordinal, &gpu);
+    int architecture = gpu.major * 10 + gpu.minor;
+    int first = cudli_arch_first_cuda(architecture, 0);
+    if (first > cap)
+        snprintf(report->cap_note, sizeof report->cap_note,
+                 "%s This one is sm_%d, which no driver before CUDA %d.%d runs, so a real CUDA "
+                 "%d.%d machine uses other device code.",
+                 limit, architecture, CUDLI_VERSION_PARTS(first), CUDLI_VERSION_PARTS(cap));
+    else
+        snprintf(report->cap_note, sizeof report->cap_note, "%s", limit);
 }
 
 static bool is_ok(const struct report *report)
@@ -90,6 +117,7 @@ static void write_json(const struct report *report)
     }
     json_end();
     json_string("device", report->trial.device_name[0] ? report->trial.device_name : NULL);
+    json_string("cap_note", report->cap_note[0] ? report->cap_note : NULL);
     json_integer("status", report->diagnosis.status);
     json_string("problem_name", ok ? NULL : report->diagnosis.name);
     json_string("problem", ok ? NULL : report->diagnosis.cause);
@@ -113,6 +141,8 @@ static void write_text(const struct report *report)
     }
     if (report->trial.device_name[0])
         printf("Device   %d: %s\n", report->ordinal, report->trial.device_name);
+    if (report->cap_note[0])
+        printf("Note     %s\n", report->cap_note);
     if (is_ok(report))
         printf("%sOK%s       The GPU ran a kernel, and its results were right.\n",
                cli_style(CLI_GOOD), plain);
@@ -132,6 +162,7 @@ static int run(int argc, char **argv)
     cudl_diagnose(&report.diagnosis);
     if (report.diagnosis.problem == CUDL_PROBLEM_NONE)
         try_devices(&report);
+    explain_cap(&report);
     if (json)
         write_json(&report);
     else
@@ -150,7 +181,8 @@ const struct cli_command cli_doctor = {
         "on the system, and exits 0 only if a GPU ran the kernel.\n"
         "\n"
         "Options:\n"
-        "  --json  Print {ok, driver, candidates, device, status, problem_name, problem, advice}\n"
+        "  --json  Print {ok, driver, candidates, device, cap_note, status, problem_name,\n"
+        "          problem, advice}\n"
         "\n"
         "Example:\n"
         "  cudl doctor --json\n",
