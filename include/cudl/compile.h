@@ -11,9 +11,12 @@
 
 CUDL_BEGIN_DECLS
 
-/** The most bytes that one source, header or link input may have: 256 MiB. */
+/** Input past one of these limits fails at once with CUDL_ERROR_TOO_LARGE. */
 enum {
-    CUDL_COMPILE_INPUT_LIMIT = 268435456
+    /** The most bytes that one source, header or link input may have: 256 MiB. */
+    CUDL_COMPILE_INPUT_LIMIT = 268435456,
+    /** How deep the brackets of one source or header may nest. Since 1.1. */
+    CUDL_COMPILE_NESTING_LIMIT = 4096,
 };
 
 /** Flags for cudl_compile_options. */

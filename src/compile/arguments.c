@@ -4,7 +4,7 @@
 
 static const struct {
     uint64_t flag;
-    const char *words[CUDLI_DIALECT_COUNT];
+    const char *arguments[CUDLI_DIALECT_COUNT];
 } flags[] = {
     {CUDL_COMPILE_RELOCATABLE, {"-rdc=true", NULL, NULL, "-c"}},
     {CUDL_COMPILE_FLUSH_TO_ZERO, {"-ftz=true", "-ftz=1", "-ftz=1", NULL}},
@@ -15,17 +15,17 @@ static const struct {
 };
 
 void cudli_arguments_add_flags(const struct cudli_job *job, enum cudli_dialect dialect,
-                               struct cudli_bytes *words)
+                               struct cudli_bytes *arguments)
 {
     for (size_t i = 0; i < sizeof flags / sizeof *flags; i++)
-        if (cudli_job_has(job, flags[i].flag) && flags[i].words[dialect])
-            cudli_string_list_add(words, "", flags[i].words[dialect]);
+        if (cudli_job_has(job, flags[i].flag) && flags[i].arguments[dialect])
+            cudli_string_list_add(arguments, "", flags[i].arguments[dialect]);
 }
 
-void cudli_arguments_add_given(const struct cudli_job *job, struct cudli_bytes *words)
+void cudli_arguments_add_given(const struct cudli_job *job, struct cudli_bytes *arguments)
 {
     for (size_t i = 0; i < job->options.argument_count; i++)
-        cudli_string_list_add(words, "", job->options.arguments[i]);
+        cudli_string_list_add(arguments, "", job->options.arguments[i]);
 }
 
 /* The names, less their dashes, of the options that are known to touch no file. */

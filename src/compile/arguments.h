@@ -14,9 +14,9 @@ enum cudli_dialect {
 
 /* Adds a word for each of the job's flags that the dialect has one for. */
 void cudli_arguments_add_flags(const struct cudli_job *job, enum cudli_dialect dialect,
-                               struct cudli_bytes *words);
+                               struct cudli_bytes *arguments);
 
-void cudli_arguments_add_given(const struct cudli_job *job, struct cudli_bytes *words);
+void cudli_arguments_add_given(const struct cudli_job *job, struct cudli_bytes *arguments);
 
 enum cudli_argument_role {
     CUDLI_ARGUMENT_UNKNOWN, /* it may read or write a file */

@@ -18,7 +18,7 @@ static bool found_none(cudl_status status)
 }
 
 /* nvcc reads the host compiler's headers, from folders that only that compiler knows: no cache. */
-static const struct cudli_route through_nvcc = {NULL, cudli_nvcc_compile};
+static const struct cudli_pipeline through_nvcc = {NULL, cudli_nvcc_compile};
 
 static cudl_status fall_back_on_nvcc(struct cudli_job *job, cudl_status for_nvrtc)
 {
@@ -26,7 +26,7 @@ static cudl_status fall_back_on_nvcc(struct cudli_job *job, cudl_status for_nvrt
     snprintf(reason, sizeof reason, "%s", cudl_last_error());
     cudl_status status = cudli_job_find_toolkit(job, CUDL_TOOLKIT_NVCC, 0);
     if (status == CUDL_SUCCESS)
-        return cudli_route_take(job, through_nvcc);
+        return cudli_pipeline_run(job, through_nvcc);
     if (status == CUDL_ERROR_NO_TOOLKIT || status == for_nvrtc)
         return cudli_fail(for_nvrtc, "%s", reason);
     return status;
@@ -36,7 +36,7 @@ static cudl_status compile_cuda(struct cudli_job *job)
 {
     if (cudli_job_has(job, CUDL_COMPILE_USE_NVCC)) {
         CUDLI_RETURN_ON_ERROR(cudli_job_find_toolkit(job, CUDL_TOOLKIT_NVCC, 0));
-        return cudli_route_take(job, through_nvcc);
+        return cudli_pipeline_run(job, through_nvcc);
     }
     cudl_status status = cudli_job_find_toolkit(job, CUDL_TOOLKIT_NVRTC, CUDL_TOOLKIT_HEADERS);
     if (status != CUDL_SUCCESS)
@@ -44,7 +44,7 @@ static cudl_status compile_cuda(struct cudli_job *job)
     if (cudli_tool_version(job, CUDL_TOOLKIT_NVRTC) < FIRST_NVRTC_WITH_CUBIN &&
         job->options.output == CUDL_CODE_AUTO)
         job->options.output = CUDL_CODE_PTX;
-    return cudli_route_take(job, (struct cudli_route){"nvrtc", cudli_nvrtc_compile});
+    return cudli_pipeline_run(job, (struct cudli_pipeline){"nvrtc", cudli_nvrtc_compile});
 }
 
 static cudl_status assemble_source(struct cudli_job *job)
@@ -78,8 +78,8 @@ static cudl_status compile_ptx(struct cudli_job *job)
         if (status != CUDL_SUCCESS && !found_none(status))
             return status;
     }
-    return cudli_route_take(job,
-                            (struct cudli_route){job->toolkit ? "ptx" : NULL, assemble_source});
+    return cudli_pipeline_run(job,
+                            (struct cudli_pipeline){job->toolkit ? "ptx" : NULL, assemble_source});
 }
 
 static cudl_status compile(struct cudli_job *job, cudl_code_kind kind, const void *source,
@@ -101,7 +101,19 @@ static cudl_status compile(struct cudli_job *job, cudl_code_kind kind, const voi
     if (kind == CUDL_CODE_PTX)
         return compile_ptx(job);
     CUDLI_RETURN_ON_ERROR(cudli_nvvm_find(job));
-    return cudli_route_take(job, (struct cudli_route){"nvvm", cudli_nvvm_compile});
+    return cudli_pipeline_run(job, (struct cudli_pipeline){"nvvm", cudli_nvvm_compile});
+}
+
+struct source {
+    cudl_code_kind kind;
+    const void *code;
+    size_t size;
+};
+
+static cudl_status compile_memory(struct cudli_job *job, const void *user)
+{
+    const struct source *source = user;
+    return compile(job, source->kind, source->code, source->size);
 }
 
 cudl_status cudl_compile(cudl_code_kind kind, const void *source, size_t bytes,
@@ -110,11 +122,15 @@ cudl_status cudl_compile(cudl_code_kind kind, const void *source, size_t bytes,
     if (!compilation)
         return cudli_fail(CUDL_ERROR_INVALID_VALUE, "%s: `compilation` is NULL.", __func__);
     *compilation = NULL;
-    struct cudli_job job;
-    cudl_status status = cudli_job_start(&job, __func__, options, 1);
-    if (status == CUDL_SUCCESS)
-        status = compile(&job, kind, source, bytes);
-    return cudli_route_finish(&job, status, compilation);
+    const struct cudli_job_request request = {
+        .caller = __func__,
+        .options = options,
+        .input_count = 1,
+        .source_bytes = bytes || !source ? bytes : strnlen(source, CUDL_COMPILE_INPUT_LIMIT),
+        .work = compile_memory,
+        .user = &(struct source){kind, source, bytes},
+    };
+    return cudli_job_run(&request, compilation);
 }
 
 static cudl_status read_source(const char *caller, const char *path, char **bytes, size_t *size)
@@ -134,6 +150,18 @@ static cudl_status read_source(const char *caller, const char *path, char **byte
     return CUDL_SUCCESS;
 }
 
+static cudl_status compile_file(struct cudli_job *job, const void *path)
+{
+    char *bytes = NULL;
+    size_t size = 0;
+    if (!job->options.name)
+        job->options.name = path;
+    CUDLI_RETURN_ON_ERROR(read_source(job->caller, path, &bytes, &size));
+    cudl_status status = compile(job, cudli_code_kind_of_name(path), bytes, size);
+    free(bytes);
+    return status;
+}
+
 cudl_status cudl_compile_file(const char *path, const cudl_compile_options *options,
                               cudl_compilation **compilation)
 {
@@ -142,17 +170,14 @@ cudl_status cudl_compile_file(const char *path, const cudl_compile_options *opti
     if (!path || !compilation)
         return cudli_fail(CUDL_ERROR_INVALID_VALUE, "%s: the path or `compilation` is NULL.",
                           __func__);
-    struct cudli_job job;
-    char *bytes = NULL;
-    size_t size = 0;
-    cudl_status status = cudli_job_start(&job, __func__, options, 1);
-    if (!job.options.name)
-        job.options.name = path;
-    if (status == CUDL_SUCCESS)
-        status = read_source(__func__, path, &bytes, &size);
-    if (status == CUDL_SUCCESS)
-        status = compile(&job, cudli_code_kind_of_name(path), bytes, size);
-    status = cudli_route_finish(&job, status, compilation);
-    free(bytes);
-    return status;
+    struct cudli_file_info file;
+    const struct cudli_job_request request = {
+        .caller = __func__,
+        .options = options,
+        .input_count = 1,
+        .source_bytes = cudli_file_info(path, &file) == 0 ? file.size : 0,
+        .work = compile_file,
+        .user = path,
+    };
+    return cudli_job_run(&request, compilation);
 }

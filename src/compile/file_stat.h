@@ -13,13 +13,13 @@ struct cudli_file_stat {
 };
 
 /* Follows links. Gives 0 or an errno, which is ENOENT whenever there is no such file. */
-int cudli_file_stat_get(const char *path, struct cudli_file_stat *stamp);
+int cudli_file_stat_get(const char *path, struct cudli_file_stat *file_stat);
 
 /*
  * File times move in ticks, so a second write in the tick of the first leaves the stamp as it was.
  * This waits for that tick to end. False if that would take more than some milliseconds.
  */
-bool cudli_file_stat_settle(const struct cudli_file_stat *stamp);
+bool cudli_file_stat_settle(const struct cudli_file_stat *file_stat);
 
 /* The clock that file times follow, in nanoseconds since 1970. */
 uint64_t cudli_file_time_now(void);

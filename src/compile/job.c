@@ -3,6 +3,7 @@
 #include "base/settings.h"
 #include "base/sized.h"
 #include "code/code.h"
+#include "source_text.h"
 
 #include <limits.h>
 #include <stdlib.h>
@@ -99,13 +100,12 @@ static cudl_status check_options(const struct cudli_job *job)
     return check_lists(job);
 }
 
-cudl_status cudli_job_start(struct cudli_job *job, const char *caller,
-                            const cudl_compile_options *options, size_t input_count)
+cudl_status cudli_job_init(struct cudli_job *job, const struct cudli_job_request *request)
 {
-    *job = (struct cudli_job){.caller = caller};
-    snprintf(job->earlier_error, sizeof job->earlier_error, "%s", cudl_last_error());
-    CUDLI_RETURN_ON_ERROR(
-        cudli_sized_read(&job->options, sizeof job->options, options, "cudl_compile_options"));
+    size_t input_count = request->input_count;
+    *job = (struct cudli_job){.caller = request->caller};
+    CUDLI_RETURN_ON_ERROR(cudli_sized_read(&job->options, sizeof job->options, request->options,
+                                           "cudl_compile_options"));
     CUDLI_RETURN_ON_ERROR(check_options(job));
     for (size_t i = 0; i < job->options.header_count; i++) {
         cudli_code_add_text(&job->header_texts, cudli_view_of(job->options.header_texts[i]));
@@ -119,18 +119,15 @@ cudl_status cudli_job_start(struct cudli_job *job, const char *caller,
     return CUDL_SUCCESS;
 }
 
-cudl_status cudli_job_end(struct cudli_job *job, cudl_status status)
+void cudli_job_free(struct cudli_job *job)
 {
     for (size_t i = 0; i < job->input_count; i++)
-        cudli_bytes_free(&job->inputs[i].text);
+        cudli_bytes_free(&job->inputs[i].owned);
     free(job->inputs);
     cudli_bytes_free(&job->header_texts);
     cudl_toolkit_destroy(job->toolkit);
     cudli_dependencies_free(&job->dependencies);
     cudl_compilation_destroy(job->result);
-    if (status == CUDL_SUCCESS && strcmp(cudl_last_error(), job->earlier_error) != 0)
-        cudli_set_error("%s", job->earlier_error);
-    return status;
 }
 
 cudl_status cudli_job_set_input(struct cudli_job *job, size_t index, cudl_code_kind kind,
@@ -148,12 +145,24 @@ cudl_status cudli_job_set_input(struct cudli_job *job, size_t index, cudl_code_k
         return size ? CUDL_SUCCESS
                     : cudli_fail(CUDL_ERROR_INVALID_VALUE, "%s: %s is binary, so give its size.",
                                  job->caller, name);
-    if (!cudli_code_add_text(&input->text, given))
+    if (!cudli_code_add_text(&input->owned, given))
         return cudli_fail(CUDL_ERROR_INVALID_VALUE,
                           "%s: %s is not text, since it holds a NUL byte. Save it as UTF-8.",
                           job->caller, name);
-    input->code = cudli_bytes_view(&input->text);
-    return input->text.failed ? cudli_job_out_of_memory(job) : CUDL_SUCCESS;
+    input->code = cudli_bytes_view(&input->owned);
+    return input->owned.failed ? cudli_job_out_of_memory(job) : CUDL_SUCCESS;
+}
+
+cudl_status cudli_job_check_nesting(const struct cudli_job *job, const char *name,
+                                    struct cudli_view text)
+{
+    size_t line = cudli_source_find_deep_nesting(text);
+    if (line == 0)
+        return CUDL_SUCCESS;
+    return cudli_fail(CUDL_ERROR_TOO_LARGE,
+                      "%s: line %zu of %s nests brackets deeper than the limit of %d. Split the "
+                      "expression with temporary variables.",
+                      job->caller, line, name, CUDL_COMPILE_NESTING_LIMIT);
 }
 
 void cudli_job_credit(struct cudli_job *job, const char *title, int version)

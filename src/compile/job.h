@@ -1,4 +1,7 @@
-/* One compile or link, from its checked options to its result. */
+/*
+ * A job is one call of cudl_compile() or cudl_compile_link(): its checked options, its inputs, the
+ * tools chosen for it and its result. docs/internals/compile-pipeline.md follows one through.
+ */
 #ifndef CUDLI_COMPILE_JOB_H
 #define CUDLI_COMPILE_JOB_H
 
@@ -10,66 +13,70 @@
 struct cudli_input {
     cudl_code_kind kind;
     const char *name;
-    struct cudli_view code;  /* a NUL follows text */
-    struct cudli_bytes text; /* holds `code` if that is text */
+    struct cudli_view code;   /* if the input is text, a NUL follows it */
+    struct cudli_bytes owned; /* holds `code`, unless that is still the caller's memory */
 };
 
 struct cudli_job {
-    const char *caller;
-    cudl_compile_options options; /* `output` and `driver_version` are settled in here */
+    const char *caller; /* the public function, which starts every error message */
+    /* The user's options. `output` and `driver_version` are filled in as they become known. */
+    cudl_compile_options options;
     struct cudli_input *inputs;
     size_t input_count;
-    struct cudli_bytes header_texts; /* words: the options' texts, tidied */
+    struct cudli_bytes header_texts; /* a string list: the headers in memory, as clean text */
 
-    int architecture;      /* 90 for sm_90 */
-    char suffix[2];        /* "a", "f" or "" */
-    bool exact;            /* PTX for an earlier architecture will not do */
-    cudl_device device;    /* if there is no `options.arch` */
-    cudl_toolkit *toolkit; /* NULL for work that needs none */
-    char libdevice[CUDLI_PATH_MAX];
+    int architecture; /* 90 for sm_90 */
+    char suffix[2];   /* "a" for sm_90a, "f" for sm_100f, or "" */
+    bool exact;       /* whether PTX for an earlier architecture is ruled out */
+
+    cudl_toolkit *toolkit;          /* NULL if the job needs none */
+    char libdevice[CUDLI_PATH_MAX]; /* the file to link NVVM IR with, or "" */
+    char ptxas[CUDLI_PATH_MAX];     /* the program that assembles PTX, or "" */
 
     struct cudli_dependencies dependencies;
     cudl_compilation *result;
-    char earlier_error[CUDLI_MESSAGE_SIZE];
 };
 
-/* Reads and checks the options. The job must be ended whatever this gives. */
-cudl_status cudli_job_start(struct cudli_job *job, const char *caller,
-                            const cudl_compile_options *options, size_t input_count);
+/* What a public function asks cudli_job_run() to do. */
+struct cudli_job_request {
+    const char *caller;
+    const cudl_compile_options *options; /* as the user gave them; may be NULL */
+    size_t input_count;
+    size_t source_bytes; /* sizes the stack; an estimate will do */
+    cudl_status (*work)(struct cudli_job *job, const void *user);
+    const void *user;
+};
 
-/* Gives `status` back. After a success, no attempt that failed on the way shows as an error. */
-cudl_status cudli_job_end(struct cudli_job *job, cudl_status status);
+/* ---- job_run.c ---- */
 
-/* Checks one input, and tells its kind if that is CUDL_CODE_AUTO. */
+/*
+ * Makes a job and calls the request's `work`, on a stack that is large enough for the compilers.
+ * `*compilation` gets the result after a success, and the log after a compile or link error. It is
+ * not written otherwise. `compilation` itself may be NULL.
+ */
+cudl_status cudli_job_run(const struct cudli_job_request *request, cudl_compilation **compilation);
+
+/* Whether any thread of the process is inside cudli_job_run(). */
+bool cudli_job_any_running(void);
+
+/* ---- job.c ---- */
+
+/* Reads and checks the options. Call cudli_job_free() afterwards, even after a failure. */
+cudl_status cudli_job_init(struct cudli_job *job, const struct cudli_job_request *request );
+void cudli_job_free(struct cudli_job *job);
+
+/* Checks one input and cleans its text. Detects the input's kind if `kind` is CUDL_CODE_AUTO. */
 cudl_status cudli_job_set_input(struct cudli_job *job, size_t index, cudl_code_kind kind,
                                 const char *name, const void *code, size_t size);
 
-/* Settles the architecture and the driver's version, from the options or else from a GPU. */
-cudl_status cudli_job_find_target(struct cudli_job *job);
+/* Fails with CUDL_ERROR_TOO_LARGE if the brackets of the source or header `name` nest too deep. */
+cudl_status cudli_job_check_nesting(const struct cudli_job *job, const char *name,
+                                    struct cudli_view text);
 
-/* The options' device, else the current context's, else the first. */
-cudl_status cudli_job_find_device(const struct cudli_job *job, cudl_device *device);
-
-/* Replaces the job's toolkit by one with the `required` parts, and notes any `wanted` that it has.
- */
-cudl_status cudli_job_find_toolkit(struct cudli_job *job, unsigned required, unsigned wanted);
-
-/* Sets the kind of the result, and the name of its architecture. */
-void cudli_job_set_form(struct cudli_job *job, cudl_code_kind kind, int architecture);
-
-/*
- * The same, for a compiler whose best architecture for this GPU is `best` (0 for none): a cubin if
- * that is the GPU's own, else PTX. Fails if the options, the GPU or the driver rule that out.
- */
-cudl_status cudli_job_choose_form(struct cudli_job *job, cudl_toolkit_part compiler, int best);
-
-/* That, with what the compiler's version is known to support. */
-cudl_status cudli_job_choose_form_by_version(struct cudli_job *job, cudl_toolkit_part compiler);
-
-/* Adds such as "NVRTC 12.4" to the result's list of compilers. */
+/* Adds a tool, such as "NVRTC 12.4", to the result's list of compilers. 0 leaves the version out. */
 void cudli_job_credit(struct cudli_job *job, const char *title, int version);
 
-/* Fails with the log's first error, or with `reason` if the log has none. */
+/* Fails with the first error in the result's log. If the log is empty, `reason` becomes that. */
 cudl_status cudli_job_fail(struct cudli_job *job, cudl_status status, const char *reason);
 
 cudl_status cudli_job_out_of_memory(const struct cudli_job *job);
@@ -78,5 +85,44 @@ static inline bool cudli_job_has(const struct cudli_job *job, uint64_t flag)
 {
     return (job->options.flags & flag) != 0;
 }
+
+/* ---- job_arch.c ---- */
+
+/* Sets the architecture and the driver version from the options, or else from the job's GPU. */
+cudl_status cudli_job_find_target(struct cudli_job *job);
+
+/* The job's GPU: the options' device, else that of the caller's context, else the first. */
+cudl_status cudli_job_find_device(const struct cudli_job *job, cudl_device *device);
+
+/*
+ * Replaces the job's toolkit by one that has the `required` parts and suits the architecture and
+ * the driver. The search also looks up the `wanted` parts, and no others.
+ */
+cudl_status cudli_job_find_toolkit(struct cudli_job *job, unsigned required, unsigned wanted);
+
+/* The same search, among the toolkits that `accept` returns true for. If there is none, the job
+ * keeps the toolkit that it had. */
+bool cudli_job_find_toolkit_if(struct cudli_job *job, unsigned required, unsigned wanted,
+                               bool (*accept)(const cudl_toolkit *toolkit, const void *user),
+                               const void *user);
+
+/* The include folders of the job's toolkit, followed by a NULL. */
+const char *const *cudli_job_toolkit_includes(const struct cudli_job *job);
+
+/* Sets the kind of the result, and the name of its architecture. */
+void cudli_job_set_form(struct cudli_job *job, cudl_code_kind kind, int architecture);
+
+/*
+ * Decides between a cubin and PTX, and calls cudli_job_set_form(). `best` is the highest
+ * architecture up to the job's that `compiler` supports, or 0 if there is none. Fails if no form
+ * satisfies the options, the GPU and the driver.
+ */
+cudl_status cudli_job_choose_form(struct cudli_job *job, cudl_toolkit_part compiler, int best);
+
+/*
+ * Calls cudli_job_choose_form() with the best architecture that this version of the compiler
+ * supports, according to cudl's table.
+ */
+cudl_status cudli_job_choose_form_by_version(struct cudli_job *job, cudl_toolkit_part compiler);
 
 #endif

@@ -45,14 +45,15 @@ cudl_status cudli_job_find_device(const struct cudli_job *job, cudl_device *devi
 static cudl_status ask_gpu(struct cudli_job *job)
 {
     cudl_driver_info driver = {.size = sizeof driver};
+    cudl_device device;
     int major;
     int minor;
     CUDLI_RETURN_ON_ERROR(cudl_driver_get_info(&driver));
-    CUDLI_RETURN_ON_ERROR(cudli_job_find_device(job, &job->device));
+    CUDLI_RETURN_ON_ERROR(cudli_job_find_device(job, &device));
     CUDLI_RETURN_ON_ERROR(cudl_device_get_attribute(
-        job->device, CUDL_DEVICE_ATTRIBUTE_COMPUTE_CAPABILITY_MAJOR, &major));
+        device, CUDL_DEVICE_ATTRIBUTE_COMPUTE_CAPABILITY_MAJOR, &major));
     CUDLI_RETURN_ON_ERROR(cudl_device_get_attribute(
-        job->device, CUDL_DEVICE_ATTRIBUTE_COMPUTE_CAPABILITY_MINOR, &minor));
+        device, CUDL_DEVICE_ATTRIBUTE_COMPUTE_CAPABILITY_MINOR, &minor));
     job->architecture = major * 10 + minor;
     if (!job->options.driver_version)
         job->options.driver_version = driver.version;
@@ -75,11 +76,12 @@ static bool driver_reads_ptx(const struct cudli_job *job)
     return job->options.driver_version && !cudli_job_has(job, CUDL_COMPILE_RELOCATABLE);
 }
 
-cudl_status cudli_job_find_toolkit(struct cudli_job *job, unsigned required, unsigned wanted)
+static cudl_toolkit_options describe_search(const struct cudli_job *job, unsigned required,
+ unsigned wanted)
 {
     bool ptx = job->options.output == CUDL_CODE_PTX && driver_reads_ptx(job);
-    cudl_toolkit_options search = {
-        .size = sizeof search,
+    return (cudl_toolkit_options){
+        .size = sizeof(cudl_toolkit_options),
         .root = job->options.toolkit,
         .driver_version = job->options.driver_version,
         .architecture = job->architecture,
@@ -87,8 +89,36 @@ cudl_status cudli_job_find_toolkit(struct cudli_job *job, unsigned required, uns
         .skipped = ~(required | wanted),
         .flags = (ptx ? CUDL_TOOLKIT_NEED_PTX : 0) | (job->exact ? CUDL_TOOLKIT_NEED_CUBIN : 0),
     };
+}
+
+cudl_status cudli_job_find_toolkit(struct cudli_job *job, unsigned required, unsigned wanted)
+{
+    cudl_toolkit_options search = describe_search(job, required, wanted);
     cudl_toolkit_destroy(job->toolkit);
     return cudli_toolkit_find(job->caller, &search, &job->toolkit);
+}
+
+bool cudli_job_find_toolkit_if(struct cudli_job *job, unsigned required, unsigned wanted,
+                               bool (*accept)(const cudl_toolkit *toolkit, const void *user),
+                               const void *user)
+{
+    cudl_toolkit_options search = describe_search(job, required, wanted);
+    cudl_toolkit *found = cudli_toolkit_find_if(&search, accept, user);
+    if (!found)
+        return false;
+    cudl_toolkit_destroy(job->toolkit);
+    job->toolkit = found;
+    return true;
+}
+
+const char *const *cudli_job_toolkit_includes(const struct cudli_job *job)
+{
+    static const char *const none[] = {NULL};
+    cudl_toolkit_info info = {.size = sizeof info};
+    if (!job->toolkit)
+        return none;
+    cudl_toolkit_get_info(job->toolkit, &info);
+    return info.include_folders;
 }
 
 void cudli_job_set_form(struct cudli_job *job, cudl_code_kind kind, int architecture)

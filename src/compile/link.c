@@ -3,7 +3,7 @@
 #include "base/sized.h"
 #include "code/code.h"
 #include "compile/backends/tools.h"
-#include "compile/cache/name_set.h"
+#include "compile/name_set.h"
 #include "pipeline.h"
 
 #include <cudl/loader.h>
@@ -48,7 +48,7 @@ static cudl_status check_kernels(struct cudli_job *job)
     while (lost && cudli_name_set_has(&kept, 'k', cudli_view_of(lost)))
         lost = cudli_string_list_next(&expected, lost);
     cudl_status status = CUDL_SUCCESS;
-    if (expected.failed || present.failed || kept.words.failed || job->result->image.failed)
+    if (expected.failed || present.failed || kept.names.failed || job->result->image.failed)
         status = cudli_job_out_of_memory(job);
     else if (lost || kept.count == 0)
         status = fail_lost(job, lost);
@@ -107,23 +107,23 @@ static cudl_status find_nvjitlink(struct cudli_job *job)
 
 static cudl_status link_inputs(struct cudli_job *job)
 {
-    const struct cudli_route in_driver = {NULL, link_in_driver};
+    const struct cudli_pipeline in_driver = {NULL, link_in_driver};
     const char *beyond = beyond_the_driver(job);
     if (cudli_job_has(job, CUDL_COMPILE_USE_DRIVER_LINKER)) {
         if (beyond)
             return cudli_fail(CUDL_ERROR_NOT_SUPPORTED,
                               "%s: the driver's linker cannot take %s. Use nvJitLink.", job->caller,
                               beyond);
-        return cudli_route_take(job, in_driver);
+        return cudli_pipeline_run(job, in_driver);
     }
     cudl_status status = find_nvjitlink(job);
     if (status == CUDL_SUCCESS)
-        return cudli_route_take(job, (struct cudli_route){"link", link_with_nvjitlink});
+        return cudli_pipeline_run(job, (struct cudli_pipeline){"link", link_with_nvjitlink});
     if (beyond || (status != CUDL_ERROR_NO_TOOLKIT && status != CUDL_ERROR_VERSION_MISMATCH))
         return status;
     char reason[CUDLI_MESSAGE_SIZE];
     snprintf(reason, sizeof reason, "%s", cudl_last_error());
-    cudl_status linked = cudli_route_take(job, in_driver);
+    cudl_status linked = cudli_pipeline_run(job, in_driver);
     if (linked == CUDL_ERROR_NO_DRIVER || linked == CUDL_ERROR_NO_DEVICE)
         return cudli_fail(status, "%s", reason);
     return linked;
@@ -152,6 +152,16 @@ static cudl_status read_inputs(struct cudli_job *job, const cudl_compile_input *
     return CUDL_SUCCESS;
 }
 
+static cudl_status read_and_link(struct cudli_job *job, const void *inputs)
+{
+    CUDLI_RETURN_ON_ERROR(read_inputs(job, inputs));
+    CUDLI_RETURN_ON_ERROR(link_inputs(job));
+    /* The expressions of a link are lowered already, so each is its own name. */
+    for (size_t i = 0; i < 2 * job->options.expression_count; i++)
+        cudli_string_list_add(&job->result->names, "", job->options.expressions[i / 2]);
+    return CUDL_SUCCESS;
+}
+
 cudl_status cudl_compile_link(const cudl_compile_input *inputs, size_t count,
                               const cudl_compile_options *options, cudl_compilation **compilation)
 {
@@ -161,14 +171,12 @@ cudl_status cudl_compile_link(const cudl_compile_input *inputs, size_t count,
         return cudli_fail(CUDL_ERROR_INVALID_VALUE,
                           "%s: give from 1 to %d inputs, and a place for the compilation.",
                           __func__, MOST_INPUTS);
-    struct cudli_job job;
-    cudl_status status = cudli_job_start(&job, __func__, options, count);
-    if (status == CUDL_SUCCESS)
-        status = read_inputs(&job, inputs);
-    if (status == CUDL_SUCCESS)
-        status = link_inputs(&job);
-    /* The expressions of a link are lowered already, so each is its own name. */
-    for (size_t i = 0; status == CUDL_SUCCESS && i < 2 * job.options.expression_count; i++)
-        cudli_string_list_add(&job.result->names, "", job.options.expressions[i / 2]);
-    return cudli_route_finish(&job, status, compilation);
+    const struct cudli_job_request request = {
+        .caller = __func__,
+        .options = options,
+        .input_count = count,
+        .work = read_and_link,
+        .user = inputs,
+    };
+    return cudli_job_run(&request, compilation);
 }

@@ -5,9 +5,22 @@
 #include "compile/cache/headers.h"
 #include "compile/cache/key.h"
 
-static cudl_status run(struct cudli_job *job, struct cudli_route route)
+#include <string.h>
+
+/* Checks what the compiler will read, and lists in the job's dependencies the files among that. */
+static cudl_status inspect_sources(struct cudli_job *job)
 {
-    CUDLI_RETURN_ON_ERROR(route.run(job));
+    for (const struct cudli_input *input = job->inputs; input < job->inputs + job->input_count;
+         input++)
+        if (input->owned.data && input->kind <= CUDL_CODE_PTX)
+            CUDLI_RETURN_ON_ERROR(cudli_job_check_nesting(job, input->name, input->code));
+    return job->inputs[0].kind == CUDL_CODE_CUDA ? cudli_headers_follow(job) : CUDL_SUCCESS;
+}
+
+static cudl_status run_tools(struct cudli_job *job, struct cudli_pipeline pipeline)
+{
+    CUDLI_RETURN_ON_ERROR(inspect_sources(job));
+    CUDLI_RETURN_ON_ERROR(pipeline.run(job));
     if (job->result->image.size > 0 || cudli_compilation_is_short(job->result))
         return CUDL_SUCCESS;
     cudli_bytes_print(&job->result->log,
@@ -17,70 +30,72 @@ static cudl_status run(struct cudli_job *job, struct cudli_route route)
     return cudli_job_fail(job, CUDL_ERROR_COMPILE_FAILED, "");
 }
 
-/* Everything was noted before the tools ran. If it still holds, that is what they saw. */
-static void store(struct cudli_job *job, struct cudli_route route, const struct cudli_cache *cache,
-                  struct cudli_view key)
+/* The dependencies were noted before the tools ran. If they still hold, the tools saw the same. */
+static void check_nothing_changed(struct cudli_job *job, struct cudli_pipeline pipeline,
+                                  struct cudli_view key)
 {
     struct cudli_dependencies *dependencies = &job->dependencies;
     struct cudli_bytes key_now = {0};
-    cudli_key_build(job, route.name, &key_now);
+    cudli_key_build(job, pipeline.name, &key_now);
     if (dependencies->stored.failed || dependencies->watched.failed ||
         cudli_compilation_is_short(job->result))
-        cudli_dependencies_doubt(dependencies, "the host", "ran out of memory");
+        cudli_dependencies_forbid_caching(dependencies, "the host", "ran out of memory");
     else if (!cudli_view_equal(key, cudli_bytes_view(&key_now)) ||
              !cudli_dependencies_hold(cudli_bytes_view(&dependencies->stored)) ||
              !cudli_dependencies_hold(cudli_bytes_view(&dependencies->watched)))
-        cudli_dependencies_doubt(dependencies, "a file or a folder", "changed during the compile");
+        cudli_dependencies_forbid_caching(dependencies, "a file or a folder",
+                                          "changed during the compile");
     cudli_bytes_free(&key_now);
-    if (!dependencies->doubt[0])
-        cudli_cache_store(cache, key, cudli_bytes_view(&dependencies->stored), job->inputs[0].name,
-                          job->result);
 }
 
-static cudl_status run_and_store(struct cudli_job *job, struct cudli_route route,
+static cudl_status run_and_store(struct cudli_job *job, struct cudli_pipeline pipeline,
                                  const struct cudli_cache *cache, struct cudli_view key)
 {
-    const char *doubt = job->dependencies.doubt;
-    if (!doubt[0] && job->inputs[0].kind == CUDL_CODE_CUDA)
-        cudli_headers_follow(job);
-    CUDLI_RETURN_ON_ERROR(run(job, route));
-    if (!doubt[0])
-        store(job, route, cache, key);
-    if (doubt[0])
-        cudli_log(CUDL_LOG_INFO, "%s is not cached: %s.", job->inputs[0].name, doubt);
+    const char *name = job->inputs[0].name;
+    const char *uncacheable = job->dependencies.uncacheable;
+    CUDLI_RETURN_ON_ERROR(run_tools(job, pipeline));
+    if (!uncacheable[0])
+        check_nothing_changed(job, pipeline, key);
+    if (uncacheable[0]) {
+        cudli_log(CUDL_LOG_INFO, "%s is not cached: %s.", name, uncacheable);
+        return CUDL_SUCCESS;
+    }
+    int error = cudli_cache_store(cache, key, cudli_bytes_view(&job->dependencies.stored), name,
+                                  job->result);
+    if (error)
+        cudli_log(CUDL_LOG_WARNING, "%s is not cached: cannot write in %s: %s.", name,
+                      cache->folder, strerror(error));
     return CUDL_SUCCESS;
 }
 
-cudl_status cudli_route_take(struct cudli_job *job, struct cudli_route route)
+static cudl_status load_or_run(struct cudli_job *job, struct cudli_pipeline pipeline,
+                               const struct cudli_cache *cache)
 {
-    struct cudli_cache cache;
-    if (!route.name || cudli_job_has(job, CUDL_COMPILE_NO_CACHE) ||
-        !cudli_cache_open(job->options.cache_folder, job->options.cache_limit, &cache))
-        return run(job, route);
     struct cudli_bytes key = {0};
-    cudli_key_build(job, route.name, &key);
+    cudli_key_build(job, pipeline.name, &key);
     cudl_status status = CUDL_SUCCESS;
-    if (job->dependencies.doubt[0] ||
-        !cudli_cache_load(&cache, cudli_bytes_view(&key), job->result))
-        status = run_and_store(job, route, &cache, cudli_bytes_view(&key));
+    if (job->dependencies.uncacheable[0] ||
+        !cudli_cache_load(cache, cudli_bytes_view(&key), job->result))
+        status = run_and_store(job, pipeline, cache, cudli_bytes_view(&key));
     cudli_bytes_free(&key);
     return status;
 }
 
-cudl_status cudli_route_finish(struct cudli_job *job, cudl_status status,
-                               cudl_compilation **compilation)
+cudl_status cudli_pipeline_run(struct cudli_job *job, struct cudli_pipeline pipeline)
 {
-    if (status == CUDL_SUCCESS && cudli_compilation_is_short(job->result))
-        status = cudli_job_out_of_memory(job);
-    bool refused = status == CUDL_ERROR_COMPILE_FAILED || status == CUDL_ERROR_LINK_FAILED;
-    if (refused) {
-        cudli_bytes_free(&job->result->image);
-        cudli_bytes_free(&job->result->names);
-        job->result->kind = CUDL_CODE_AUTO;
+    static const char bad_limit[] = "CUDL_CACHE_LIMIT is neither a size such as 512M nor \"off\", "
+                                    "so the cache keeps its default limit of 1G.";
+    CUDLI_ASSERT(job->input_count > 0 && job->architecture > 0);
+    struct cudli_cache cache = {.limit = job->options.cache_limit};
+    if (!pipeline.name || cudli_job_has(job, CUDL_COMPILE_NO_CACHE))
+        return run_tools(job, pipeline);
+    bool limit_understood = cache.limit > 0 || cudli_cache_read_limit(&cache.limit);
+    if (cache.limit == 0 || !cudli_cache_find_folder(job->options.cache_folder, cache.folder))
+        return run_tools(job, pipeline);
+    cudl_status status = load_or_run(job, pipeline, &cache);
+    if (!limit_understood) {
+        cudli_log(CUDL_LOG_WARNING, "%s", bad_limit);
+        cudli_bytes_print(&job->result->log, "warning: %s\n", bad_limit);
     }
-    if (refused || status == CUDL_SUCCESS) {
-        *compilation = job->result;
-        job->result = NULL;
-    }
-    return cudli_job_end(job, status);
+    return status;
 }

@@ -21,6 +21,8 @@ struct search {
     struct cudli_toolkit_verdict *verdicts;
     struct cudli_toolkit_verdict *best;
     int best_rank;
+    bool (*accept)(const cudl_toolkit *toolkit, const void *user); /* may be NULL */
+    const void *user;
 };
 
 static const char *const outcome_names[] = {
@@ -97,7 +99,8 @@ static bool consider(cudl_toolkit *set, void *user)
     search->folder_has_set = true;
 
     int rank = rank_of(set, &search->options);
-    if (verdict->outcome == CUDL_TOOLKIT_OUTRANKED && (!search->best || rank > search->best_rank)) {
+    if (verdict->outcome == CUDL_TOOLKIT_OUTRANKED && (!search->best || rank > search->best_rank) &&
+ (!search->accept || search->accept(set, search->user))) {
         search->best = verdict;
         search->best_rank = rank;
     }
@@ -196,6 +199,21 @@ cudl_status cudli_toolkit_find_under(const char *system, const char *caller,
     }
     forget(&search);
     return status;
+}
+
+cudl_toolkit *cudli_toolkit_find_if(const cudl_toolkit_options *options,
+                                    bool (*accept)(const cudl_toolkit *toolkit, const void *user),
+                                    const void *user)
+{
+    struct search search = {.accept = accept, .user = user};
+    cudl_toolkit *toolkit = NULL;
+    if (read_options(__func__, options, &search.options) == CUDL_SUCCESS &&
+        run("", __func__, &search) == CUDL_SUCCESS && search.best) {
+        toolkit = search.best->set;
+        search.best->set = NULL;
+    }
+    forget(&search);
+    return toolkit;
 }
 
 cudl_status cudli_toolkit_survey_under(const char *system, const cudl_toolkit_options *options,

@@ -13,4 +13,12 @@
 cudl_status cudli_toolkit_find(const char *caller, const cudl_toolkit_options *options,
                                cudl_toolkit **toolkit);
 
+/*
+ * Returns the first toolkit that suits and that `accept` returns true for, or NULL. A failure costs
+ * no second search, because nothing explains it. `accept` may be NULL.
+ */
+cudl_toolkit *cudli_toolkit_find_if(const cudl_toolkit_options *options,
+                                    bool (*accept)(const cudl_toolkit *toolkit, const void *user),
+                                    const void *user);
+
 #endif

@@ -57,17 +57,17 @@ static cudl_status run_ptxas(struct cudli_job *job, const char *folder)
     cudli_bytes_free(&result->image);
     cudli_ptxas_find(job, ptxas);
     cudli_path_format(product, "%s/product", folder);
-    struct cudli_bytes words = {0};
-    cudli_string_list_add(&words, "", ptxas);
-    cudli_string_list_add(&words, "", input);
-    cudli_string_list_add(&words, "--gpu-name=", result->arch);
-    cudli_string_list_add(&words, "--output-file=", product);
-    cudli_arguments_add_flags(job, CUDLI_DIALECT_PTXAS, &words);
+    struct cudli_bytes arguments = {0};
+    cudli_string_list_add(&arguments, "", ptxas);
+    cudli_string_list_add(&arguments, "", input);
+    cudli_string_list_add(&arguments, "--gpu-name=", result->arch);
+    cudli_string_list_add(&arguments, "--output-file=", product);
+    cudli_arguments_add_flags(job, CUDLI_DIALECT_PTXAS, &arguments);
     if (job->inputs[0].kind == CUDL_CODE_PTX)
-        cudli_arguments_add_given(job, &words);
+        cudli_arguments_add_given(job, &arguments);
     cudli_job_credit(job, "ptxas", version_of_assembler(job));
-    cudl_status status = cudli_tool_run(job, &words, folder, product, &result->image);
-    cudli_bytes_free(&words);
+    cudl_status status = cudli_tool_run(job, &arguments, folder, product, &result->image);
+    cudli_bytes_free(&arguments);
     cudli_tool_name_ptx(job, input, job->inputs[0].name);
     return status == CUDL_ERROR_COMPILE_FAILED ? cudli_job_fail(job, status, "") : status;
 }

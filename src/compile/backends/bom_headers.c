@@ -7,7 +7,7 @@
 #include "base/paths.h"
 #include "code/code.h"
 #include "compile/cache/headers.h"
-#include "compile/cache/name_set.h"
+#include "compile/name_set.h"
 
 #include <stdlib.h>
 #include <string.h>
@@ -69,7 +69,7 @@ static void add_stand_in(struct stand_ins *all, const char *written, const char 
         cudli_file_read(path, CUDL_COMPILE_INPUT_LIMIT, &bytes, &size) != 0)
         return;
     cudli_string_list_add(all->names, path, " (tidied)");
-    cudli_headers_add_line_mark(all->texts, path);
+    cudli_source_add_line_mark(all->texts, path);
     if (!cudli_code_add_text(all->texts, (struct cudli_view){bytes, size}))
         cudli_bytes_print(all->texts, "#error This file is not text.\n");
     cudli_string_list_add(all->texts, "", "");
@@ -97,7 +97,7 @@ bool cudli_bom_headers_add(const struct cudli_job *job, struct cudli_bytes *name
                               "other files too. Save this one without the mark.\n",
                               match[1], match[0]);
     }
-    names->failed |= all.seen.words.failed;
+    names->failed |= all.seen.names.failed;
     free(all.matches);
     cudli_name_set_free(&all.seen);
     cudli_bytes_free(&matches);

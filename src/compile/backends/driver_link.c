@@ -62,7 +62,7 @@ cudl_status cudli_driver_link(struct cudli_job *job, const struct cudli_input *i
     cudl_context current;
     CUDLI_RETURN_ON_ERROR(cudl_driver_get_info(&driver));
     CUDLI_RETURN_ON_ERROR(cudl_context_get_current(&current));
-    cudli_dependencies_doubt(&job->dependencies, "the driver", "has a cache of its own");
+    cudli_dependencies_forbid_caching(&job->dependencies, "the driver", "has a cache of its own");
     cudli_job_credit(job, driver.simulated ? "simulated driver" : "driver", driver.version);
     cudli_job_set_form(job, CUDL_CODE_CUBIN, job->architecture);
     return current ? link_here(job, inputs, count) : link_in_primary(job, inputs, count);

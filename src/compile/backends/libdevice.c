@@ -64,19 +64,34 @@ cudl_status cudli_libdevice_find(const char *caller, const char *place, int arch
     return CUDL_SUCCESS;
 }
 
-/* Copies are only ever added, so the list needs no lock. */
+/* While jobs run, copies are only ever added, so the list needs no lock. */
 static struct copy {
     struct copy *next;
-    struct cudli_file_stat stamp;
+    struct cudli_file_stat file_stat;
     struct cudli_view bitcode;
 } * _Atomic copies;
 
-static const struct copy *find_copy(const struct cudli_file_stat *stamp)
+/*
+ * Runs when cudl is unloaded, after the destructors of the plugin that it may be linked into. At
+ * the exit of a process, another thread may still be compiling with a copy.
+ */
+__attribute__((destructor(101))) static void free_copies(void)
+{
+    struct copy *copy = atomic_exchange(&copies, NULL);
+    while (copy && !cudli_job_any_running()) {
+        struct copy *next = copy->next;
+        free((void *)copy->bitcode.data);
+        free(copy);
+        copy = next;
+    }
+}
+
+static const struct copy *find_copy(const struct cudli_file_stat *file_stat)
 {
     const struct copy *copy = copies;
-    while (copy && (copy->stamp.number != stamp->number || copy->stamp.size != stamp->size ||
-                    copy->stamp.modified_ns != stamp->modified_ns ||
-                    copy->stamp.changed_ns != stamp->changed_ns))
+    while (copy && (copy->stamp.number != file_stat->number || copy->stamp.size != file_stat->size ||
+                    copy->stamp.modified_ns != file_stat->modified_ns ||
+                    copy->stamp.changed_ns != file_stat->changed_ns))
         copy = copy->next;
     return copy;
 }
@@ -86,17 +101,17 @@ cudl_status cudli_libdevice_read(struct cudli_job *job, struct cudli_view *bitco
     *bitcode = (struct cudli_view){job->options.libdevice, job->options.libdevice_bytes};
     if (bitcode->data)
         return CUDL_SUCCESS;
-    cudli_dependencies_add_stamp(&job->dependencies, job->libdevice);
-    struct cudli_file_stat stamp;
-    int error = cudli_file_stat_get(job->libdevice, &stamp);
-    const struct copy *known = error ? NULL : find_copy(&stamp);
+    cudli_dependencies_add_file_stat(&job->dependencies, job->libdevice);
+    struct cudli_file_stat file_stat;
+    int error = cudli_file_stat_get(job->libdevice, &file_stat);
+    const struct copy *known = error ? NULL : find_copy(&file_stat);
     if (known) {
         *bitcode = known->bitcode;
         return CUDL_SUCCESS;
     }
     /* A copy of a file that may yet change unseen gets a stamp that nothing matches. */
-    if (!cudli_file_stat_settle(&stamp))
-        stamp.changed_ns = 0;
+    if (!cudli_file_stat_settle(&file_stat))
+        file_stat.changed_ns = 0;
     char *bytes;
     error = cudli_file_read(job->libdevice, CUDL_COMPILE_INPUT_LIMIT, &bytes, &bitcode->size);
     if (error)
@@ -108,7 +123,7 @@ cudl_status cudli_libdevice_read(struct cudli_job *job, struct cudli_view *bitco
         return cudli_job_out_of_memory(job);
     }
     bitcode->data = bytes;
-    *copy = (struct copy){copies, stamp, *bitcode};
+    *copy = (struct copy){copies, file_stat, *bitcode};
     while (!atomic_compare_exchange_weak(&copies, &copy->next, copy))
         continue;
     return CUDL_SUCCESS;

@@ -33,7 +33,7 @@ static cudl_status write_header(const struct cudli_job *job, const char *folder,
                           job->caller, name);
     char path[CUDLI_PATH_MAX];
     struct cudli_bytes text = {0};
-    cudli_headers_add_line_mark(&text, name);
+    cudli_source_add_line_mark(&text, name);
     cudli_bytes_add(&text, cudli_view_of(body));
     cudl_status status = cudli_tool_write(job, folder, name, &text, path);
     cudli_bytes_free(&text);
@@ -46,13 +46,13 @@ static cudl_status write_source(const struct cudli_job *job, const char *folder,
     const cudl_compile_options *options = &job->options;
     struct cudli_bytes text = {0};
     for (size_t i = 0; i < options->define_count; i++)
-        cudli_headers_add_definition(&text, options->defines[i]);
-    cudli_headers_add_line_mark(&text, job->inputs[0].name);
+        cudli_source_add_definition(&text, options->defines[i]);
+    cudli_source_add_line_mark(&text, job->inputs[0].name);
     cudli_bytes_add(&text, job->inputs[0].code);
     cudli_bytes_print(&text, "\n\n");
     /* An address instantiates a template, and shows its lowered name in the PTX. */
     for (size_t i = 0; i < options->expression_count; i++) {
-        cudli_headers_add_line_mark(&text, options->expressions[i]);
+        cudli_source_add_line_mark(&text, options->expressions[i]);
         cudli_bytes_print(&text,
                           "__device__ const void *" EXPRESSION_VARIABLE " = (const void *)(%s);\n",
                           i, options->expressions[i]);
@@ -63,63 +63,63 @@ static cudl_status write_source(const struct cudli_job *job, const char *folder,
 }
 
 static cudl_status add_folder(const struct cudli_job *job, const char *folder,
-                              struct cudli_bytes *words)
+                              struct cudli_bytes *arguments)
 {
-    cudli_string_list_add(words, "--include-path=", folder);
+    cudli_string_list_add(arguments, "--include-path=", folder);
     return check_path(job, folder);
 }
 
 /* Quoted includes must be sought in the folder of the source's name, and angled ones must not. */
-static cudl_status add_source_folder(const struct cudli_job *job, struct cudli_bytes *words)
+static cudl_status add_source_folder(const struct cudli_job *job, struct cudli_bytes *arguments)
 {
     const char *name = job->inputs[0].name;
     char folder[CUDLI_PATH_MAX];
     cudli_path_format(folder, "%.*s.", (int)(cudli_path_name(name) - name), name);
     if (!cudli_host_compiler_has_iquote)
-        return add_folder(job, folder, words);
-    cudli_bytes_print(words, "--compiler-options=-iquote,\"%s\"%c", folder, '\0');
+        return add_folder(job, folder, arguments);
+    cudli_bytes_print(arguments, "--compiler-options=-iquote,\"%s\"%c", folder, '\0');
     return check_path(job, folder);
 }
 
 static cudl_status prepare(const struct cudli_job *job, const char *folder,
-                           struct cudli_bytes *words)
+                           struct cudli_bytes *arguments)
 {
     const cudl_compile_options *options = &job->options;
     char sources[CUDLI_PATH_MAX];
     char source[CUDLI_PATH_MAX];
     cudli_path_format(sources, "%s/sources", folder);
-    cudli_string_list_add(words, "", cudl_toolkit_get_part_path(job->toolkit, CUDL_TOOLKIT_NVCC));
-    CUDLI_RETURN_ON_ERROR(add_folder(job, sources, words));
-    CUDLI_RETURN_ON_ERROR(add_source_folder(job, words));
+    cudli_string_list_add(arguments, "", cudl_toolkit_get_part_path(job->toolkit, CUDL_TOOLKIT_NVCC));
+    CUDLI_RETURN_ON_ERROR(add_folder(job, sources, arguments));
+    CUDLI_RETURN_ON_ERROR(add_source_folder(job, arguments));
     for (size_t i = 0; i < options->include_folder_count; i++)
-        CUDLI_RETURN_ON_ERROR(add_folder(job, options->include_folders[i], words));
+        CUDLI_RETURN_ON_ERROR(add_folder(job, options->include_folders[i], arguments));
     const char *text = NULL;
     for (size_t i = 0; (text = cudli_string_list_next(&job->header_texts, text)); i++)
         CUDLI_RETURN_ON_ERROR(write_header(job, sources, options->header_names[i], text));
     CUDLI_RETURN_ON_ERROR(write_source(job, sources, source));
-    cudli_string_list_add(words, "", source);
-    cudli_string_list_add(words, "--gpu-architecture=", job->result->arch);
-    cudli_arguments_add_flags(job, CUDLI_DIALECT_NVCC, words);
-    cudli_arguments_add_given(job, words);
+    cudli_string_list_add(arguments, "", source);
+    cudli_string_list_add(arguments, "--gpu-architecture=", job->result->arch);
+    cudli_arguments_add_flags(job, CUDLI_DIALECT_NVCC, arguments);
+    cudli_arguments_add_given(job, arguments);
     return CUDL_SUCCESS;
 }
 
-static cudl_status run(struct cudli_job *job, const char *folder, struct cudli_bytes *words,
+static cudl_status run(struct cudli_job *job, const char *folder, struct cudli_bytes *arguments,
                        cudl_code_kind kind, struct cudli_bytes *output)
 {
     char product[CUDLI_PATH_MAX];
-    size_t shared = words->size;
+    size_t shared = arguments->size;
     cudli_path_format(product, "%s/product-%d", folder, (int)kind);
-    cudli_string_list_add(words, "--output-file=", product);
+    cudli_string_list_add(arguments, "--output-file=", product);
     if (kind == CUDL_CODE_LTO_IR) {
-        cudli_string_list_add(words, "", "-dlto");
-        cudli_string_list_add(words, "", "-rdc=true");
-        cudli_string_list_add(words, "", "-ltoir");
+        cudli_string_list_add(arguments, "", "-dlto");
+        cudli_string_list_add(arguments, "", "-rdc=true");
+        cudli_string_list_add(arguments, "", "-ltoir");
     } else {
-        cudli_string_list_add(words, "", kind == CUDL_CODE_PTX ? "-ptx" : "-cubin");
+        cudli_string_list_add(arguments, "", kind == CUDL_CODE_PTX ? "-ptx" : "-cubin");
     }
-    cudl_status status = cudli_tool_run(job, words, folder, product, output);
-    words->size = shared;
+    cudl_status status = cudli_tool_run(job, arguments, folder, product, output);
+    arguments->size = shared;
     return status;
 }
 
@@ -140,14 +140,14 @@ static cudl_status read_names(struct cudli_job *job, const char *ptx)
     return CUDL_SUCCESS;
 }
 
-static cudl_status find_names(struct cudli_job *job, const char *folder, struct cudli_bytes *words)
+static cudl_status find_names(struct cudli_job *job, const char *folder, struct cudli_bytes *arguments)
 {
     cudl_compilation *result = job->result;
     if (result->kind == CUDL_CODE_PTX)
         return read_names(job, cudli_bytes_view(&result->image).data);
     struct cudli_bytes ptx = {0};
     size_t logged = result->log.size;
-    cudl_status status = run(job, folder, words, CUDL_CODE_PTX, &ptx);
+    cudl_status status = run(job, folder, arguments, CUDL_CODE_PTX, &ptx);
     if (status == CUDL_SUCCESS) {
         /* The second run only repeats the warnings. */
         result->log.size = logged;
@@ -160,13 +160,13 @@ static cudl_status find_names(struct cudli_job *job, const char *folder, struct 
 
 static cudl_status compile_in(struct cudli_job *job, const char *folder)
 {
-    struct cudli_bytes words = {0};
-    cudl_status status = prepare(job, folder, &words);
+    struct cudli_bytes arguments = {0};
+    cudl_status status = prepare(job, folder, &arguments);
     if (status == CUDL_SUCCESS)
-        status = run(job, folder, &words, job->result->kind, &job->result->image);
+        status = run(job, folder, &arguments, job->result->kind, &job->result->image);
     if (status == CUDL_SUCCESS && job->options.expression_count > 0)
-        status = find_names(job, folder, &words);
-    cudli_bytes_free(&words);
+        status = find_names(job, folder, &arguments);
+    cudli_bytes_free(&arguments);
     return status;
 }
 

@@ -82,7 +82,7 @@ static void list_arguments(const struct cudli_job *job, int version, struct cudl
     for (size_t i = 0; i < options->include_folder_count; i++)
         add_folder(words, options->include_folders[i]);
     cudli_arguments_add_given(job, words);
-    for (const char *const *folder = cudli_headers_of_toolkit(job); *folder; folder++)
+    for (const char *const *folder = cudli_job_toolkit_includes(job); *folder; folder++)
         add_folder(words, *folder);
 }
 
@@ -91,7 +91,7 @@ static int create(const struct cudli_job *job, struct nvrtc *nvrtc)
     const char *source = job->inputs[0].code.data;
     cudli_path_for_compiler(job->inputs[0].name, nvrtc->name);
     if (strcmp(nvrtc->name, job->inputs[0].name) != 0) {
-        cudli_headers_add_line_mark(&nvrtc->marked, job->inputs[0].name);
+        cudli_source_add_line_mark(&nvrtc->marked, job->inputs[0].name);
         cudli_bytes_add(&nvrtc->marked, job->inputs[0].code);
         source = cudli_bytes_view(&nvrtc->marked).data;
     }

@@ -142,8 +142,9 @@ cudl_status cudli_nvvm_compile(struct cudli_job *job)
     return job->result->kind == CUDL_CODE_CUBIN ? cudli_assemble(job) : CUDL_SUCCESS;
 }
 
-static cudl_status describe(struct cudli_job *job, cudl_nvvm_info *info)
+static cudl_status describe(struct cudli_job *job, const void *user)
 {
+    cudl_nvvm_info *info = (cudl_nvvm_info *)user;
     struct cudli_nvvm_table calls;
     struct cudli_view libdevice;
     /* With no GPU and no architecture, any libnvvm will do. */
@@ -167,12 +168,10 @@ static cudl_status describe(struct cudli_job *job, cudl_nvvm_info *info)
 cudl_status cudl_nvvm_get_info(const cudl_compile_options *options, cudl_nvvm_info *info)
 {
     CUDLI_RETURN_ON_ERROR(cudli_sized_clear(info, "cudl_nvvm_info"));
-    struct cudli_job job;
     cudl_nvvm_info own = {0};
-    cudl_status status = cudli_job_start(&job, __func__, options, 1);
-    if (status == CUDL_SUCCESS)
-        status = describe(&job, &own);
-    if (status == CUDL_SUCCESS)
-        cudli_sized_write(info, &own, sizeof own);
-    return cudli_job_end(&job, status);
+    const struct cudli_job_request request = {
+        .caller = __func__, .options = options, .input_count = 1, .work = describe, .user = &own};
+    CUDLI_RETURN_ON_ERROR(cudli_job_run(&request, NULL));
+    cudli_sized_write(info, &own, sizeof own);
+    return CUDL_SUCCESS;
 }

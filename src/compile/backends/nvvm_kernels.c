@@ -1,6 +1,6 @@
 #include "nvvm_kernels.h"
 
-#include "compile/cache/name_set.h"
+#include "compile/name_set.h"
 
 #include <stdlib.h>
 #include <string.h>
@@ -69,7 +69,7 @@ void cudli_nvvm_list_unkept(const char *text, struct cudli_bytes *words)
                 cudli_bytes_print(words, "%.*s%c", (int)name.size, name.data, '\0');
         }
     }
-    words->failed |= kept.words.failed;
+    words->failed |= kept.names.failed;
     cudli_name_set_free(&kept);
 }
 

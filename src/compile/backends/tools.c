@@ -20,7 +20,7 @@ cudl_status cudli_tool_load(struct cudli_job *job, cudl_toolkit_part part, void 
                           job->caller, path, reason);
     /* The key names the file, while the process may still hold the one from before an upgrade. */
     if (!cudli_library_is_current(*library, path))
-        cudli_dependencies_doubt(&job->dependencies, path, "was replaced after it was loaded");
+        cudli_dependencies_forbid_caching(&job->dependencies, path, "was replaced after it was loaded");
     return CUDL_SUCCESS;
 }
 
@@ -106,12 +106,12 @@ static void add_file(struct cudli_bytes *bytes, const char *path)
     free(data);
 }
 
-cudl_status cudli_tool_run(struct cudli_job *job, const struct cudli_bytes *words,
+cudl_status cudli_tool_run(struct cudli_job *job, const struct cudli_bytes *arguments,
                            const char *folder, const char *product, struct cudli_bytes *output)
 {
     char log[CUDLI_PATH_MAX];
     int count;
-    const char **command = cudli_string_list_array(words, &count);
+    const char **command = cudli_string_list_array(arguments, &count);
     if (!command)
         return cudli_job_out_of_memory(job);
     int exit_status = 0;
@@ -121,13 +121,13 @@ cudl_status cudli_tool_run(struct cudli_job *job, const struct cudli_bytes *word
     free(command);
     if (error)
         return cudli_fail(CUDL_ERROR_IO, "%s: cannot run %s to its end: %s.", job->caller,
-                          words->data, strerror(error));
+                          arguments->data, strerror(error));
     add_file(&job->result->log, log);
     if (exit_status == 0) {
         add_file(output, product);
         return CUDL_SUCCESS;
     }
-    cudli_bytes_print(&job->result->log, "error: %s %s %d\n", words->data,
+    cudli_bytes_print(&job->result->log, "error: %s %s %d\n", arguments->data,
                       exit_status > 0 ? "exited with status" : "was ended by signal",
                       abs(exit_status));
     return cudli_job_fail(job, CUDL_ERROR_COMPILE_FAILED, "");

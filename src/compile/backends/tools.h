@@ -18,10 +18,10 @@ int cudli_tool_fetch(int (*get_size)(void *, size_t *), int (*get)(void *, char 
 void cudli_tool_name_ptx(struct cudli_job *job, const char *alias, const char *name);
 
 /*
- * Runs `words` as a command in a scratch `folder`, and adds what it prints to the log. If it
+ * Runs `arguments` as a command in a scratch `folder`, and adds what it prints to the log. If it
  * succeeds, adds the file `product` to `output`.
  */
-cudl_status cudli_tool_run(struct cudli_job *job, const struct cudli_bytes *words,
+cudl_status cudli_tool_run(struct cudli_job *job, const struct cudli_bytes *arguments,
                            const char *folder, const char *product, struct cudli_bytes *output);
 
 /* Calls `work` with a scratch folder. */

@@ -10,6 +10,7 @@
 #include <errno.h>
 #include <stdlib.h>
 #include <string.h>
+#include <strings.h>
 
 bool cudli_cache_find_folder(const char *given, char folder[CUDLI_PATH_MAX])
 {
@@ -20,21 +21,27 @@ bool cudli_cache_find_folder(const char *given, char folder[CUDLI_PATH_MAX])
            (cudli_user_cache_folder(parent) && cudli_path_format(folder, "%s/cudl", parent));
 }
 
+static bool means_off(const char *text)
+{
+    static const char *const spellings[] = {"off", "no", "none", "false"};
+    text += strspn(text, " \t");
+    size_t length = strcspn(text, " \t\r\n");
+    if (text[length + strspn(text + length, " \t\r\n")])
+        return false;
+    for (size_t i = 0; i < CUDLI_COUNT_OF(spellings); i++)
+        if (length == strlen(spellings[i]) && strncasecmp(text, spellings[i], length) == 0)
+            return true;
+    return false;
+}
+
 bool cudli_cache_read_limit(uint64_t *limit)
 {
     const char *text = cudli_setting("CUDL_CACHE_LIMIT");
-    if (text && cudli_size_parse(text, limit) <= CUDLI_SIZE_ROUNDED)
+    *limit = 0;
+    if (text && (means_off(text) || cudli_size_parse(text, limit) <= CUDLI_SIZE_ROUNDED))
         return true;
     *limit = (uint64_t)1 << 30;
     return !text;
-}
-
-bool cudli_cache_open(const char *folder, uint64_t limit, struct cudli_cache *cache)
-{
-    cache->limit = limit;
-    if (limit == 0 && !cudli_cache_read_limit(&cache->limit))
-        cudli_log(CUDL_LOG_WARNING, "CUDL_CACHE_LIMIT is not a size such as 512M; using 1G.");
-    return cache->limit > 0 && cudli_cache_find_folder(folder, cache->folder);
 }
 
 bool cudli_cache_entry_path(const struct cudli_cache *cache, struct cudli_view key,
@@ -79,7 +86,7 @@ static int write_entry(const struct cudli_cache *cache, const char *path,
     return cudli_private_replace(path, file->data, file->size);
 }
 
-void cudli_cache_store(const struct cudli_cache *cache, struct cudli_view key,
+int cudli_cache_store(const struct cudli_cache *cache, struct cudli_view key,
                        struct cudli_view dependencies, const char *name,
                        const cudl_compilation *compilation)
 {
@@ -88,8 +95,6 @@ void cudli_cache_store(const struct cudli_cache *cache, struct cudli_view key,
     cudli_entry_encode(key, dependencies, name, compilation, &file);
     int error =
         cudli_cache_entry_path(cache, key, path) ? write_entry(cache, path, &file) : ENAMETOOLONG;
-    if (error)
-        cudli_log(CUDL_LOG_WARNING, "%s is not cached: cannot write in %s: %s.", name,
-                  cache->folder, strerror(error));
     cudli_bytes_free(&file);
+    return error;
 }

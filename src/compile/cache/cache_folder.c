@@ -39,14 +39,14 @@ struct listing {
 static bool add_item(const char *path, void *user)
 {
     const char *name = cudli_path_name(path);
-    struct cudli_file_stat stamp;
+    struct cudli_file_stat file_stat;
     if (strspn(name, "0123456789abcdef") != 16 || strncmp(name + 16, ".cudl", 5) != 0)
         return false;
     bool draft = name[21] == '.' && strlen(name) == 28;
-    if ((name[21] && !draft) || cudli_file_stat_get(path, &stamp) != 0 ||
-        stamp.kind != CUDLI_FILE_REGULAR)
+    if ((name[21] && !draft) || cudli_file_stat_get(path, &file_stat) != 0 ||
+        file_stat.kind != CUDLI_FILE_REGULAR)
         return false;
-    struct item item = {.size = stamp.size, .used_ns = stamp.modified_ns, .draft = draft};
+    struct item item = {.size = file_stat.size, .used_ns = file_stat.modified_ns, .draft = draft};
     memcpy(item.name, name, strlen(name));
     cudli_bytes_add(user, (struct cudli_view){(const char *)&item, sizeof item});
     return false;
@@ -146,7 +146,7 @@ cudl_status cudl_cache_get_info(const char *folder, cudl_cache_info *info)
     cudl_cache_info own = {0};
     if (!cudli_cache_read_limit(&own.limit))
         return cudli_fail(CUDL_ERROR_BAD_SETTING,
-                          "%s: CUDL_CACHE_LIMIT is not a size. Set it to one such as 512M, or to 0 "
+                          "%s: CUDL_CACHE_LIMIT is not a size. Set it to one such as 512M, or to off "
                           "for no cache.",
                           __func__);
     struct listing listing;

@@ -1,44 +1,56 @@
 #include "dependencies.h"
 
 #include "base/paths.h"
+#include "compile/standard_headers.h"
 #include "records.h"
 
 #include <errno.h>
 #include <stdlib.h>
 #include <string.h>
 
-void cudli_dependencies_doubt(struct cudli_dependencies *dependencies, const char *subject,
+void cudli_dependencies_forbid_caching(struct cudli_dependencies *dependencies, const char *subject,
                               const char *phrase)
 {
-    if (!dependencies->doubt[0])
-        snprintf(dependencies->doubt, sizeof dependencies->doubt, "%.400s %.100s", subject, phrase);
+    if (!dependencies->uncacheable[0])
+        snprintf(dependencies->uncacheable, sizeof dependencies->uncacheable, "%.400s %.100s", subject, phrase);
 }
 
-static void add_stamp(struct cudli_dependencies *dependencies, struct cudli_bytes *records,
+static void add_file_stat(struct cudli_dependencies *dependencies, struct cudli_bytes *records,
                       const char *path)
 {
-    struct cudli_file_stat stamp;
-    if (cudli_file_stat_get(path, &stamp) != 0)
-        cudli_dependencies_doubt(dependencies, path, "cannot be read");
-    else if (!cudli_file_stat_settle(&stamp))
-        cudli_dependencies_doubt(dependencies, path, "has changed too recently");
+    struct cudli_file_stat file_stat;
+    if (cudli_file_stat_get(path, &file_stat) != 0)
+        cudli_dependencies_forbid_caching(dependencies, path, "cannot be read");
+    else if (!cudli_file_stat_settle(&file_stat))
+        cudli_dependencies_forbid_caching(dependencies, path, "has changed too recently");
     else
-        cudli_record_add_file_stat(records, path, &stamp);
+        cudli_record_add_file_stat(records, path, &file_stat);
 }
 
-void cudli_dependencies_add_stamp(struct cudli_dependencies *dependencies, const char *path)
+void cudli_dependencies_add_file_stat(struct cudli_dependencies *dependencies, const char *path)
 {
-    add_stamp(dependencies, &dependencies->stored, path);
+    add_file_stat(dependencies, &dependencies->stored, path);
 }
 
 void cudli_dependencies_watch(struct cudli_dependencies *dependencies, const char *path)
 {
-    add_stamp(dependencies, &dependencies->watched, path);
+    add_file_stat(dependencies, &dependencies->watched, path);
 }
 
 void cudli_dependencies_add_absent(struct cudli_dependencies *dependencies, const char *path)
 {
     cudli_record_add(&dependencies->stored, "NONE", (struct cudli_view){path, strlen(path) + 1});
+}
+
+void cudli_dependencies_add_absent_folder(struct cudli_dependencies *dependencies, const char *path)
+{
+    cudli_record_add(&dependencies->stored, "NDIR", (struct cudli_view){path, strlen(path) + 1});
+}
+
+void cudli_dependencies_add_standard_headers(struct cudli_dependencies *dependencies)
+{
+    const char *digest = cudli_standard_headers_digest;
+    cudli_record_add(&dependencies->stored, "STDH", (struct cudli_view){digest, strlen(digest) + 1});
 }
 
 void cudli_dependencies_add_text(struct cudli_dependencies *dependencies, const char *path,
@@ -59,9 +71,9 @@ static bool has_text(const char *path, struct cudli_view text)
     return same;
 }
 
-static bool has_stamp(const struct cudli_file_stat *stamp, struct cudli_view numbers)
+static bool has_file_stat(const struct cudli_file_stat *file_stat, struct cudli_view numbers)
 {
-    const uint64_t now[] = {stamp->size, stamp->number, stamp->modified_ns, stamp->changed_ns};
+    const uint64_t now[] = {stamp->size, file_stat->number, file_stat->modified_ns, file_stat->changed_ns};
     bool same = numbers.size == sizeof now;
     for (size_t i = 0; same && i < sizeof now / sizeof *now; i++)
         same = cudli_number_get(numbers.data + 8 * i, 8) == now[i];
@@ -74,14 +86,18 @@ static bool holds(const struct cudli_record *record)
     const char *end = memchr(path, '\0', record->body.size);
     if (!end)
         return false;
+    if (strcmp(record->tag, "STDH") == 0)
+        return strcmp(path, cudli_standard_headers_digest) == 0;
     struct cudli_view rest = {end + 1, record->body.size - (size_t)(end + 1 - path)};
-    struct cudli_file_stat stamp;
-    int error = cudli_file_stat_get(path, &stamp);
+    struct cudli_file_stat file_stat;
+    int error = cudli_file_stat_get(path, &file_stat);
     if (strcmp(record->tag, "NONE") == 0)
-        return error == ENOENT || stamp.kind == CUDLI_FILE_FOLDER;
+        return error == ENOENT || file_stat.kind == CUDLI_FILE_FOLDER;
+    if (strcmp(record->tag, "NDIR") == 0)
+        return error == ENOENT || (!error && file_stat.kind != CUDLI_FILE_FOLDER);
     if (strcmp(record->tag, "TEXT") == 0)
-        return stamp.kind == CUDLI_FILE_REGULAR && stamp.size == rest.size && has_text(path, rest);
-    return strcmp(record->tag, "STMP") == 0 && !error && has_stamp(&stamp, rest);
+        return file_stat.kind == CUDLI_FILE_REGULAR && file_stat.size == rest.size && has_text(path, rest);
+    return strcmp(record->tag, "STMP") == 0 && !error && has_file_stat(&file_stat, rest);
 }
 
 bool cudli_dependencies_hold(struct cudli_view records)

@@ -1,92 +1,98 @@
 #include "headers.h"
 
+#include "arch/targets.h"
 #include "base/paths.h"
+#include "base/settings.h"
 #include "compile/arguments.h"
 #include "includes.h"
-#include "name_set.h"
+#include "compile/name_set.h"
+#include "compile/source_text.h"
+#include "compile/standard_headers.h"
+#include "macros.h"
 #include "toolkit/toolkits.h"
 
 #include <errno.h>
 #include <string.h>
 
-/* The letters that names are filed under. */
+/* The groups of the walk's name set. */
 enum {
-    IN_MEMORY = 'i',
-    ABSENT = 'a',
-    TESTED = 't',
-    INCLUDED = 'f',
-    SCANNED = 's', /* by its real folder and its name */
-    WATCHED = 'w',
-    MACRO = 'm',
-    TESTED_WORD = 'n',
+    IN_MEMORY = 'i',     /* the names of the headers in the options */
+    ABSENT = 'a',        /* paths with no file */
+    ABSENT_FOLDER = 'd', /* paths with no folder */
+    TESTED = 't',        /* files that a __has_include found */
+    INCLUDED = 'f',      /* files that an #include found */
+    SCANNED = 's',       /* files, by the identity of their folder and their name */
+    WATCHED = 'w',       /* folders */
+    STANDARD = 'c',      /* the names of cudl's standard headers that an #include reached */
 };
 
-/* A larger header is known by its stamp, as the toolkit's are. */
+/* A cache entry holds the text of a user's header up to this size, and else its file status. */
 enum {
     LARGEST_KEPT = 1 << 20
+};
+
+/* The letters that stand for a kind of include in the walk's list of computed includes. */
+enum {
+    PLAIN_INCLUDE = 'i',
+    NEXT_INCLUDE = 'n',
+    TEST_OF_INCLUDE = 't',
 };
 
 struct walk {
     const struct cudli_job *job;
     struct cudli_dependencies *dependencies;
-    struct cudli_bytes folders; /* words, in search order */
-    struct cudli_bytes queue;   /* words: the files to scan */
-    struct cudli_bytes text;    /* what is being scanned; fresh pages would cost more than that */
+    struct cudli_bytes folders; /* a string list: the include folders, in search order */
+    struct cudli_bytes queue;   /* a string list: the files to scan */
+    size_t queue_done;          /* the offset of the next of those files */
+    /* A string list with two strings for each computed include: its file, then kind and operand. */
+    struct cudli_bytes computed;
+    struct cudli_bytes text; /* the text being scanned; reused, because fresh pages are slow */
     struct cudli_name_set seen;
+    struct cudli_macros macros;
     struct cudli_pastes pastes;
-    struct cudli_bytes *matches; /* if not NULL, the walk lists these and goes on despite doubts */
-    const char *includer;
+    struct cudli_bytes *matches; /* for cudli_headers_list_matches(); else NULL */
+    const char *includer;        /* the file whose directive is being followed */
+    cudl_status status;
 };
-
-const char *const *cudli_headers_of_toolkit(const struct cudli_job *job)
-{
-    cudl_toolkit_info info = {.size = sizeof info};
-    cudl_toolkit_get_info(job->toolkit, &info);
-    return info.include_folders;
-}
-
-void cudli_headers_add_definition(struct cudli_bytes *text, const char *define)
-{
-    int length = (int)strcspn(define, "=");
-    cudli_bytes_print(text, "#define %.*s %s\n", length, define,
-                      define[length] ? define + length + 1 : "1");
-}
-
-void cudli_headers_add_line_mark(struct cudli_bytes *text, const char *name)
-{
-    cudli_bytes_print(text, "#line 1 \"");
-    for (; *name; name++)
-        cudli_bytes_print(text, strchr("\"\\\r\n", *name) ? "\\%03o" : "%c", (unsigned char)*name);
-    cudli_bytes_print(text, "\"\n");
-}
 
 static bool is_toolkit_file(const struct walk *walk, const char *path)
 {
-    for (const char *const *folder = cudli_headers_of_toolkit(walk->job); *folder; folder++)
+    for (const char *const *folder = cudli_job_toolkit_includes(walk->job); *folder; folder++)
         if (strncmp(path, *folder, strlen(*folder)) == 0 && path[strlen(*folder)] == '/')
             return true;
     return false;
 }
 
-/* A file that comes and goes during the compile shows only in the nearest folder that exists. */
-static void watch_folder_of(struct walk *walk, const char *path)
+/*
+ * Records that there is no file at `path`. If a folder above it is missing too, records only the
+ * highest such folder: one record then stands for hundreds, and a hit has that much less to check.
+ */
+static void note_absent(struct walk *walk, const char *path)
 {
     char folder[CUDLI_PATH_MAX];
-    struct cudli_file_stat stamp;
-    for (size_t length = strlen(path); length > 0;) {
-        cudli_path_format(folder, "%.*s", (int)(length - 1), path);
-        length = (size_t)(cudli_path_name(folder) - folder);
+    size_t missing_length = 0;
+    struct cudli_file_stat file_stat;
+    cudli_path_copy(folder, path);
+    for (;;) {
+        size_t length = (size_t)(cudli_path_name(folder) - folder);
         memcpy(folder + length, ".", 2);
-        if (!cudli_name_set_add(&walk->seen, WATCHED, cudli_view_of(folder)))
-            return;
-        if (cudli_file_stat_get(folder, &stamp) == 0) {
-            cudli_dependencies_watch(walk->dependencies, folder);
-            return;
-        }
+        if (length <= 1 || cudli_name_set_has(&walk->seen, WATCHED, cudli_view_of(folder)) ||
+            cudli_file_stat_get(folder, &file_stat) != ENOENT)
+            break;
+        missing_length = length - 1;
+        folder[missing_length] = '\0';
     }
+    /* A file that comes and goes during the compile shows only in the nearest existing folder. */
+    if (cudli_name_set_add(&walk->seen, WATCHED, cudli_view_of(folder)))
+        cudli_dependencies_watch(walk->dependencies, folder);
+    cudli_path_format(folder, "%.*s", (int)missing_length, path);
+    if (missing_length == 0)
+        cudli_dependencies_add_absent(walk->dependencies, path);
+    else if (cudli_name_set_add(&walk->seen, ABSENT_FOLDER, cudli_view_of(folder)))
+        cudli_dependencies_add_absent_folder(walk->dependencies, folder);
 }
 
-/* Notes what is at `path`, and gives whether that is a file. */
+/* Notes what is at `path`, and returns whether that is a file. */
 static bool probe(struct walk *walk, const char *path, bool tested)
 {
     struct cudli_view name = cudli_view_of(path);
@@ -94,17 +100,16 @@ static bool probe(struct walk *walk, const char *path, bool tested)
         return false;
     if (!cudli_name_set_add(&walk->seen, tested ? TESTED : INCLUDED, name))
         return true;
-    struct cudli_file_stat stamp;
-    if (cudli_file_stat_get(path, &stamp) == ENOENT || stamp.kind == CUDLI_FILE_FOLDER) {
+    struct cudli_file_stat file_stat;
+    if (cudli_file_stat_get(path, &file_stat) == ENOENT || file_stat.kind == CUDLI_FILE_FOLDER) {
         cudli_name_set_add(&walk->seen, ABSENT, name);
-        cudli_dependencies_add_absent(walk->dependencies, path);
-        watch_folder_of(walk, path);
+        note_absent(walk, path);
         return false;
     }
-    if (stamp.kind != CUDLI_FILE_REGULAR)
-        cudli_dependencies_doubt(walk->dependencies, path, "is not a plain file that can be read");
+    if (file_stat.kind != CUDLI_FILE_REGULAR)
+        cudli_dependencies_forbid_caching(walk->dependencies, path, "is not a plain file that can be read");
     else if (tested)
-        cudli_dependencies_add_stamp(walk->dependencies, path);
+        cudli_dependencies_add_file_stat(walk->dependencies, path);
     else
         cudli_string_list_add(&walk->queue, "", path);
     return true;
@@ -123,7 +128,7 @@ static bool probe_in(struct walk *walk, struct cudli_view folder,
     char path[CUDLI_PATH_MAX];
     bool slash = folder.size > 0 && folder.data[folder.size - 1] != '/';
     if (folder.size + include->name.size + sizeof "/.stdh" > sizeof path) {
-        cudli_dependencies_doubt(walk->dependencies, walk->includer, "names too long a path");
+        cudli_dependencies_forbid_caching(walk->dependencies, walk->includer, "names too long a path");
         return true;
     }
     cudli_path_format(path, "%.*s%s%.*s", (int)folder.size, folder.data, slash ? "/" : "",
@@ -140,20 +145,8 @@ static bool probe_in(struct walk *walk, struct cudli_view folder,
     return false;
 }
 
-static void note_words(struct walk *walk, struct cudli_view name)
+static void search(struct walk *walk, const struct cudli_include *include)
 {
-    for (size_t start = 0, end = 0; start < name.size; start = ++end) {
-        while (end < name.size && !strchr("/.-+ ", name.data[end]))
-            end++;
-        cudli_name_set_add(&walk->seen, TESTED_WORD,
-                           (struct cudli_view){name.data + start, end - start});
-    }
-}
-
-static void seek(struct walk *walk, const struct cudli_include *include)
-{
-    if (include->tested && !include->quoted)
-        note_words(walk, include->name);
     if (!include->next && cudli_name_set_has(&walk->seen, IN_MEMORY, include->name))
         return;
     if (cudli_path_is_rooted(include->name.data)) {
@@ -167,20 +160,35 @@ static void seek(struct walk *walk, const struct cudli_include *include)
     for (const char *folder = NULL; (folder = cudli_string_list_next(&walk->folders, folder));)
         if (probe_in(walk, cudli_view_of(folder), include) && !include->next)
             return;
+    if (!include->tested && cudli_standard_header_find(include->name))
+        cudli_name_set_add(&walk->seen, STANDARD, include->name);
+}
+
+static void follow_include(struct walk *walk, const struct cudli_include *include)
+{
+    size_t matched = walk->matches ? walk->matches->size : 0;
+    search(walk, include);
+    if (include->tested && walk->matches && walk->matches->size == matched)
+        note_match(walk, include, "");
 }
 
 static void on_include(const struct cudli_include *include, void *user)
 {
     struct walk *walk = user;
-    size_t matched = walk->matches ? walk->matches->size : 0;
-    seek(walk, include);
-    if (include->tested && walk->matches && walk->matches->size == matched)
-        note_match(walk, include, "");
+    if (!include->computed)
+        follow_include(walk, include);
+    /* Behind a wrapper macro, even the words of __has_include(<name>) are expanded. */
+    if (!include->computed && (!include->tested || include->quoted))
+        return;
+    int kind = include->tested ? TEST_OF_INCLUDE : include->next ? NEXT_INCLUDE : PLAIN_INCLUDE;
+    cudli_string_list_add(&walk->computed, "", walk->includer);
+    cudli_bytes_print(&walk->computed, include->computed ? "%c%.*s%c" : "%c<%.*s>%c", kind,
+                      (int)include->name.size, include->name.data, '\0');
 }
 
-static void on_macro(struct cudli_view name, void *user)
+static void on_macro(struct cudli_view definition, void *user)
 {
-    cudli_name_set_add(&((struct walk *)user)->seen, MACRO, name);
+    cudli_macros_add(&((struct walk *)user)->macros, definition);
 }
 
 static void scan(struct walk *walk, const char *name)
@@ -188,9 +196,11 @@ static void scan(struct walk *walk, const char *name)
     walk->includer = name;
     struct cudli_include_visitor visitor = {on_include, on_macro, walk, is_toolkit_file(walk, name),
                                             &walk->pastes};
-    const char *doubt = cudli_includes_scan(&walk->text, &visitor);
-    if (doubt)
-        cudli_dependencies_doubt(walk->dependencies, name, doubt);
+    if (!visitor.in_toolkit && walk->status == CUDL_SUCCESS)
+        walk->status = cudli_job_check_nesting(walk->job, name, cudli_bytes_view(&walk->text));
+    const char *problem = cudli_includes_scan(&walk->text, &visitor);
+    if (problem)
+        cudli_dependencies_forbid_caching(walk->dependencies, name, problem);
 }
 
 static void scan_copy(struct walk *walk, const char *name, struct cudli_view text)
@@ -232,20 +242,20 @@ static bool is_first_spelling(struct walk *walk, const char *path)
 static void scan_file(struct walk *walk, const char *path)
 {
     bool first = is_first_spelling(walk, path);
-    bool by_stamp = !first || is_toolkit_file(walk, path);
-    if (by_stamp)
-        cudli_dependencies_add_stamp(walk->dependencies, path);
+    bool by_file_stat = !first || is_toolkit_file(walk, path);
+    if (by_file_stat)
+        cudli_dependencies_add_file_stat(walk->dependencies, path);
     else
         cudli_dependencies_watch(walk->dependencies, path);
     if (!first)
         return;
     if (!read_file(walk, path)) {
-        cudli_dependencies_doubt(walk->dependencies, path, "cannot be read");
+        cudli_dependencies_forbid_caching(walk->dependencies, path, "cannot be read");
         return;
     }
-    if (!by_stamp && walk->text.size > LARGEST_KEPT)
-        cudli_dependencies_add_stamp(walk->dependencies, path);
-    else if (!by_stamp)
+    if (!by_file_stat && walk->text.size > LARGEST_KEPT)
+        cudli_dependencies_add_file_stat(walk->dependencies, path);
+    else if (!by_file_stat)
         cudli_dependencies_add_text(walk->dependencies, path, cudli_bytes_view(&walk->text));
     scan(walk, path);
 }
@@ -256,7 +266,7 @@ static const char *checked_path(struct walk *walk, const char *path)
     size_t length = strlen(path);
     if (length == 0 || strpbrk(path, "\"\t\r\n") || strchr(" -='", path[0]) ||
         path[length - 1] == ' ')
-        cudli_dependencies_doubt(walk->dependencies, path,
+        cudli_dependencies_forbid_caching(walk->dependencies, path,
                                  "is a path that NVRTC may read otherwise");
     return path;
 }
@@ -268,7 +278,7 @@ static void read_options(struct walk *walk, struct cudli_bytes *text)
     for (size_t i = 0; i < options->include_folder_count; i++)
         cudli_string_list_add(&walk->folders, "", checked_path(walk, options->include_folders[i]));
     for (size_t i = 0; i < options->define_count; i++)
-        cudli_headers_add_definition(text, options->defines[i]);
+        cudli_source_add_definition(text, options->defines[i]);
     for (size_t i = 0; i < options->expression_count; i++)
         cudli_bytes_print(text, "%s\n", options->expressions[i]);
     for (size_t i = 0; i < options->header_count; i++)
@@ -280,54 +290,109 @@ static void read_options(struct walk *walk, struct cudli_bytes *text)
         else if (argument.role == CUDLI_ARGUMENT_PRE_INCLUDE)
             cudli_bytes_print(text, "#include_next \"%s\"\n", checked_path(walk, argument.value));
         else if (argument.role == CUDLI_ARGUMENT_DEFINE)
-            cudli_headers_add_definition(text, argument.value);
+            cudli_source_add_definition(text, argument.value);
         else if (strstr(argument.value, "__CUDACC_RTC__"))
-            cudli_dependencies_doubt(walk->dependencies, argument.text, "undefines __CUDACC_RTC__");
+            cudli_dependencies_forbid_caching(walk->dependencies, argument.text, "undefines __CUDACC_RTC__");
     }
-    for (const char *const *folder = cudli_headers_of_toolkit(walk->job); *folder; folder++)
+    for (const char *const *folder = cudli_job_toolkit_includes(walk->job); *folder; folder++)
         cudli_string_list_add(&walk->folders, "", *folder);
 }
 
-static void check_tested_words(struct walk *walk)
+/* Writes the definitions of those of NVRTC's own macros that a header's name is likely to use. */
+static void predefine_macros(const struct cudli_job *job, struct cudli_bytes *text)
 {
-    for (const char *word = NULL; (word = cudli_string_list_next(&walk->seen.words, word));)
-        if (word[0] == TESTED_WORD &&
-            cudli_name_set_has(&walk->seen, MACRO, cudli_view_of(word + 1)))
-            cudli_dependencies_doubt(walk->dependencies, word + 1,
-                                     "is a macro, and part of a name in __has_include");
+    int version = cudl_toolkit_get_part_version(job->toolkit, CUDL_TOOLKIT_NVRTC);
+    cudli_bytes_print(text, "#define __CUDACC_VER_MAJOR__ %d\n#define __CUDACC_VER_MINOR__ %d\n",
+                      CUDLI_VERSION_PARTS(version));
+    /* The job may yet fall back on PTX for an earlier architecture. */
+    for (int earlier = 1; earlier <= job->architecture; earlier++)
+        if (earlier == job->architecture || cudli_toolkit_target(version, earlier) == earlier)
+            cudli_bytes_print(text, "#define __CUDA_ARCH__ %d0\n", earlier);
 }
 
-static void follow(const struct cudli_job *job, struct cudli_dependencies *dependencies,
-                   struct cudli_bytes *matches)
+static void scan_queued_files(struct walk *walk)
+{
+    while (walk->queue_done < walk->queue.size) {
+        char path[CUDLI_PATH_MAX]; /* the queue moves as it grows */
+        cudli_path_copy(path, walk->queue.data + walk->queue_done);
+        walk->queue_done += strlen(path) + 1;
+        scan_file(walk, path);
+    }
+}
+
+static void scan_standard_headers(struct walk *walk)
+{
+    for (const struct cudli_standard_header *each = cudli_standard_headers; each->name; each++) {
+        struct cudli_view name = cudli_view_of(each->name);
+        if (cudli_name_set_has(&walk->seen, STANDARD, name) &&
+            cudli_name_set_add(&walk->seen, SCANNED, name))
+            scan_copy(walk, each->name, cudli_view_of(each->text));
+    }
+}
+
+struct computed_include {
+    struct walk *walk;
+    char kind;
+};
+
+static void on_computed_name(struct cudli_view name, bool quoted, void *user)
+{
+    const struct computed_include *computed = user;
+    const struct cudli_include include = {
+        .name = name,
+        .quoted = quoted,
+        .next = computed->kind != PLAIN_INCLUDE,
+        .tested = computed->kind == TEST_OF_INCLUDE,
+    };
+    follow_include(computed->walk, &include);
+}
+
+static void follow_computed_includes(struct walk *walk)
+{
+    for (const char *at = NULL; (walk->includer = cudli_string_list_next(&walk->computed, at)) &&
+                                (at = cudli_string_list_next(&walk->computed, walk->includer));) {
+        const char *problem = cudli_macros_expand(&walk->macros, at + 1, on_computed_name,
+                                                  &(struct computed_include){walk, at[0]});
+        if (problem)
+            cudli_dependencies_forbid_caching(walk->dependencies, walk->includer, problem);
+    }
+}
+
+static cudl_status follow(const struct cudli_job *job, struct cudli_dependencies *dependencies,
+                          struct cudli_bytes *matches)
 {
     struct walk walk = {.job = job, .dependencies = dependencies, .matches = matches};
+    predefine_macros(job, &walk.text);
     read_options(&walk, &walk.text);
     scan(&walk, "an option");
     scan_copy(&walk, job->inputs[0].name, job->inputs[0].code);
     const char *text = NULL;
     for (size_t i = 0; (text = cudli_string_list_next(&job->header_texts, text)); i++)
         scan_copy(&walk, job->options.header_names[i], cudli_view_of(text));
-    for (size_t at = 0; at < walk.queue.size && (matches || !dependencies->doubt[0]);) {
-        char path[CUDLI_PATH_MAX]; /* the queue moves as it grows */
-        cudli_path_format(path, "%s", walk.queue.data + at);
-        at += strlen(path) + 1;
-        scan_file(&walk, path);
+    /* A new file may define a macro anew, and so give a computed include yet another file. */
+    for (size_t known = SIZE_MAX; known != walk.seen.count;) {
+        known = walk.seen.count;
+        scan_queued_files(&walk);
+        scan_standard_headers(&walk);
+        follow_computed_includes(&walk);
     }
-    check_tested_words(&walk);
     const char *pasted = cudli_includes_pasted(&walk.pastes);
     if (pasted)
-        cudli_dependencies_doubt(dependencies, pasted, "may be pasted together with ##");
-    dependencies->stored.failed |=
-        walk.folders.failed || walk.queue.failed || walk.seen.words.failed;
+        cudli_dependencies_forbid_caching(dependencies, pasted, "may be pasted together with ##");
+    dependencies->stored.failed |= walk.folders.failed || walk.queue.failed ||
+                                   walk.computed.failed || walk.seen.names.failed;
     cudli_bytes_free(&walk.text);
     cudli_bytes_free(&walk.folders);
     cudli_bytes_free(&walk.queue);
+    cudli_bytes_free(&walk.computed);
+    cudli_macros_free(&walk.macros);
     cudli_name_set_free(&walk.seen);
+    return walk.status;
 }
 
-void cudli_headers_follow(struct cudli_job *job)
+cudl_status cudli_headers_follow(struct cudli_job *job)
 {
-    follow(job, &job->dependencies, NULL);
+    return follow(job, &job->dependencies, NULL);
 }
 
 void cudli_headers_list_matches(const struct cudli_job *job, struct cudli_bytes *matches)

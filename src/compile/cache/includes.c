@@ -3,14 +3,15 @@
 #include <string.h>
 #include <strings.h>
 
-static const char computed[] = "names a header through a macro";
+static const char hidden_test[] = "hides a __has_include in a macro";
 
 struct scanner {
     const char *at;
     const struct cudli_include_visitor *visitor;
-    const char *doubt;
+    const char *problem;
     unsigned dead_depth; /* how many conditions deep it is in a branch that NVRTC never takes */
-    bool in_definition;
+    const char *definition; /* the name of the macro that is being defined, or NULL */
+    size_t open_parentheses;
     bool has_parameters;
     bool defines_test;  /* the macro being defined passes for __has_include */
     bool after_defined; /* the last word was `defined` */
@@ -104,7 +105,7 @@ static void skip_raw_string(struct scanner *scanner)
             return;
         }
     }
-    scanner->doubt = "has a raw string with no end";
+    scanner->problem = "has a raw string with no end";
     scanner->at += strlen(scanner->at);
 }
 
@@ -122,6 +123,24 @@ static bool take_header_name(struct scanner *scanner, struct cudli_include *incl
     return true;
 }
 
+/* Reports an operand that is made of macros. It ends with the line, or with a test's parenthesis. */
+static void report_computed(const struct scanner *scanner, struct cudli_include include)
+{
+    struct scanner ahead = *scanner;
+    for (int depth = 0; skip_space(&ahead), !strchr("\r\n", *ahead.at);) {
+        depth += (*ahead.at == '(') - (*ahead.at == ')');
+        if ((include.tested && depth < 0) || strncmp(ahead.at, "//", 2) == 0)
+            break;
+        if (*ahead.at == '"')
+            skip_literal(&ahead);
+        else
+            ahead.at++;
+    }
+    include.computed = true;
+    include.name = (struct cudli_view){scanner->at, (size_t)(ahead.at - scanner->at)};
+    scanner->visitor->include(&include, scanner->visitor->user);
+}
+
 /* Whether the rest is just the parameter of a macro such as HAS_INCLUDE(x), whose uses are read. */
 static bool forwards_parameter(struct scanner *scanner, struct cudli_view parameter)
 {
@@ -134,18 +153,20 @@ static void read_test(struct scanner *scanner, struct cudli_view parameter)
 {
     skip_space(scanner);
     if (*scanner->at != '(') {
-        if (scanner->in_definition && !scanner->after_defined)
-            scanner->doubt = computed;
+        if (scanner->definition && !scanner->after_defined)
+            scanner->problem = hidden_test;
         return;
     }
     scanner->at++;
     struct cudli_include include = {.next = true, .tested = true};
     if (!take_header_name(scanner, &include)) {
-        if (!scanner->defines_test || !forwards_parameter(scanner, parameter))
-            scanner->doubt = computed;
-    } else if (scanner->in_definition && (include.quoted || scanner->has_parameters)) {
+        if (!scanner->definition)
+            report_computed(scanner, include);
+        else if (!scanner->defines_test || !forwards_parameter(scanner, parameter))
+            scanner->problem = hidden_test;
+    } else if (scanner->definition && (include.quoted || scanner->has_parameters)) {
         /* Where it is expanded decides the folder, and the arguments may decide the name. */
-        scanner->doubt = computed;
+        scanner->problem = hidden_test;
     } else {
         scanner->visitor->include(&include, scanner->visitor->user);
     }
@@ -156,13 +177,11 @@ static struct cudli_view read_definition(struct scanner *scanner)
 {
     skip_space(scanner);
     struct cudli_view name = take_word(scanner);
-    scanner->in_definition = true;
+    scanner->definition = name.data;
     scanner->has_parameters = *scanner->at == '(';
     scanner->defines_test = is_test(name);
-    if (!scanner->has_parameters) {
-        scanner->visitor->macro(name, scanner->visitor->user);
+    if (!scanner->has_parameters)
         return cudli_view_of("");
-    }
     scanner->at++;
     skip_space(scanner);
     return take_word(scanner);
@@ -184,7 +203,7 @@ static void track_branches(struct scanner *scanner, struct cudli_view directive)
 {
     bool opens = cudli_view_starts(directive, "if");
     if (is(directive, "undef") && rest_of_line_is(scanner, "__CUDACC_RTC__"))
-        scanner->doubt = "undefines __CUDACC_RTC__";
+        scanner->problem = "undefines __CUDACC_RTC__";
     else if (scanner->dead_depth > 0 && opens)
         scanner->dead_depth++;
     else if (scanner->dead_depth > 0)
@@ -205,23 +224,27 @@ static void read_directive(struct scanner *scanner, struct cudli_view *parameter
     if (is(word, "define"))
         *parameter = read_definition(scanner);
     else if (is(word, "embed") || is(word, "import"))
-        scanner->doubt = "uses #embed or #import";
+        scanner->problem = "uses #embed or #import";
     else if (scanner->dead_depth > 0 || (!include.next && !is(word, "include")))
         scanner->at = word.data;
     else if (take_header_name(scanner, &include))
         scanner->visitor->include(&include, scanner->visitor->user);
     else
-        scanner->doubt = computed;
+        report_computed(scanner, include);
 }
 
 static const char *const pasted_names[CUDLI_PASTED_NAMES] = {
     "__DATE__", "__TIME__", "__TIMESTAMP__", "__has_include", "__has_include_next",
 };
 
-/* Lone letters are left out: any large program has enough of them to spell these names. */
-static void note_piece(struct cudli_pastes *pastes, struct cudli_view word)
+/*
+ * Any large program has enough lone letters to spell these names. So a letter counts only where it
+ * can reach a ##, which is in a macro's definition or among its arguments.
+ */
+static void note_piece(const struct scanner *scanner, struct cudli_view word)
 {
-    if (word.size == 1 && word.data[0] != '_')
+    struct cudli_pastes *pastes = scanner->visitor->pastes;
+    if (word.size == 1 && !scanner->definition && scanner->open_parentheses == 0)
         return;
     for (size_t i = 0; i < CUDLI_PASTED_NAMES; i++) {
         const char *name = pasted_names[i];
@@ -250,14 +273,24 @@ static void read_word(struct scanner *scanner, struct cudli_view parameter)
     if (*scanner->at == '"' && is_raw_prefix(word))
         skip_raw_string(scanner);
     else if (is(word, "__DATE__") || is(word, "__TIME__") || is(word, "__TIMESTAMP__"))
-        scanner->doubt = "uses the date or the time";
+        scanner->problem = "uses the date or the time";
     else if (is(word, "__has_embed"))
-        scanner->doubt = "uses #embed or #import";
+        scanner->problem = "uses #embed or #import";
     else if (is_test(word))
         read_test(scanner, parameter);
     if (!scanner->visitor->in_toolkit)
-        note_piece(scanner->visitor->pastes, word);
+        note_piece(scanner, word);
     scanner->after_defined = is(word, "defined");
+}
+
+static void end_line(struct scanner *scanner)
+{
+    const char *start = scanner->definition;
+    if (start && scanner->dead_depth == 0)
+        scanner->visitor->macro((struct cudli_view){start, (size_t)(scanner->at - start)},
+                                scanner->visitor->user);
+    scanner->definition = NULL;
+    scanner->defines_test = false;
 }
 
 static void read_text(struct scanner *scanner)
@@ -277,18 +310,21 @@ static void read_text(struct scanner *scanner)
             skip_space(scanner);
         } else if (*at == '/' && at[1] == '/') {
             scanner->at += strcspn(at, "\r\n");
-        } else if ((*at == '#' || (*at == '%' && at[1] == ':')) && !scanner->in_definition) {
+        } else if ((*at == '#' || (*at == '%' && at[1] == ':')) && !scanner->definition) {
             scanner->at += *at == '#' ? 1 : 2;
             read_directive(scanner, &parameter);
         } else {
             if (*at == '\n' || *at == '\r')
-                scanner->in_definition = scanner->defines_test = false;
+                end_line(scanner);
             scanner->visitor->pastes->any |= *at == '#' && at[1] == '#';
             if (*at == '?' && at[1] == '?' && (at[2] == '=' || at[2] == '/'))
-                scanner->doubt = "has a trigraph";
+                scanner->problem = "has a trigraph";
+            scanner->open_parentheses += *at == '(';
+            scanner->open_parentheses -= *at == ')' && scanner->open_parentheses > 0;
             scanner->at++;
         }
     }
+    end_line(scanner);
 }
 
 /* Joins each line that ends in a backslash with the next. */
@@ -327,8 +363,8 @@ const char *cudli_includes_scan(struct cudli_bytes *text,
         return "is not UTF-8 text";
     struct scanner scanner = {.at = text->data, .visitor = visitor};
     if (has_lone_return(text->data))
-        scanner.doubt = "has a carriage return that no line feed follows";
+        scanner.problem = "has a carriage return that no line feed follows";
     splice(text->data);
     read_text(&scanner);
-    return scanner.dead_depth > 0 && !scanner.doubt ? "has a condition with no end" : scanner.doubt;
+    return scanner.dead_depth > 0 && !scanner.problem ? "has a condition with no end" : scanner.problem;
 }

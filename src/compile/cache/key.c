@@ -31,20 +31,20 @@ static void add_environment(struct cudli_job *job, struct cudli_bytes *key)
     }
     for (const char *name = open_variables; *name; name += strlen(name) + 1)
         if (cudli_process_getenv(name))
-            cudli_dependencies_doubt(&job->dependencies, name, "is set");
+            cudli_dependencies_forbid_caching(&job->dependencies, name, "is set");
 }
 
 static void add_identity(struct cudli_job *job, const char *path, struct cudli_bytes *key)
 {
     unsigned char id[CUDLI_BUILD_ID_MAX];
     size_t length = cudli_build_id_read(path, id);
-    struct cudli_file_stat stamp;
+    struct cudli_file_stat file_stat;
     if (length)
         cudli_record_add(key, "BLID", (struct cudli_view){(const char *)id, length});
-    else if (cudli_file_stat_get(path, &stamp) == 0 && cudli_file_stat_settle(&stamp))
-        cudli_record_add_file_stat(key, path, &stamp);
+    else if (cudli_file_stat_get(path, &file_stat) == 0 && cudli_file_stat_settle(&file_stat))
+        cudli_record_add_file_stat(key, path, &file_stat);
     else
-        cudli_dependencies_doubt(&job->dependencies, path, "cannot be identified");
+        cudli_dependencies_forbid_caching(&job->dependencies, path, "cannot be identified");
 }
 
 static void add_tools(struct cudli_job *job, struct cudli_bytes *key)
@@ -61,7 +61,7 @@ static void add_tools(struct cudli_job *job, struct cudli_bytes *key)
     char ptxas[CUDLI_PATH_MAX];
     if (job->inputs[0].kind != CUDL_CODE_CUDA && cudli_ptxas_find(job, ptxas))
         add_identity(job, ptxas, key);
-    for (const char *const *folder = cudli_headers_of_toolkit(job); *folder; folder++)
+    for (const char *const *folder = cudli_job_toolkit_includes(job); *folder; folder++)
         cudli_record_add(key, "TINC", cudli_view_of(*folder));
     cudli_record_add(key, "LDEV", cudli_view_of(job->libdevice));
     cudli_record_add(key, "LBIT",
@@ -83,7 +83,7 @@ static void add_arguments(struct cudli_job *job, struct cudli_bytes *key)
     for (size_t i = 0; cudli_arguments_next(job, &i, &argument);) {
         has_places |= argument.role == CUDLI_ARGUMENT_PLACES;
         if (argument.role == CUDLI_ARGUMENT_UNKNOWN)
-            cudli_dependencies_doubt(&job->dependencies, argument.text,
+            cudli_dependencies_forbid_caching(&job->dependencies, argument.text,
                                      "is an argument that may name a file");
     }
     char here[CUDLI_PATH_MAX];
@@ -116,5 +116,5 @@ void cudli_key_build(struct cudli_job *job, const char *route, struct cudli_byte
         cudli_record_add(key, "CODE", job->inputs[i].code);
     }
     if (key->failed)
-        cudli_dependencies_doubt(&job->dependencies, "the host", "ran out of memory");
+        cudli_dependencies_forbid_caching(&job->dependencies, "the host", "ran out of memory");
 }

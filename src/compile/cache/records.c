@@ -33,14 +33,14 @@ void cudli_record_add_number(struct cudli_bytes *bytes, const char *tag, uint64_
 }
 
 void cudli_record_add_file_stat(struct cudli_bytes *bytes, const char *path,
-                                const struct cudli_file_stat *stamp)
+                                const struct cudli_file_stat *file_stat)
 {
     cudli_record_start(bytes, "STMP", strlen(path) + 1 + 4 * sizeof(uint64_t));
     cudli_string_list_add(bytes, "", path);
-    cudli_number_add(bytes, stamp->size);
-    cudli_number_add(bytes, stamp->number);
-    cudli_number_add(bytes, stamp->modified_ns);
-    cudli_number_add(bytes, stamp->changed_ns);
+    cudli_number_add(bytes, file_stat->size);
+    cudli_number_add(bytes, file_stat->number);
+    cudli_number_add(bytes, file_stat->modified_ns);
+    cudli_number_add(bytes, file_stat->changed_ns);
 }
 
 bool cudli_record_take(struct cudli_view *rest, struct cudli_record *record)

@@ -20,7 +20,7 @@ void cudli_record_add_number(struct cudli_bytes *bytes, const char *tag, uint64_
 
 /* Adds a path, a NUL and the stamp's four numbers. */
 void cudli_record_add_file_stat(struct cudli_bytes *bytes, const char *path,
-                                const struct cudli_file_stat *stamp);
+                                const struct cudli_file_stat *file_stat);
 
 /* Takes the first record off `rest`. False if no whole one is there. */
 bool cudli_record_take(struct cudli_view *rest, struct cudli_record *record);

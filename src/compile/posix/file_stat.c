@@ -22,18 +22,18 @@ static uint64_t nanoseconds(struct timespec time)
     return (uint64_t)time.tv_sec * SECOND + (uint64_t)time.tv_nsec;
 }
 
-int cudli_file_stat_get(const char *path, struct cudli_file_stat *stamp)
+int cudli_file_stat_get(const char *path, struct cudli_file_stat *file_stat)
 {
     struct stat status;
     *stamp = (struct cudli_file_stat){.kind = CUDLI_FILE_OTHER};
     if (stat(path, &status) != 0)
         return errno == ENOTDIR ? ENOENT : errno;
     if (S_ISREG(status.st_mode) || S_ISDIR(status.st_mode))
-        stamp->kind = S_ISREG(status.st_mode) ? CUDLI_FILE_REGULAR : CUDLI_FILE_FOLDER;
-    stamp->size = (uint64_t)status.st_size;
-    stamp->number = status.st_ino;
-    stamp->modified_ns = nanoseconds(status.st_mtim);
-    stamp->changed_ns = nanoseconds(status.st_ctim);
+        file_stat->kind = S_ISREG(status.st_mode) ? CUDLI_FILE_REGULAR : CUDLI_FILE_FOLDER;
+    file_stat->size = (uint64_t)status.st_size;
+    file_stat->number = status.st_ino;
+    file_stat->modified_ns = nanoseconds(status.st_mtim);
+    file_stat->changed_ns = nanoseconds(status.st_ctim);
     return 0;
 }
 
@@ -44,11 +44,11 @@ uint64_t cudli_file_time_now(void)
     return nanoseconds(now);
 }
 
-bool cudli_file_stat_settle(const struct cudli_file_stat *stamp)
+bool cudli_file_stat_settle(const struct cudli_file_stat *file_stat)
 {
     /* A round time betrays a file system that keeps whole or even seconds, or hundredths. */
     const uint64_t hundredth = SECOND / 100;
-    uint64_t end = stamp->changed_ns;
+    uint64_t end = file_stat->changed_ns;
     if (end % SECOND == 0)
         end += 2ULL * SECOND;
     else if (end % hundredth == 0)

@@ -9,7 +9,7 @@ enum {
     TICK = 16 * MILLISECOND, /* the longest step of the system's clock */
 };
 
-int cudli_file_stat_get(const char *path, struct cudli_file_stat *stamp)
+int cudli_file_stat_get(const char *path, struct cudli_file_stat *file_stat)
 {
     struct cudli_file_info info;
     int64_t changed_ns;
@@ -26,11 +26,11 @@ uint64_t cudli_file_time_now(void)
     return (uint64_t)cudli_time_from_system((int64_t)now.dwHighDateTime << 32 | now.dwLowDateTime);
 }
 
-bool cudli_file_stat_settle(const struct cudli_file_stat *stamp)
+bool cudli_file_stat_settle(const struct cudli_file_stat *file_stat)
 {
     /* A round time betrays FAT, which keeps even seconds. */
     const uint64_t second = 1000ULL * MILLISECOND;
-    uint64_t end = stamp->changed_ns + (stamp->changed_ns % second ? TICK : 2 * second);
+    uint64_t end = file_stat->changed_ns + (file_stat->changed_ns % second ? TICK : 2 * second);
     uint64_t now = cudli_file_time_now();
     if (end > now + 2ULL * TICK)
         return false;
@@ -39,7 +39,7 @@ bool cudli_file_stat_settle(const struct cudli_file_stat *stamp)
     return true;
 }
 
-/* A DLL has no such ID, so it is known by its stamp. */
+/* A DLL has no such ID, so it is known by its file_stat. */
 size_t cudli_build_id_read(const char *path, unsigned char id[CUDLI_BUILD_ID_MAX])
 {
     (void)path;

@@ -1,0 +1,20 @@
+/*
+ * Calls a function on a stack of a chosen size, without leaving the calling thread.
+ *
+ * NVIDIA's compilers recurse once for each level of the source's syntax tree, so a thread's own
+ * stack may be far too small for them. A second thread would not do in its place: it would lack the
+ * caller's CUDA context, and its dlopen() would deadlock if the caller is a library's constructor.
+ */
+#ifndef CUDLI_COMPILE_LARGE_STACK_H
+#define CUDLI_COMPILE_LARGE_STACK_H
+
+#include <stdbool.h>
+#include <stddef.h>
+
+/*
+ * `stack_bytes` is a multiple of 64 KiB. Only the pages that `work` touches take memory. Returns
+ * false, without having called `work`, if the process has no address space for the stack.
+ */
+bool cudli_call_on_stack(size_t stack_bytes, void (*work)(void *user), void *user);
+
+#endif
