@@ -1,5 +1,5 @@
 code_sources = files(
-  'archive.c', 'code.c', 'cubin.c', 'declarations.c', 'declarations_cubin.c', 'declarations_ptx.c',
+  'archive.c', 'cubin.c', 'declarations.c', 'declarations_cubin.c', 'declarations_ptx.c',
   'detect.c', 'elf.c', 'embedded.c', 'fatbin.c', 'image.c', 'name_table.c', 'ptx_lexer.c',
   'ptx_variable.c', 'unpack.c',
 )

@@ -4,28 +4,67 @@
 
 static const struct {
     uint64_t flag;
-    const char *arguments[CUDLI_DIALECT_COUNT];
+    const char *spellings[CUDLI_DIALECT_COUNT];
 } flags[] = {
-    {CUDL_COMPILE_RELOCATABLE, {"-rdc=true", NULL, NULL, "-c"}},
-    {CUDL_COMPILE_FLUSH_TO_ZERO, {"-ftz=true", "-ftz=1", "-ftz=1", NULL}},
-    {CUDL_COMPILE_FAST_DIVISION, {"-prec-div=false", "-prec-div=0", "-prec-div=0", NULL}},
-    {CUDL_COMPILE_FAST_SQRT, {"-prec-sqrt=false", "-prec-sqrt=0", "-prec-sqrt=0", NULL}},
-    {CUDL_COMPILE_NO_FMA, {"-fmad=false", "-fma=0", "-fma=0", "-fmad=false"}},
-    {CUDL_COMPILE_LINE_INFO, {"-lineinfo", NULL, "-lineinfo", "-lineinfo"}},
+    {CUDL_COMPILE_RELOCATABLE, {"-rdc=true", NULL, NULL}},
+    {CUDL_COMPILE_FLUSH_TO_ZERO, {"-ftz=true", "-ftz=1", "-ftz=1"}},
+    {CUDL_COMPILE_FAST_DIVISION, {"-prec-div=false", "-prec-div=0", "-prec-div=0"}},
+    {CUDL_COMPILE_FAST_SQRT, {"-prec-sqrt=false", "-prec-sqrt=0", "-prec-sqrt=0"}},
+    {CUDL_COMPILE_NO_FMA, {"-fmad=false", "-fma=0", "-fma=0"}},
+    {CUDL_COMPILE_LINE_INFO, {"-lineinfo", NULL, "-lineinfo"}},
 };
 
 void cudli_arguments_add_flags(const struct cudli_job *job, enum cudli_dialect dialect,
                                struct cudli_bytes *arguments)
 {
-    for (size_t i = 0; i < sizeof flags / sizeof *flags; i++)
-        if (cudli_job_has(job, flags[i].flag) && flags[i].arguments[dialect])
-            cudli_string_list_add(arguments, "", flags[i].arguments[dialect]);
+    for (size_t i = 0; i < CUDLI_COUNT_OF(flags); i++)
+        if (cudli_job_has(job, flags[i].flag) && flags[i].spellings[dialect])
+            cudli_string_list_add(arguments, "", flags[i].spellings[dialect]);
 }
 
 void cudli_arguments_add_given(const struct cudli_job *job, struct cudli_bytes *arguments)
 {
     for (size_t i = 0; i < job->options.argument_count; i++)
         cudli_string_list_add(arguments, "", job->options.arguments[i]);
+}
+
+/* How ptxas spells those of nvJitLink's options that it does not share. NULL if it needs none. */
+static const struct {
+    const char *linker_prefix;
+    const char *ptxas;
+} translations[] = {
+    {"-verbose", "-v"}, {"-fma=0", "-fmad=false"}, {"-fma=false", "-fmad=false"}, {"-fma=", NULL},
+    {"-ftz=", NULL}, {"-prec-", NULL}, {"-time", NULL}, {"-no-cache", NULL},
+    {"-kernels-used=", NULL}, {"-variables-used=", NULL}, {"-optimize-unused-variables", NULL},
+    {"-jump-table-density=", NULL}, {"-split-compile-extended=", NULL},
+};
+
+static const char *spell_for_ptxas(const char *argument)
+{
+    for (size_t i = 0; i < CUDLI_COUNT_OF(translations); i++)
+        if (cudli_view_starts(cudli_view_of(argument), translations[i].linker_prefix))
+            return translations[i].ptxas;
+    return argument;
+}
+
+void cudli_arguments_add_for_assembler(const struct cudli_job *job, const char *prefix,
+                                       struct cudli_bytes *arguments)
+{
+    if (cudli_job_has(job, CUDL_COMPILE_RELOCATABLE))
+        cudli_string_list_add(arguments, prefix, "-c");
+    if (cudli_job_has(job, CUDL_COMPILE_LINE_INFO))
+        cudli_string_list_add(arguments, prefix, "-lineinfo");
+    if (cudli_job_has(job, CUDL_COMPILE_NO_FMA))
+        cudli_string_list_add(arguments, prefix, "-fmad=false");
+    for (size_t i = 0; job->inputs[0].kind == CUDL_CODE_PTX && i < job->options.argument_count; i++) {
+        const char *given = spell_for_ptxas(job->options.arguments[i]);
+        if (given && cudli_view_starts(cudli_view_of(given), "-Xptxas"))
+            for (const char *at = given + strcspn(given, "= "); *(at += strspn(at, "=, "));
+                 at += strcspn(at, ", "))
+                cudli_bytes_print(arguments, "%s%.*s%c", prefix, (int)strcspn(at, ", "), at, '\0');
+        else if (given)
+            cudli_string_list_add(arguments, prefix, given);
+    }
 }
 
 /* The names, less their dashes, of the options that are known to touch no file. */
@@ -61,7 +100,7 @@ static const struct {
     {" Xptxas ptxas-options ", CUDLI_ARGUMENT_UNKNOWN, true},
 };
 
-static const size_t role_count = sizeof roles / sizeof *roles;
+static const size_t role_count = CUDLI_COUNT_OF(roles);
 
 /* The row for an option such as "--std=c++17", or `role_count`. */
 static size_t find_row(const char *option, size_t length)

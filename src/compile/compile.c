@@ -1,7 +1,11 @@
-/* Choosing the route for one source. */
+/* cudl_compile() and cudl_compile_file(): choose the pipeline for one source. */
 #include "base/paths.h"
-#include "code/code.h"
+#include "code/detect.h"
+#include "arch/targets.h"
+#include "code/ptx_lexer.h"
+#include "compile/backends/missing_header.h"
 #include "compile/backends/tools.h"
+#include "numerics.h"
 #include "pipeline.h"
 
 #include <errno.h>
@@ -17,51 +21,84 @@ static bool found_none(cudl_status status)
     return status == CUDL_ERROR_NO_TOOLKIT || status == CUDL_ERROR_VERSION_MISMATCH;
 }
 
-/* nvcc reads the host compiler's headers, from folders that only that compiler knows: no cache. */
-static const struct cudli_pipeline through_nvcc = {NULL, cudli_nvcc_compile};
-
-static cudl_status fall_back_on_nvcc(struct cudli_job *job, cudl_status for_nvrtc)
+static cudl_status compile_with_nvcc(struct cudli_job *job)
 {
-    char reason[CUDLI_MESSAGE_SIZE];
-    snprintf(reason, sizeof reason, "%s", cudl_last_error());
-    cudl_status status = cudli_job_find_toolkit(job, CUDL_TOOLKIT_NVCC, 0);
-    if (status == CUDL_SUCCESS)
-        return cudli_pipeline_run(job, through_nvcc);
-    if (status == CUDL_ERROR_NO_TOOLKIT || status == for_nvrtc)
-        return cudli_fail(for_nvrtc, "%s", reason);
+    /* nvcc reads headers from folders that only the host compiler knows, so it is never cached. */
+    return cudli_pipeline_run(job, (struct cudli_pipeline){NULL, cudli_nvcc_compile});
+}
+
+static cudl_status compile_with_nvrtc(struct cudli_job *job)
+{
+    if (cudli_tool_version(job, CUDL_TOOLKIT_NVRTC) < FIRST_NVRTC_WITH_CUBIN &&
+        job->options.output == CUDL_CODE_AUTO)
+        job->options.output = CUDL_CODE_PTX;
+    char marker[CUDLI_MARKER_SIZE];
+    const char *name = cudli_numerics_name_marker(job, marker) ? "nvrtc with marker" : "nvrtc";
+    return cudli_pipeline_run(job, (struct cudli_pipeline){name, cudli_nvrtc_compile});
+}
+
+/* An NVRTC that came alone, in a wheel or with the program, must not hide a whole toolkit. */
+static cudl_status compile_with_nvrtc_and_headers(struct cudli_job *job)
+{
+    cudl_status status = compile_with_nvrtc(job);
+    if (status != CUDL_ERROR_COMPILE_FAILED || !cudli_missing_header_is_nvidias(job))
+        return status;
+    if (!cudl_toolkit_get_part_path(job->toolkit, CUDL_TOOLKIT_HEADERS) &&
+        cudli_job_find_toolkit_if(job, CUDL_TOOLKIT_NVRTC | CUDL_TOOLKIT_HEADERS, 0, NULL, NULL)) {
+        cudli_compilation_reset(job->result);
+        cudli_dependencies_free(&job->dependencies);
+        job->dependencies = (struct cudli_dependencies){0};
+        status = compile_with_nvrtc(job);
+    }
+    if (status == CUDL_ERROR_COMPILE_FAILED)
+        cudli_missing_header_name_wheel(job);
     return status;
 }
 
 static cudl_status compile_cuda(struct cudli_job *job)
 {
-    if (cudli_job_has(job, CUDL_COMPILE_USE_NVCC)) {
-        CUDLI_RETURN_ON_ERROR(cudli_job_find_toolkit(job, CUDL_TOOLKIT_NVCC, 0));
-        return cudli_pipeline_run(job, through_nvcc);
+    bool nvrtc_allowed = !cudli_job_has(job, CUDL_COMPILE_USE_NVCC);
+    cudl_status for_nvrtc = CUDL_SUCCESS;
+    char why_no_nvrtc[CUDLI_MESSAGE_SIZE];
+    if (nvrtc_allowed) {
+        for_nvrtc = cudli_job_find_toolkit(job, CUDL_TOOLKIT_NVRTC, CUDL_TOOLKIT_HEADERS);
+        if (!found_none(for_nvrtc))
+            return for_nvrtc == CUDL_SUCCESS ? compile_with_nvrtc_and_headers(job) : for_nvrtc;
+        snprintf(why_no_nvrtc, sizeof why_no_nvrtc, "%s", cudl_last_error());
     }
-    cudl_status status = cudli_job_find_toolkit(job, CUDL_TOOLKIT_NVRTC, CUDL_TOOLKIT_HEADERS);
-    if (status != CUDL_SUCCESS)
-        return found_none(status) ? fall_back_on_nvcc(job, status) : status;
-    if (cudli_tool_version(job, CUDL_TOOLKIT_NVRTC) < FIRST_NVRTC_WITH_CUBIN &&
-        job->options.output == CUDL_CODE_AUTO)
-        job->options.output = CUDL_CODE_PTX;
-    return cudli_pipeline_run(job, (struct cudli_pipeline){"nvrtc", cudli_nvrtc_compile});
+    cudl_status for_nvcc = cudli_job_find_toolkit(job, CUDL_TOOLKIT_NVCC, 0);
+    if (!found_none(for_nvcc))
+        return for_nvcc == CUDL_SUCCESS ? compile_with_nvcc(job) : for_nvcc;
+
+    if (nvrtc_allowed && cudli_job_find_newer_toolkit(job, CUDL_TOOLKIT_NVRTC, CUDL_TOOLKIT_HEADERS))
+        return compile_with_nvrtc_and_headers(job);
+    if (cudli_job_find_newer_toolkit(job, CUDL_TOOLKIT_NVCC, 0))
+        return compile_with_nvcc(job);
+    if (nvrtc_allowed && (for_nvcc == CUDL_ERROR_NO_TOOLKIT || for_nvcc == for_nvrtc))
+        return cudli_fail(for_nvrtc, "%s", why_no_nvrtc);
+    return for_nvcc;
 }
 
 static cudl_status assemble_source(struct cudli_job *job)
 {
-    if (cudli_ptx_needs(job->inputs[0].code.data) == 0)
-        return cudli_job_fail(job, CUDL_ERROR_COMPILE_FAILED, "PTX must start with .version");
-    /* PTX that stays as it is meets no tool that would notice. */
-    int target = cudli_ptx_target(job->inputs[0].code.data);
-    if (target > job->architecture) {
-        cudli_bytes_print(&job->result->log,
-                          "%s: error: its .target is sm_%d, which sm_%d cannot run. Make the PTX "
-                          "for sm_%d or below.\n",
-                          job->inputs[0].name, target, job->architecture, job->architecture);
-        return cudli_job_fail(job, CUDL_ERROR_COMPILE_FAILED, "");
-    }
-    cudli_bytes_add(&job->result->image, job->inputs[0].code);
-    return cudli_assemble(job);
+    cudli_numerics_apply(job->inputs[0].code.data, cudli_numerics_of(job), &job->result->image);
+    return job->result->image.failed ? cudli_job_out_of_memory(job) : cudli_assemble(job);
+}
+
+/* PTX that stays PTX meets no tool that would check its header. */
+static cudl_status read_ptx_header(struct cudli_job *job, struct cudli_ptx_header *header)
+{
+    if (!cudli_ptx_read_header(job->inputs[0].code.data, header))
+        return cudli_job_fail(job, CUDL_ERROR_COMPILE_FAILED,
+                              "PTX must start with .version and .target");
+    if (cudli_ptx_runs_on(header->target, job->architecture))
+        return CUDL_SUCCESS;
+    cudli_bytes_print(&job->result->log,
+                      "%s: error: its .target is sm_" CUDLI_TARGET_FORMAT ", which sm_%d cannot "
+                      "run. Make the PTX for sm_%d or below.\n",
+                      job->inputs[0].name, CUDLI_TARGET_PARTS(header->target), job->architecture,
+                      job->architecture);
+    return cudli_job_fail(job, CUDL_ERROR_COMPILE_FAILED, "");
 }
 
 static cudl_status compile_ptx(struct cudli_job *job)
@@ -69,17 +106,20 @@ static cudl_status compile_ptx(struct cudli_job *job)
     if (job->options.output == CUDL_CODE_LTO_IR)
         return cudli_fail(CUDL_ERROR_INVALID_VALUE, "%s: PTX cannot become LTO-IR. Link it as PTX.",
                           job->caller);
-    static const unsigned assemblers[] = {CUDL_TOOLKIT_NVJITLINK, CUDL_TOOLKIT_NVCC,
-                                          CUDL_TOOLKIT_LIBDEVICE};
-    size_t next = cudli_job_has(job, CUDL_COMPILE_RELOCATABLE) ? 1 : 0;
-    while (job->options.output != CUDL_CODE_PTX && !job->toolkit &&
-           next < sizeof assemblers / sizeof *assemblers) {
-        cudl_status status = cudli_job_find_toolkit(job, assemblers[next++], 0);
-        if (status != CUDL_SUCCESS && !found_none(status))
-            return status;
-    }
+    struct cudli_ptx_header header;
+    CUDLI_RETURN_ON_ERROR(read_ptx_header(job, &header));
+    cudli_job_adopt_suffix(job, header.target);
+    if (job->options.output != CUDL_CODE_PTX)
+        cudli_assembler_find(job, cudli_cuda_of_ptx(header.version));
     return cudli_pipeline_run(job,
-                            (struct cudli_pipeline){job->toolkit ? "ptx" : NULL, assemble_source});
+                              (struct cudli_pipeline){job->toolkit ? "ptx 2" : NULL, assemble_source});
+}
+
+static cudl_status compile_nvvm_ir(struct cudli_job *job)
+{
+    CUDLI_RETURN_ON_ERROR(cudli_nvvm_find(job));
+    const char *name = job->options.output == CUDL_CODE_PTX ? "nvvm" : "nvvm 2";
+    return cudli_pipeline_run(job, (struct cudli_pipeline){name, cudli_nvvm_compile});
 }
 
 static cudl_status compile(struct cudli_job *job, cudl_code_kind kind, const void *source,
@@ -100,8 +140,7 @@ static cudl_status compile(struct cudli_job *job, cudl_code_kind kind, const voi
         return compile_cuda(job);
     if (kind == CUDL_CODE_PTX)
         return compile_ptx(job);
-    CUDLI_RETURN_ON_ERROR(cudli_nvvm_find(job));
-    return cudli_pipeline_run(job, (struct cudli_pipeline){"nvvm", cudli_nvvm_compile});
+    return compile_nvvm_ir(job);
 }
 
 struct source {

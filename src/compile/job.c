@@ -2,7 +2,10 @@
 
 #include "base/settings.h"
 #include "base/sized.h"
-#include "code/code.h"
+#include "code/detect.h"
+#include "base/text.h"
+#include "code/ptx_lexer.h"
+#include "fork_guard.h"
 #include "source_text.h"
 
 #include <limits.h>
@@ -61,7 +64,7 @@ static cudl_status check_lists(const struct cudli_job *job)
         {"expressions", given->expressions, given->expression_count, false},
         {"arguments", given->arguments, given->argument_count, false},
     };
-    for (size_t i = 0; i < sizeof lists / sizeof *lists; i++)
+    for (size_t i = 0; i < CUDLI_COUNT_OF(lists); i++)
         CUDLI_RETURN_ON_ERROR(check_strings(job, lists[i].field, lists[i].strings, lists[i].count,
                                             lists[i].may_be_empty));
     for (size_t i = 0; i < given->define_count; i++)
@@ -108,7 +111,7 @@ cudl_status cudli_job_init(struct cudli_job *job, const struct cudli_job_request
                                            "cudl_compile_options"));
     CUDLI_RETURN_ON_ERROR(check_options(job));
     for (size_t i = 0; i < job->options.header_count; i++) {
-        cudli_code_add_text(&job->header_texts, cudli_view_of(job->options.header_texts[i]));
+        cudli_text_add(&job->header_texts, cudli_view_of(job->options.header_texts[i]));
         cudli_string_list_add(&job->header_texts, "", "");
     }
     job->inputs = calloc(input_count, sizeof *job->inputs);
@@ -128,6 +131,8 @@ void cudli_job_free(struct cudli_job *job)
     cudl_toolkit_destroy(job->toolkit);
     cudli_dependencies_free(&job->dependencies);
     cudl_compilation_destroy(job->result);
+    if (job->uses_libraries)
+        cudli_fork_guard_leave();
 }
 
 cudl_status cudli_job_set_input(struct cudli_job *job, size_t index, cudl_code_kind kind,
@@ -145,9 +150,9 @@ cudl_status cudli_job_set_input(struct cudli_job *job, size_t index, cudl_code_k
         return size ? CUDL_SUCCESS
                     : cudli_fail(CUDL_ERROR_INVALID_VALUE, "%s: %s is binary, so give its size.",
                                  job->caller, name);
-    if (!cudli_code_add_text(&input->owned, given))
+    if (!(kind == CUDL_CODE_PTX ? cudli_ptx_add_text : cudli_text_add)(&input->owned, given))
         return cudli_fail(CUDL_ERROR_INVALID_VALUE,
-                          "%s: %s is not text, since it holds a NUL byte. Save it as UTF-8.",
+                          "%s: %s is not text: it holds a NUL byte, or damaged UTF-16. Save it as UTF-8.",
                           job->caller, name);
     input->code = cudli_bytes_view(&input->owned);
     return input->owned.failed ? cudli_job_out_of_memory(job) : CUDL_SUCCESS;

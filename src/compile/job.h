@@ -5,6 +5,7 @@
 #ifndef CUDLI_COMPILE_JOB_H
 #define CUDLI_COMPILE_JOB_H
 
+#include "code/target.h"
 #include "compilation.h"
 #include "compile/cache/dependencies.h"
 
@@ -24,6 +25,7 @@ struct cudli_job {
     struct cudli_input *inputs;
     size_t input_count;
     struct cudli_bytes header_texts; /* a string list: the headers in memory, as clean text */
+    bool has_unclean_header;         /* on disk, in a form that NVRTC cannot read */
 
     int architecture; /* 90 for sm_90 */
     char suffix[2];   /* "a" for sm_90a, "f" for sm_100f, or "" */
@@ -33,6 +35,9 @@ struct cudli_job {
     char libdevice[CUDLI_PATH_MAX]; /* the file to link NVVM IR with, or "" */
     char ptxas[CUDLI_PATH_MAX];     /* the program that assembles PTX, or "" */
 
+    bool uses_libraries; /* it is between cudli_fork_guard_enter() and _leave() */
+
+    const struct cudli_link_survey *survey; /* for a link: what its inputs hold */
     struct cudli_dependencies dependencies;
     cudl_compilation *result;
 };
@@ -91,6 +96,9 @@ static inline bool cudli_job_has(const struct cudli_job *job, uint64_t flag)
 /* Sets the architecture and the driver version from the options, or else from the job's GPU. */
 cudl_status cudli_job_find_target(struct cudli_job *job);
 
+/* Makes the job one for sm_90a if it is for sm_90 and `target` is sm_90a, and likewise for `f`. */
+void cudli_job_adopt_suffix(struct cudli_job *job, struct cudli_code_target target);
+
 /* The job's GPU: the options' device, else that of the caller's context, else the first. */
 cudl_status cudli_job_find_device(const struct cudli_job *job, cudl_device *device);
 
@@ -106,6 +114,13 @@ bool cudli_job_find_toolkit_if(struct cudli_job *job, unsigned required, unsigne
                                bool (*accept)(const cudl_toolkit *toolkit, const void *user),
                                const void *user);
 
+/*
+ * For use after cudli_job_find_toolkit() has failed with CUDL_ERROR_VERSION_MISMATCH. Takes a
+ * toolkit that is too new for the driver, and makes the job's output PTX, which the pipeline lowers.
+ * Returns false if there is no such toolkit, or if the options ask for another output.
+ */
+bool cudli_job_find_newer_toolkit(struct cudli_job *job, unsigned required, unsigned wanted);
+
 /* The include folders of the job's toolkit, followed by a NULL. */
 const char *const *cudli_job_toolkit_includes(const struct cudli_job *job);
 
@@ -115,7 +130,7 @@ void cudli_job_set_form(struct cudli_job *job, cudl_code_kind kind, int architec
 /*
  * Decides between a cubin and PTX, and calls cudli_job_set_form(). `best` is the highest
  * architecture up to the job's that `compiler` supports, or 0 if there is none. Fails if no form
- * satisfies the options, the GPU and the driver.
+ * satisfies both the options and the GPU.
  */
 cudl_status cudli_job_choose_form(struct cudli_job *job, cudl_toolkit_part compiler, int best);
 

@@ -70,6 +70,12 @@ cudl_status cudli_job_find_target(struct cudli_job *job)
     return status;
 }
 
+void cudli_job_adopt_suffix(struct cudli_job *job, struct cudli_code_target target)
+{
+    if (target.suffix && target.architecture == job->architecture && job->suffix[0] != 'a')
+        job->suffix[0] = target.suffix;
+}
+
 /* Relocatable PTX goes to a linker, not to the driver. */
 static bool driver_reads_ptx(const struct cudli_job *job)
 {
@@ -111,6 +117,19 @@ bool cudli_job_find_toolkit_if(struct cudli_job *job, unsigned required, unsigne
     return true;
 }
 
+bool cudli_job_find_newer_toolkit(struct cudli_job *job, unsigned required, unsigned wanted)
+{
+    int driver = job->options.driver_version;
+    if (!driver || (job->options.output != CUDL_CODE_AUTO && job->options.output != CUDL_CODE_PTX))
+        return false;
+    job->options.driver_version = 0;
+    bool found = cudli_job_find_toolkit_if(job, required, wanted, NULL, NULL);
+    job->options.driver_version = driver;
+    if (found)
+        job->options.output = CUDL_CODE_PTX;
+    return found;
+}
+
 const char *const *cudli_job_toolkit_includes(const struct cudli_job *job)
 {
     static const char *const none[] = {NULL};
@@ -149,12 +168,10 @@ cudl_status cudli_job_choose_form(struct cudli_job *job, cudl_toolkit_part compi
     cudl_code_kind kind = job->options.output;
     if (kind == CUDL_CODE_AUTO)
         kind = best == job->architecture ? CUDL_CODE_CUBIN : CUDL_CODE_PTX;
-    if (kind == CUDL_CODE_PTX && driver_reads_ptx(job) && version > driver)
-        return cudli_fail(CUDL_ERROR_VERSION_MISMATCH,
-                          "%s: %s is CUDA %d.%d, and a driver of CUDA %d.%d cannot load its PTX. "
-                          "Update the NVIDIA driver, or install a toolkit no newer than it.",
-                          job->caller, path, CUDLI_VERSION_PARTS(version),
-                          CUDLI_VERSION_PARTS(driver));
+    /* Lowering changes the version of PTX but not its target, so the driver must know that. */
+    while (kind == CUDL_CODE_PTX && driver && !job->exact &&
+           cudli_architecture_since(best) > driver && cudli_toolkit_target(version, best - 1))
+        best = cudli_toolkit_target(version, best - 1);
     cudli_job_set_form(job, kind, best);
     return CUDL_SUCCESS;
 }

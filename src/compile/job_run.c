@@ -2,6 +2,7 @@
 #include "job.h"
 
 #include "large_stack.h"
+#include "numerics.h"
 
 #include <stdatomic.h>
 #include <string.h>
@@ -54,6 +55,8 @@ static void run_job(void *user)
     cudl_status status = cudli_job_init(&job, run->request);
     if (status == CUDL_SUCCESS)
         status = run->request->work(&job, run->request->user);
+    if (status == CUDL_SUCCESS && job.result->kind == CUDL_CODE_PTX)
+        cudli_numerics_note(&job.result->image, cudli_numerics_of(&job));
     if (status == CUDL_SUCCESS && cudli_compilation_is_short(job.result))
         status = cudli_job_out_of_memory(&job);
     if (run->compilation)

@@ -1,9 +1,11 @@
-/* Choosing a linker for several inputs, and checking that it kept their kernels. */
+/* cudl_compile_link(): chooses a linker, and checks that the link lost no kernel and no flag. */
 #include "base/settings.h"
 #include "base/sized.h"
-#include "code/code.h"
+#include "code/detect.h"
 #include "compile/backends/tools.h"
-#include "compile/name_set.h"
+#include "link_inputs.h"
+#include "name_set.h"
+#include "numerics.h"
 #include "pipeline.h"
 
 #include <cudl/loader.h>
@@ -14,15 +16,6 @@ enum {
     MOST_INPUTS = 1 << 20
 };
 
-static cudl_status fail_lost(struct cudli_job *job, const char *kernel)
-{
-    cudli_bytes_print(&job->result->log,
-                      "error: the link left %s%s. Compile each input as relocatable, and list the "
-                      "kernels of NVVM IR in @llvm.used.\n",
-                      kernel ? "out the kernel " : "no kernel", kernel ? kernel : "");
-    return cudli_job_fail(job, CUDL_ERROR_LINK_FAILED, "");
-}
-
 static bool prunes_on_purpose(const struct cudli_job *job)
 {
     for (size_t i = 0; i < job->options.argument_count; i++)
@@ -31,48 +24,84 @@ static bool prunes_on_purpose(const struct cudli_job *job)
     return false;
 }
 
+/* Writes an error to the log for each kernel that should be in `kept` and is not. */
+static bool report_lost_kernels(struct cudli_job *job, const struct cudli_name_set *kept)
+{
+    struct cudli_bytes *log = &job->result->log;
+    size_t logged = log->size;
+    const struct cudli_bytes *kernels = &job->survey->kernels;
+    bool pruned = prunes_on_purpose(job);
+    for (const char *kernel, *input = NULL;
+         !pruned && (kernel = cudli_string_list_next(kernels, input)) &&
+         (input = cudli_string_list_next(kernels, kernel));)
+        if (!cudli_name_set_has(kept, 'k', cudli_view_of(kernel)))
+            cudli_bytes_print(log,
+                              "error: the link left out the kernel %s of %s. Compile that input "
+                              "for sm_%d%s, as relocatable code (nvcc -dc).\n",
+                              kernel, input, job->architecture, job->suffix);
+    for (size_t i = 0; i < job->options.expression_count; i++)
+        if (!cudli_name_set_has(kept, 'k', cudli_view_of(job->options.expressions[i])))
+            cudli_bytes_print(log, "error: the link left out the kernel %s. No input has it.\n",
+                              job->options.expressions[i]);
+    if (log->size == logged && kept->count == 0)
+        cudli_bytes_print(log, "error: the link left no kernel. Compile each input as relocatable, "
+                               "and list the kernels of NVVM IR in @llvm.used.\n");
+    return log->size > logged;
+}
+
 /* Both linkers can succeed and leave a kernel out. */
 static cudl_status check_kernels(struct cudli_job *job)
 {
-    struct cudli_bytes expected = {0};
-    struct cudli_bytes present = {0};
+    struct cudli_bytes names = {0};
     struct cudli_name_set kept = {0};
-    for (size_t i = 0; i < job->options.expression_count; i++)
-        cudli_string_list_add(&expected, "", job->options.expressions[i]);
-    for (size_t i = 0; i < job->input_count && !prunes_on_purpose(job); i++)
-        cudli_code_list_kernels(job->inputs[i].kind, job->inputs[i].code, &expected);
-    cudli_code_list_kernels(job->result->kind, cudli_bytes_view(&job->result->image), &present);
-    for (const char *name = NULL; (name = cudli_string_list_next(&present, name));)
+    cudli_link_list_kernels(cudli_bytes_view(&job->result->image), &names);
+    for (const char *name = NULL; (name = cudli_string_list_next(&names, name));)
         cudli_name_set_add(&kept, 'k', cudli_view_of(name));
-    const char *lost = cudli_string_list_next(&expected, NULL);
-    while (lost && cudli_name_set_has(&kept, 'k', cudli_view_of(lost)))
-        lost = cudli_string_list_next(&expected, lost);
     cudl_status status = CUDL_SUCCESS;
-    if (expected.failed || present.failed || kept.names.failed || job->result->image.failed)
+    if (names.failed || kept.names.failed || job->result->image.failed)
         status = cudli_job_out_of_memory(job);
-    else if (lost || kept.count == 0)
-        status = fail_lost(job, lost);
-    cudli_bytes_free(&expected);
-    cudli_bytes_free(&present);
+    else if (report_lost_kernels(job, &kept))
+        status = cudli_job_fail(job, CUDL_ERROR_LINK_FAILED, "");
+    cudli_bytes_free(&names);
     cudli_name_set_free(&kept);
+    return status;
+}
+
+/* The flags of LTO-IR show only in the linked image, so it takes a second link to apply them. */
+static cudl_status link_lto_ir(struct cudli_job *job)
+{
+    CUDLI_RETURN_ON_ERROR(
+        cudli_nvjitlink_link(job, job->inputs, job->input_count, CUDLI_LINK_OPTIMIZE));
+    struct cudli_markers markers =
+        cudli_numerics_find_markers(cudli_bytes_view(&job->result->image));
+    unsigned missing = markers.in_any & ~cudli_numerics_of(job);
+    if (!missing)
+        return CUDL_SUCCESS;
+    /* Fusing is only ever allowed, never promised, so ruling it out harms no other module. */
+    unsigned shared = markers.count >= job->survey->lto_modules ? markers.in_all : 0;
+    if (missing & ~(shared | CUDL_COMPILE_NO_FMA)) {
+        cudli_bytes_print(&job->result->log,
+                          "error: the LTO-IR inputs were compiled with different numeric flags, and "
+                          "a link applies one set to all. Compile them alike, or as cubins.\n");
+        return cudli_job_fail(job, CUDL_ERROR_LINK_FAILED, "");
+    }
+    cudli_bytes_free(&job->result->image);
+    cudli_bytes_free(&job->result->log);
+    job->result->compiler[0] = '\0';
+    job->options.flags |= missing;
+    cudl_status status =
+        cudli_nvjitlink_link(job, job->inputs, job->input_count, CUDLI_LINK_OPTIMIZE);
+    job->options.flags &= ~(uint64_t)missing;
     return status;
 }
 
 static cudl_status link_with_nvjitlink(struct cudli_job *job)
 {
-    int version = cudli_tool_version(job, CUDL_TOOLKIT_NVJITLINK);
-    for (const struct cudli_input *input = job->inputs; input < job->inputs + job->input_count;
-         input++) {
-        int needed = input->kind == CUDL_CODE_PTX ? cudli_ptx_needs(input->code.data) : 0;
-        if (needed > version)
-            return cudli_fail(CUDL_ERROR_VERSION_MISMATCH,
-                              "%s: %s is PTX of CUDA %d.%d, and nvJitLink is only %d.%d. Install "
-                              "one as new as the compiler.",
-                              job->caller, input->name, CUDLI_VERSION_PARTS(needed),
-                              CUDLI_VERSION_PARTS(version));
-    }
     CUDLI_RETURN_ON_ERROR(cudli_job_choose_form_by_version(job, CUDL_TOOLKIT_NVJITLINK));
-    CUDLI_RETURN_ON_ERROR(cudli_nvjitlink_link(job, job->inputs, job->input_count, true));
+    CUDLI_RETURN_ON_ERROR(job->survey->lto_modules > 0
+                              ? link_lto_ir(job)
+                              : cudli_nvjitlink_link(job, job->inputs, job->input_count,
+                                                     CUDLI_LINK_PLAIN));
     return check_kernels(job);
 }
 
@@ -85,24 +114,56 @@ static cudl_status link_in_driver(struct cudli_job *job)
     return driver.simulated ? CUDL_SUCCESS : check_kernels(job);
 }
 
-/* What the job asks for that the driver's linker cannot do, or NULL. */
+/* Returns what the job asks for that the driver's linker cannot do, or NULL. */
 static const char *beyond_the_driver(const struct cudli_job *job)
 {
-    for (size_t i = 0; i < job->input_count; i++)
-        if (job->inputs[i].kind == CUDL_CODE_LTO_IR)
-            return "LTO-IR";
+    if (job->survey->lto_modules > 0)
+        return "LTO-IR";
     if (job->options.output == CUDL_CODE_PTX)
         return "PTX as the output";
     return job->options.argument_count ? "arguments" : NULL;
 }
 
-/* The nvJitLink beside the NVRTC that cudl_compile() takes is sure to read what that makes. */
+struct version_range {
+    int oldest;
+    int newest;
+};
+
+static bool has_nvjitlink_in(const cudl_toolkit *toolkit, const void *user)
+{
+    const struct version_range *range = user;
+    int version = cudl_toolkit_get_part_version(toolkit, CUDL_TOOLKIT_NVJITLINK);
+    return version >= range->oldest && version <= range->newest;
+}
+
+/*
+ * nvJitLink reads the output of compilers up to its own version. LTO-IR shows only its major
+ * version, so for LTO-IR this takes the newest nvJitLink of that major version.
+ */
 static cudl_status find_nvjitlink(struct cudli_job *job)
 {
-    if (cudli_job_find_toolkit(job, CUDL_TOOLKIT_NVRTC, CUDL_TOOLKIT_NVJITLINK) == CUDL_SUCCESS &&
-        cudl_toolkit_get_part_path(job->toolkit, CUDL_TOOLKIT_NVJITLINK))
+    const struct cudli_link_survey *survey = job->survey;
+    struct version_range range = {survey->release, UINT16_MAX};
+    bool found = false;
+    if (survey->lto_major) {
+        struct version_range newer = {survey->lto_major * 1000, survey->lto_major * 1000 + 999};
+        range.oldest = newer.oldest = newer.oldest > range.oldest ? newer.oldest : range.oldest;
+        while (cudli_job_find_toolkit_if(job, CUDL_TOOLKIT_NVJITLINK, 0, has_nvjitlink_in, &newer)) {
+            newer.oldest = cudli_tool_version(job, CUDL_TOOLKIT_NVJITLINK) + 1;
+            found = true;
+        }
+    }
+    if (found || cudli_job_find_toolkit_if(job, CUDL_TOOLKIT_NVJITLINK, 0, has_nvjitlink_in, &range))
         return CUDL_SUCCESS;
-    return cudli_job_find_toolkit(job, CUDL_TOOLKIT_NVJITLINK, 0);
+    CUDLI_RETURN_ON_ERROR(cudli_job_find_toolkit(job, CUDL_TOOLKIT_NVJITLINK, 0));
+    int version = cudli_tool_version(job, CUDL_TOOLKIT_NVJITLINK);
+    if (version >= range.oldest)
+        return CUDL_SUCCESS;
+    return cudli_fail(CUDL_ERROR_VERSION_MISMATCH,
+                      "%s: %s is code of CUDA %d.%d, and nvJitLink is only %d.%d. Install one as "
+                      "new as the compiler.",
+                      job->caller, range.oldest == survey->release ? survey->newest_input : "LTO-IR",
+                      CUDLI_VERSION_PARTS(range.oldest), CUDLI_VERSION_PARTS(version));
 }
 
 static cudl_status link_inputs(struct cudli_job *job)
@@ -118,7 +179,7 @@ static cudl_status link_inputs(struct cudli_job *job)
     }
     cudl_status status = find_nvjitlink(job);
     if (status == CUDL_SUCCESS)
-        return cudli_pipeline_run(job, (struct cudli_pipeline){"link", link_with_nvjitlink});
+        return cudli_pipeline_run(job, (struct cudli_pipeline){"link 2", link_with_nvjitlink});
     if (beyond || (status != CUDL_ERROR_NO_TOOLKIT && status != CUDL_ERROR_VERSION_MISMATCH))
         return status;
     char reason[CUDLI_MESSAGE_SIZE];
@@ -155,11 +216,17 @@ static cudl_status read_inputs(struct cudli_job *job, const cudl_compile_input *
 static cudl_status read_and_link(struct cudli_job *job, const void *inputs)
 {
     CUDLI_RETURN_ON_ERROR(read_inputs(job, inputs));
-    CUDLI_RETURN_ON_ERROR(link_inputs(job));
+    struct cudli_link_survey survey = {0};
+    job->survey = &survey;
+    cudl_status status = cudli_link_survey_inputs(job, &survey);
+    if (status == CUDL_SUCCESS)
+        status = link_inputs(job);
+    job->survey = NULL;
+    cudli_bytes_free(&survey.kernels);
     /* The expressions of a link are lowered already, so each is its own name. */
-    for (size_t i = 0; i < 2 * job->options.expression_count; i++)
+    for (size_t i = 0; status == CUDL_SUCCESS && i < 2 * job->options.expression_count; i++)
         cudli_string_list_add(&job->result->names, "", job->options.expressions[i / 2]);
-    return CUDL_SUCCESS;
+    return status;
 }
 
 cudl_status cudl_compile_link(const cudl_compile_input *inputs, size_t count,

@@ -1,6 +1,6 @@
 #include "pipeline.h"
 
-#include "code/code.h"
+#include "code/detect.h"
 #include "compile/cache/cache.h"
 #include "compile/cache/headers.h"
 #include "compile/cache/key.h"

@@ -58,3 +58,10 @@ size_t cudli_source_find_deep_nesting(struct cudli_view text)
     }
     return 0;
 }
+
+bool cudli_source_is_unclean(struct cudli_view file)
+{
+    return cudli_view_starts(file, "\xef\xbb\xbf") || cudli_view_starts(file, "\xff\xfe") ||
+           cudli_view_starts(file, "\xfe\xff") ||
+           (!memchr(file.data, '\n', file.size) && memchr(file.data, '\r', file.size));
+}

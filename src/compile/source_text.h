@@ -17,4 +17,10 @@ void cudli_source_add_line_mark(struct cudli_bytes *text, const char *name);
  */
 size_t cudli_source_find_deep_nesting(struct cudli_view text);
 
+/*
+ * Whether NVRTC would misread a file with these bytes: it starts with a byte-order mark, for UTF-8
+ * or for UTF-16, or all of its lines end with a carriage return alone.
+ */
+bool cudli_source_is_unclean(struct cudli_view file);
+
 #endif

@@ -13,6 +13,9 @@ extern const char cudli_shell_letters[];
 /* Whether nvcc's host compiler has -iquote. Microsoft's has not. */
 extern const bool cudli_host_compiler_has_iquote;
 
+/* Whether NVRTC has --modify-stack-limit. Windows has no such limit to modify. */
+extern const bool cudli_nvrtc_has_stack_option;
+
 /*
  * How to write `path` for NVRTC, which on Windows reads no UTF-8. There the result names the same
  * place in other letters, and has a ? for each byte that cannot be written.

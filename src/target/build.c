@@ -1,7 +1,7 @@
 /* From a program's source to its identity, and to its module. */
 #include "state.h"
 
-#include "code/code.h"
+#include "code/detect.h"
 #include "compile/cache/records.h"
 
 #include <cudl/module.h>

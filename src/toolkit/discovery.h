@@ -82,6 +82,17 @@ cudl_toolkit *cudli_set_create(const char *origin, const char *root);
 /* The version that the driver and the linker must cope with: of the newest required compiler. */
 int cudli_set_newest_version(const cudl_toolkit *set, unsigned required);
 
+/* ---- bundled.c ---- */
+
+/* Returns true to stop the walk, which then returns true too. */
+typedef bool cudli_bundle_visitor(const char *origin, const char *folder, void *user);
+
+/*
+ * Visits each folder that holds an NVRTC and that the program itself leads to: that of a loaded
+ * NVRTC, the program's own, and those of its RPATH, LD_LIBRARY_PATH and RUNPATH.
+ */
+bool cudli_each_bundle(cudli_bundle_visitor *visit, void *user);
+
 /* ---- origins.c ---- */
 
 struct cudli_origin_walk {

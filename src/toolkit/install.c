@@ -12,8 +12,8 @@ enum {
                      CUDL_TOOLKIT_RUNTIME
 };
 
-/* One set in the making. */
-struct draft {
+/* Collects the parts of one major version from one install. */
+struct set_builder {
     const struct cudli_install *install;
     int major; /* 0 if no file name tells */
     unsigned required;
@@ -79,13 +79,14 @@ static void leave_out(cudl_toolkit *set, enum cudli_part part)
     set->parts &= ~(1U << part);
 }
 
-static bool locate(const struct draft *draft, enum cudli_part part, char path[CUDLI_PATH_MAX])
+static bool locate(const struct set_builder *builder, enum cudli_part part, char path[CUDLI_PATH_MAX])
 {
-    for (const char *name = cudli_part_file_names(part, draft->major); *name;
+    const char *root = builder->install->root;
+    for (const char *name = cudli_part_file_names(part, builder->major); *name;
          name = cudli_list_next(name))
-        for (const char *folder = draft->install->layout->folders[part]; *folder;
+        for (const char *folder = builder->install->layout->folders[part]; *folder;
              folder = cudli_list_next(folder))
-            if (cudli_path_format(path, "%s/%s/%s", draft->install->root, folder, name) &&
+            if ((strcmp(folder, ".") == 0 ? cudli_path_format(path, "%s/%s", root, name) : cudli_path_format(path, "%s/%s/%s", root, folder, name)) &&
                 exists(path, CUDLI_FILE_REGULAR))
                 return true;
     return false;
@@ -112,83 +113,83 @@ static int builtins_beside(const char *nvrtc, int linked, int major, char path[C
     return version && exists(path, CUDLI_FILE_REGULAR) ? version : 0;
 }
 
-static void add_nvrtc(const struct draft *draft, const char *path)
+static void add_nvrtc(const struct set_builder *builder, const char *path)
 {
     char builtins[CUDLI_PATH_MAX];
     char real[CUDLI_PATH_MAX];
     int linked = cudli_version_of_link(path);
-    int version = builtins_beside(path, linked, draft->major, builtins);
+    int version = builtins_beside(path, linked, builder->major, builtins);
     if (!version && cudli_file_real_path(path, real) == 0)
-        version = builtins_beside(real, linked, draft->major, builtins);
-    draft->set->versions[CUDLI_NVRTC] = version ? version : linked;
-    draft->set->versions[CUDLI_BUILTINS] = version;
-    draft->set->lacks_builtins = !version;
+        version = builtins_beside(real, linked, builder->major, builtins);
+    builder->set->versions[CUDLI_NVRTC] = version ? version : linked;
+    builder->set->versions[CUDLI_BUILTINS] = version;
+    builder->set->lacks_builtins = !version;
     if (version) {
-        add(draft->set, CUDLI_NVRTC, path);
-        add(draft->set, CUDLI_BUILTINS, builtins);
+        add(builder->set, CUDLI_NVRTC, path);
+        add(builder->set, CUDLI_BUILTINS, builtins);
     }
 }
 
 /* Only pip lets parts of several versions into one install, so only wheels are asked one by one. */
-static int own_version(const struct draft *draft, enum cudli_part part)
+static int own_version(const struct set_builder *builder, enum cudli_part part)
 {
-    const char *site_packages = draft->install->site_packages;
-    const char *path = draft->set->paths[part];
+    const char *site_packages = builder->install->site_packages;
+    const char *path = builder->set->paths[part];
     if (!site_packages)
         return NAMED_BY_MAJOR & 1U << part ? cudli_version_of_link(path) : 0;
     if (part == CUDLI_HEADERS)
         return cudli_version_of_headers(path);
-    if (part == CUDLI_LIBDEVICE && has(draft->set, CUDLI_NVVM))
-        return draft->set->versions[CUDLI_NVVM];
-    int version = cudli_version_of_wheel(site_packages, part, draft->major);
-    return NAMED_BY_MAJOR & 1U << part && version / 1000 != draft->major ? 0 : version;
+    if (part == CUDLI_LIBDEVICE && has(builder->set, CUDLI_NVVM))
+        return builder->set->versions[CUDLI_NVVM];
+    int version = cudli_version_of_wheel(site_packages, part, builder->major);
+    return NAMED_BY_MAJOR & 1U << part && version / 1000 != builder->major ? 0 : version;
 }
 
 /* Looks for each of `parts`. False if it gave up. */
-static bool gather(const struct draft *draft, unsigned parts)
+static bool gather(const struct set_builder *builder, unsigned parts)
 {
     for (enum cudli_part part = 0; part < CUDLI_PART_COUNT; part++) {
         char path[CUDLI_PATH_MAX];
         if (!(parts & 1U << part))
             continue;
-        bool found = locate(draft, part, path);
+        bool found = locate(builder, part, path);
         if (found && part == CUDLI_NVRTC) {
-            add_nvrtc(draft, path);
+            add_nvrtc(builder, path);
         } else if (found) {
-            add(draft->set, part, path);
-            if (has(draft->set, part))
-                draft->set->versions[part] = own_version(draft, part);
+            add(builder->set, part, path);
+            if (has(builder->set, part))
+                builder->set->versions[part] = own_version(builder, part);
         }
-        if (!draft->thorough && draft->required & 1U << part && !has(draft->set, part))
+        if (!builder->thorough && builder->required & 1U << part && !has(builder->set, part))
             return false;
     }
     return true;
 }
 
-static int first_version(const struct draft *draft, unsigned parts)
+static int first_version(const struct set_builder *builder, unsigned parts)
 {
     for (enum cudli_part part = 0; part < CUDLI_PART_COUNT; part++) {
-        int version = draft->set->versions[part];
-        if (parts & 1U << part && version && (!draft->major || version / 1000 == draft->major))
+        int version = builder->set->versions[part];
+        if (parts & 1U << part && version && (!builder->major || version / 1000 == builder->major))
             return version;
     }
     return 0;
 }
 
 /* The compiler in use speaks for the set. Failing that, any part or note does. */
-static int set_version(const struct draft *draft)
+static int set_version(const struct set_builder *builder)
 {
     char path[CUDLI_PATH_MAX];
-    int version = first_version(draft, draft->required & CUDLI_COMPILERS);
+    int version = first_version(builder, builder->required & CUDLI_COMPILERS);
     if (!version)
-        version = first_version(draft, CUDLI_ALL_PARTS);
-    if (!version && locate(draft, CUDLI_HEADERS, path)) {
+        version = first_version(builder, CUDLI_ALL_PARTS);
+    if (!version && locate(builder, CUDLI_HEADERS, path)) {
         path[folder_length(path)] = '\0';
         version = cudli_version_of_headers(path);
     }
     if (!version)
-        version = cudli_version_of_root(draft->install->root);
-    return draft->major && version / 1000 != draft->major ? draft->major * 1000 : version;
+        version = cudli_version_of_root(builder->install->root);
+    return builder->major && version / 1000 != builder->major ? builder->major * 1000 : version;
 }
 
 int cudli_set_newest_version(const cudl_toolkit *set, unsigned required)
@@ -213,9 +214,9 @@ static void leave_out_mismatches(cudl_toolkit *set, unsigned required)
         leave_out(set, CUDLI_NVJITLINK);
 }
 
-static void list_includes(const struct draft *draft)
+static void list_includes(const struct set_builder *builder)
 {
-    cudl_toolkit *set = draft->set;
+    cudl_toolkit *set = builder->set;
     char path[CUDLI_PATH_MAX];
     size_t count = 0;
     set->includes[count++] =
@@ -223,18 +224,18 @@ static void list_includes(const struct draft *draft)
     if (set->version >= 13000 && cudli_path_format(path, "%s/cccl", set->paths[CUDLI_HEADERS]) &&
         exists(path, CUDLI_FILE_FOLDER))
         set->includes[count++] = keep(set, path, strlen(path));
-    for (const char *folder = draft->install->layout->extra_includes; *folder;
+    for (const char *folder = builder->install->layout->extra_includes; *folder;
          folder = cudli_list_next(folder))
         if (count < CUDLI_INCLUDES_MAX && cudli_path_format(path, "%s/%s", set->root, folder) &&
             exists(path, CUDLI_FILE_FOLDER))
             set->includes[count++] = keep(set, path, strlen(path));
 }
 
-static void name_folders(const struct draft *draft)
+static void name_folders(const struct set_builder *builder)
 {
     static const enum cudli_part libraries[] = {CUDLI_NVRTC, CUDLI_RUNTIME, CUDLI_NVJITLINK,
                                                 CUDLI_NVVM};
-    cudl_toolkit *set = draft->set;
+    cudl_toolkit *set = builder->set;
     for (size_t i = 0; i < sizeof libraries / sizeof *libraries && !set->library_folder; i++) {
         const char *path = set->paths[libraries[i]];
         if (path)
@@ -244,36 +245,36 @@ static void name_folders(const struct draft *draft)
     if (nvcc)
         set->bin_folder = keep(set, nvcc, folder_length(nvcc));
     if (set->paths[CUDLI_HEADERS])
-        list_includes(draft);
+        list_includes(builder);
 }
 
 /* False if there is no such set, or if it gave up. */
-static bool fill(const struct draft *draft)
+static bool fill(const struct set_builder *builder)
 {
-    cudl_toolkit *set = draft->set;
-    unsigned libraries = draft->wanted & NAMED_BY_MAJOR;
-    if (!gather(draft, libraries) || (libraries && !set->parts && !set->lacks_builtins))
+    cudl_toolkit *set = builder->set;
+    unsigned libraries = builder->wanted & NAMED_BY_MAJOR;
+    if (!gather(builder, libraries) || (libraries && !set->parts && !set->lacks_builtins))
         return false;
-    if (!gather(draft, draft->wanted & ~libraries) || (!libraries && !set->parts))
+    if (!gather(builder, builder->wanted & ~libraries) || (!libraries && !set->parts))
         return false;
-    set->version = set_version(draft);
-    leave_out_mismatches(set, draft->required);
-    name_folders(draft);
+    set->version = set_version(builder);
+    leave_out_mismatches(set, builder->required);
+    name_folders(builder);
     return true;
 }
 
-/* Visits the draft's set if there is one, and adds its parts to `placed`. */
-static bool visit_set(struct draft draft, unsigned *placed, cudli_set_visitor *visit, void *user)
+/* Visits the builder's set if there is one, and adds its parts to `placed`. */
+static bool visit_set(struct set_builder builder, unsigned *placed, cudli_set_visitor *visit, void *user)
 {
-    draft.set = cudli_set_create(draft.install->origin, draft.install->root);
-    bool found = draft.set && fill(&draft);
-    bool failed = !draft.set || draft.set->out_of_memory;
+    builder.set = cudli_set_create(builder.install->origin, builder.install->root);
+    bool found = builder.set && fill(&builder);
+    bool failed = !builder.set || builder.set->out_of_memory;
     if (failed || !found) {
-        cudl_toolkit_destroy(draft.set);
+        cudl_toolkit_destroy(builder.set);
         return failed && visit(NULL, user);
     }
-    *placed |= draft.set->parts | CUDL_TOOLKIT_NVRTC;
-    return visit(draft.set, user);
+    *placed |= builder.set->parts | CUDL_TOOLKIT_NVRTC;
+    return visit(builder.set, user);
 }
 
 bool cudli_install_each_set(const struct cudli_install *install,
@@ -283,19 +284,19 @@ bool cudli_install_each_set(const struct cudli_install *install,
     /* NVRTC is always looked for, as it is the quickest way to the version. */
     unsigned wanted =
         (CUDLI_ALL_PARTS & ~options->skipped) | options->required | CUDL_TOOLKIT_NVRTC;
-    struct draft draft = {install, 0, options->required, wanted, thorough, NULL};
+    struct set_builder builder = {install, 0, options->required, wanted, thorough, NULL};
     int only = install->layout->only_major;
     unsigned placed = 0;
     for (int major = CUDLI_NEWEST_TOOLKIT_MAJOR; major >= CUDLI_OLDEST_TOOLKIT_MAJOR; major--) {
-        draft.major = major;
-        if ((!only || major == only) && visit_set(draft, &placed, visit, user))
+        builder.major = major;
+        if ((!only || major == only) && visit_set(builder, &placed, visit, user))
             return true;
     }
 
     /* The parts that went with none of those libraries make a set of their own. */
-    draft.major = only;
-    draft.wanted &= ~(placed | NAMED_BY_MAJOR);
-    if (draft.required & ~draft.wanted && (placed || !thorough))
+    builder.major = only;
+    builder.wanted &= ~(placed | NAMED_BY_MAJOR);
+    if (builder.required & ~builder.wanted && (placed || !thorough))
         return false;
-    return visit_set(draft, &placed, visit, user);
+    return visit_set(builder, &placed, visit, user);
 }

@@ -1,5 +1,5 @@
 cudl_sources += files(
-  'choice.c', 'failure.c', 'install.c', 'origins.c', 'parts.c', 'toolkit.c', 'versions.c',
+  'bundled.c', 'choice.c', 'failure.c', 'install.c', 'origins.c', 'parts.c', 'toolkit.c', 'versions.c',
   system_dir / 'toolkits.c',
 )
 

@@ -215,6 +215,50 @@ static bool visit_prefix_of_python(const char *folder, void *origin)
     return path[0] && visit_folder(path, origin);
 }
 
+/* If `folder` is where `layout` keeps NVRTC, cuts it back to the root of that install. */
+static bool cut_to_root(char *folder, const struct cudli_toolkit_layout *layout)
+{
+    for (const char *name = layout->folders[CUDLI_NVRTC]; *name; name = cudli_list_next(name)) {
+        char tail[CUDLI_PATH_MAX];
+        cudli_path_format(tail, "%s/%s", layout->wheel_root ? layout->wheel_root : "", name);
+        size_t length = strlen(folder);
+        if (length > strlen(tail) && strcmp(folder + length - strlen(tail), tail) == 0) {
+            folder[length - strlen(name) - 1] = '\0';
+            return true;
+        }
+    }
+    return false;
+}
+
+static bool visit_bundle(const char *name, const char *folder, void *walk)
+{
+    static const struct cudli_toolkit_layout flat_layout = {
+        .folders =
+            {
+                [CUDLI_NVRTC] = ".\0",
+                [CUDLI_NVVM] = ".\0",
+                [CUDLI_NVCC] = "",
+                [CUDLI_NVJITLINK] = ".\0",
+                [CUDLI_RUNTIME] = ".\0",
+                [CUDLI_HEADERS] = "include\0",
+                [CUDLI_LIBDEVICE] = ".\0",
+            },
+        .extra_includes = "",
+    };
+    struct origin origin = {walk, name, TOOLKIT};
+    char root[CUDLI_PATH_MAX];
+    cudli_path_copy(root, folder);
+    const struct cudli_toolkit_layout *layout = cudli_wheel_layouts;
+    while (layout->wheel_root && !cut_to_root(root, layout))
+        layout++;
+    if (layout->wheel_root || cut_to_root(root, &cudli_installed_layout))
+        return visit_folder(root, &origin);
+    if (visit_install(&origin, folder, &flat_layout, NULL))
+        return true;
+    origin.walk->left(name, folder, origin.walk->user);
+    return false;
+}
+
 static bool visit_usual(const struct cudli_origin_walk *walk, const char *list, unsigned kinds)
 {
     struct origin origin = {walk, "usual folder", kinds};
@@ -254,6 +298,7 @@ bool cudli_each_install(const struct cudli_origin_walk *walk, const char *root)
            visit_variable(walk, "VIRTUAL_ENV", PYTHON_PREFIX) ||
            visit_variable(walk, "CONDA_PREFIX", TOOLKIT | PYTHON_PREFIX) ||
            each_listed((struct origin){walk, "PYTHONPATH", SITE_PACKAGES}, visit_folder) ||
+           cudli_each_bundle(visit_bundle, (void *)walk) ||
            each_listed((struct origin){walk, "PATH", TOOLKIT}, visit_root_of_nvcc) ||
            visit_usual(walk, cudli_usual_toolkit_folders, TOOLKIT) ||
            visit_versioned_variables(walk) ||

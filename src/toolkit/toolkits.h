@@ -46,7 +46,8 @@ const char *cudli_part_file_names(enum cudli_part part, int major);
 /* How the file name of the builtins starts; the major and minor version follow. */
 extern const char cudli_builtins_prefix[];
 
-/* How the file name of any loaded libcudart starts. */
+/* How the file names of any loaded NVRTC and of any loaded libcudart start. */
+extern const char cudli_nvrtc_prefix[];
 extern const char cudli_runtime_prefix[];
 
 /* Lists of whole paths. A final `*` stands for a version. */

@@ -20,11 +20,11 @@ static const char *scan(const char *text, struct cudli_bytes *found)
 {
     struct cudli_bytes copy = {0};
     cudli_bytes_add(&copy, cudli_view_of(text));
-    const char *doubt = cudli_includes_scan(
+    const char *problem = cudli_includes_scan(
         &copy, &(struct cudli_include_visitor){note_include, ignore_macro, found, true,
                                                &(struct cudli_pastes){0}});
     cudli_bytes_free(&copy);
-    return doubt;
+    return problem;
 }
 
 TEST(every_spelling_of_an_include_is_found)
@@ -47,6 +47,8 @@ TEST(every_spelling_of_an_include_is_found)
         {"#if !defined(__CUDACC_RTC__) /**/ || A\n#include <a>\n#endif", "<a"},
         {"#ifndef __CUDACC_RTC__X\n#include <a>\n#endif", "<a"},
         {"#include <a//b>", "<a//b"},
+        {"#include NAME // c\n#include STRING(a.h)", "<NAME <STRING(a.h)"},
+        {"#if __has_include(F(\")\")) && B", "?<F(\")\")"},
         {"char *s = \"/*\";\n#include <a>\n// */", "<a"},
         {"char *s = \"\\\"/*\";\n#include <a>\n// */", "<a"},
         {"char c = '\"', *s = \"/*\";\n#include <a>\n// */", "<a"},
@@ -62,20 +64,17 @@ TEST(every_spelling_of_an_include_is_found)
     };
     for (size_t i = 0; i < sizeof cases / sizeof *cases; i++) {
         struct cudli_bytes found = {0};
-        const char *doubt = scan(cases[i][0], &found);
-        if (doubt)
-            fail_msg("%s: %s", cases[i][0], doubt);
+        const char *problem = scan(cases[i][0], &found);
+        if (problem)
+            fail_msg("%s: %s", cases[i][0], problem);
         assert_string_equal(cudli_bytes_view(&found).data, cases[i][1]);
         cudli_bytes_free(&found);
     }
 }
 
-TEST(what_cannot_be_followed_raises_a_doubt)
+TEST(what_cannot_be_followed_raises_a_problem)
 {
     static const char *const cases[] = {
-        "#include NAME",
-        "#include STRING(a.h)",
-        "#if __has_include(NAME)",
         "#define HAS(x) __has_include(x)",
         "#define HAS __has_include",
         "#define MY_HAS_INCLUDE(x) __has_include(<d/x>)",
@@ -96,7 +95,7 @@ TEST(what_cannot_be_followed_raises_a_doubt)
     for (size_t i = 0; i < sizeof cases / sizeof *cases; i++) {
         struct cudli_bytes found = {0};
         if (!scan(cases[i], &found))
-            fail_msg("no doubt about: %s", cases[i]);
+            fail_msg("no problem about: %s", cases[i]);
         cudli_bytes_free(&found);
     }
 }
@@ -132,7 +131,7 @@ int main(void)
 {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(every_spelling_of_an_include_is_found),
-        cmocka_unit_test(what_cannot_be_followed_raises_a_doubt),
+        cmocka_unit_test(what_cannot_be_followed_raises_a_problem),
         cmocka_unit_test(random_text_never_hides_the_next_line),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);

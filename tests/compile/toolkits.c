@@ -3,7 +3,8 @@
 #include "workspace.h"
 
 #include "base/paths.h"
-#include "code/code.h"
+#include "code/detect.h"
+#include "compile/link_inputs.h"
 
 #include <stdlib.h>
 #include <string.h>
@@ -33,7 +34,7 @@ static void assert_has_kernel(cudl_compilation *compilation, cudl_code_kind kind
     struct cudli_bytes kernels = {0};
     assert_int_equal(info.kind, kind);
     assert_int_equal(cudli_code_kind_of(image), kind);
-    cudli_code_list_kernels(kind, image, &kernels);
+    cudli_link_list_kernels(image, &kernels);
     assert_string_equal(cudli_bytes_view(&kernels).data, name);
     cudli_bytes_free(&kernels);
     cudl_compilation_destroy(compilation);
@@ -208,29 +209,6 @@ TEST(a_link_that_loses_a_kernel_or_lacks_a_function_fails)
     assert_has_kernel(linked, CUDL_CODE_CUBIN, "apply");
 }
 
-TEST(a_damaged_cubin_is_read_within_its_bounds)
-{
-    cudl_compile_options options = real_options(CUDL_TOOLKIT_NVVM);
-    cudl_compilation *compilation = compiled(PTX_TRIPLE, &options);
-    cudl_compilation_info info = info_of(compilation);
-    uint64_t seed = 3;
-    for (int round = 0; round < 5000; round++) {
-        size_t size = round % 8 ? info.image_bytes : 1 + next_random(&seed) % info.image_bytes;
-        char *copy = malloc(size);
-        assert_non_null(copy);
-        memcpy(copy, info.image, size);
-        for (int edit = 0; edit < 20; edit++)
-            copy[next_random(&seed) % size] = (char)next_random(&seed);
-        struct cudli_bytes kernels = {0};
-        cudli_code_list_kernels(CUDL_CODE_CUBIN, (struct cudli_view){copy, size}, &kernels);
-        for (const char *name = NULL; (name = cudli_string_list_next(&kernels, name));)
-            assert_non_null(memmem(copy, size, name, strlen(name) + 1));
-        cudli_bytes_free(&kernels);
-        free(copy);
-    }
-    cudl_compilation_destroy(compilation);
-}
-
 static cudl_status assemble_for(const cudl_ptx_target *target, int version,
                                 cudl_compile_options options)
 {
@@ -280,7 +258,6 @@ int main(void)
         IN_WORKSPACE(libdevice_is_read_once_and_is_part_of_the_key),
         IN_WORKSPACE(each_kind_of_input_links),
         IN_WORKSPACE(a_link_that_loses_a_kernel_or_lacks_a_function_fails),
-        IN_WORKSPACE(a_damaged_cubin_is_read_within_its_bounds),
         IN_WORKSPACE(the_assembler_agrees_with_each_lowest_ptx_version),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);

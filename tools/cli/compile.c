@@ -1,7 +1,7 @@
 #include "command.h"
 
 #include "base/paths.h"
-#include "code/code.h"
+#include "code/detect.h"
 #include "json.h"
 
 #include <cudl/compile.h>
@@ -139,30 +139,15 @@ static bool parse(int argc, char **argv, struct request *request)
     return true;
 }
 
-static bool is_utf16(const char *path)
-{
-    struct cudli_file_info info;
-    if (cudli_file_info(path, &info) != 0 || info.kind != CUDLI_FILE_REGULAR ||
-        info.size > CUDL_COMPILE_INPUT_LIMIT)
-        return false;
-    char mark[3] = "";
-    FILE *file = cudli_file_open(path, "r");
-    bool read = file && fread(mark, 1, 2, file) == 2;
-    if (file)
-        fclose(file);
-    return read && (strcmp(mark, "\xff\xfe") == 0 || strcmp(mark, "\xfe\xff") == 0);
-}
-
 static int compile(struct request *request, cudl_compilation **compilation)
 {
     cudl_status status;
-    bool piped = strcmp(request->input, "-") == 0;
-    if (piped || is_utf16(request->input)) {
+    if (strcmp(request->input, "-") == 0) {
         char *text = cli_read_text(request->input);
         if (!text)
             return CLI_USAGE;
-        request->options.name = piped ? "<stdin>" : request->input;
-        status = cudl_compile(cudli_code_kind_of_name(request->input), text, 0, &request->options,
+        request->options.name = "<stdin>";
+        status = cudl_compile(CUDL_CODE_AUTO, text, 0, &request->options,
                               compilation);
         free(text);
     } else {

@@ -1,14 +1,17 @@
-/* NVRTC rejects a file that starts with a byte-order mark, so it gets a tidy copy from memory. */
+/*
+ * NVRTC cannot read a header that starts with a byte-order mark, or whose lines end with carriage
+ * returns alone. It gets a clean copy of each such header from memory.
+ */
 #ifndef CUDLI_COMPILE_BACKENDS_BOM_HEADERS_H
 #define CUDLI_COMPILE_BACKENDS_BOM_HEADERS_H
 
 #include "compile/job.h"
 
 /*
- * Adds the names and texts, as words, of headers in memory that stand in for the job's marked
- * files. Gives whether there are any. `notes` gets a line on each file that can have none.
+ * Appends the headers in memory that replace such files to the string lists `names` and `texts`.
+ * `notes` gets a line about each file that cannot be replaced.
  */
-bool cudli_bom_headers_add(const struct cudli_job *job, struct cudli_bytes *names,
+void cudli_bom_headers_add(const struct cudli_job *job, struct cudli_bytes *names,
                            struct cudli_bytes *texts, struct cudli_bytes *notes);
 
 #endif

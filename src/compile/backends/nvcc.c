@@ -4,7 +4,8 @@
  */
 #include "base/paths.h"
 #include "compile/arguments.h"
-#include "compile/cache/headers.h"
+#include "compile/numerics.h"
+#include "compile/source_text.h"
 #include "compile/subprocess.h"
 #include "toolkit/toolkits.h"
 #include "tools.h"
@@ -57,6 +58,7 @@ static cudl_status write_source(const struct cudli_job *job, const char *folder,
                           "__device__ const void *" EXPRESSION_VARIABLE " = (const void *)(%s);\n",
                           i, options->expressions[i]);
     }
+    cudli_numerics_add_marker(job, &text);
     cudl_status status = cudli_tool_write(job, folder, "cudl_source.cu", &text, path);
     cudli_bytes_free(&text);
     return status;
@@ -69,7 +71,7 @@ static cudl_status add_folder(const struct cudli_job *job, const char *folder,
     return check_path(job, folder);
 }
 
-/* Quoted includes must be sought in the folder of the source's name, and angled ones must not. */
+/* Quoted includes must be searched for in the folder of the source's name, and angled ones must not. */
 static cudl_status add_source_folder(const struct cudli_job *job, struct cudli_bytes *arguments)
 {
     const char *name = job->inputs[0].name;
@@ -174,5 +176,5 @@ cudl_status cudli_nvcc_compile(struct cudli_job *job)
 {
     cudli_job_credit(job, "nvcc", cudl_toolkit_get_part_version(job->toolkit, CUDL_TOOLKIT_NVCC));
     CUDLI_RETURN_ON_ERROR(cudli_job_choose_form_by_version(job, CUDL_TOOLKIT_NVCC));
-    return cudli_tool_in_scratch(job, compile_in);
+    return cudli_tool_in_temporary_folder(job, compile_in);
 }

@@ -1,6 +1,7 @@
-/* Linking with nvJitLink. */
+/* Links with nvJitLink. */
 #include "abi.h"
 #include "compile/arguments.h"
+#include "compile/numerics.h"
 #include "nvjitlink_table.h"
 #include "tools.h"
 
@@ -8,7 +9,8 @@
 
 enum {
     FIRST_WITH_PLAIN_NAMES = 12040,
-    FIRST_WITH_OWN_CACHE = 12090,
+    FIRST_WITH_OWN_CACHE = 12010,
+    FIRST_WITH_ONE_DASH_NO_CACHE = 12050,
 };
 
 static const int input_types[] = {
@@ -36,20 +38,37 @@ static void use_first_names(struct cudli_nvjitlink_table *calls)
     calls->GetInfoLog = calls->GetInfoLog_12_0;
 }
 
-static void list_arguments(const struct cudli_job *job, bool optimise, bool own,
-                           struct cudli_bytes *words)
+static bool drops_unused_variables(const struct cudli_job *job)
 {
-    cudli_bytes_print(words, "-arch=sm_%d%s%c", job->architecture, job->suffix, '\0');
-    if (optimise)
-        cudli_string_list_add(words, "", "-lto");
+    for (size_t i = 0; i < job->options.argument_count; i++)
+        if (strstr(job->options.arguments[i], "-variables"))
+            return true;
+    return false;
+}
+
+static void list_arguments(const struct cudli_job *job, enum cudli_link_mode mode,
+                           struct cudli_bytes *list)
+{
+    int version = cudli_tool_version(job, CUDL_TOOLKIT_NVJITLINK);
+    cudli_bytes_print(list, "-arch=sm_%d%s%c", job->architecture, job->suffix, '\0');
     if (job->result->kind == CUDL_CODE_PTX)
-        cudli_string_list_add(words, "", "-ptx");
-    /* For its own cache nvJitLink would load the driver and initialise it, which breaks fork(). */
-    if (cudli_tool_version(job, CUDL_TOOLKIT_NVJITLINK) >= FIRST_WITH_OWN_CACHE)
-        cudli_string_list_add(words, "", "-no-cache");
-    cudli_arguments_add_flags(job, CUDLI_DIALECT_NVJITLINK, words);
-    if (own)
-        cudli_arguments_add_given(job, words);
+        cudli_string_list_add(list, "", "-ptx");
+    /*
+     * For its own cache nvJitLink would call cuInit(). That breaks fork(), and before 12.5 it fails
+     * the link on a machine that has a driver but no GPU.
+     */
+    if (version >= FIRST_WITH_OWN_CACHE)
+        cudli_string_list_add(list, version < FIRST_WITH_ONE_DASH_NO_CACHE ? "-" : "", "-no-cache");
+    if (mode == CUDLI_LINK_ASSEMBLE) {
+        cudli_arguments_add_for_assembler(job, "-Xptxas=", list);
+        return;
+    }
+    if (mode == CUDLI_LINK_OPTIMIZE)
+        cudli_string_list_add(list, "", "-lto");
+    if (mode == CUDLI_LINK_OPTIMIZE && drops_unused_variables(job))
+        cudli_string_list_add(list, "-variables-used=", "*" CUDLI_MARKER_PREFIX "*");
+    cudli_arguments_add_flags(job, CUDLI_DIALECT_NVJITLINK, list);
+    cudli_arguments_add_given(job, list);
 }
 
 static int finish(const struct cudli_nvjitlink_table *calls, void *linker, cudl_compilation *result)
@@ -86,7 +105,7 @@ static int link_all(const struct cudli_nvjitlink_table *calls, const char **argu
 }
 
 cudl_status cudli_nvjitlink_link(struct cudli_job *job, const struct cudli_input *inputs,
-                                 size_t count, bool own)
+                                 size_t count, enum cudli_link_mode mode)
 {
     void *library;
     struct cudli_nvjitlink_table calls;
@@ -98,19 +117,16 @@ cudl_status cudli_nvjitlink_link(struct cudli_job *job, const struct cudli_input
     cudli_job_credit(job, "nvJitLink",
                      cudl_toolkit_get_part_version(job->toolkit, CUDL_TOOLKIT_NVJITLINK));
 
-    bool optimise = false;
-    for (size_t i = 0; i < count; i++)
-        optimise |= inputs[i].kind == CUDL_CODE_LTO_IR;
-    struct cudli_bytes words = {0};
+    struct cudli_bytes list = {0};
     int argument_count;
-    list_arguments(job, optimise, own, &words);
-    const char **arguments = cudli_string_list_array(&words, &argument_count);
+    list_arguments(job, mode, &list);
+    const char **arguments = cudli_string_list_array(&list, &argument_count);
     int error = 0;
     if (arguments)
         error = link_all(&calls, arguments, argument_count, inputs, count, job->result);
     job->result->image.failed |= !arguments;
     free(arguments);
-    cudli_bytes_free(&words);
+    cudli_bytes_free(&list);
     if (count == 1 && inputs->kind == CUDL_CODE_PTX)
         cudli_tool_name_ptx(job, "application ptx input", inputs->name);
     if (!error)

@@ -1,8 +1,10 @@
 /* NVVM IR through libnvvm. */
 #include "abi.h"
 #include "base/sized.h"
-#include "code/code.h"
+#include "code/detect.h"
 #include "compile/arguments.h"
+#include "compile/link_inputs.h"
+#include "compile/numerics.h"
 #include "nvvm_kernels.h"
 #include "nvvm_table.h"
 #include "tools.h"
@@ -19,8 +21,13 @@ cudl_status cudli_nvvm_find(struct cudli_job *job)
     unsigned required = CUDL_TOOLKIT_NVVM;
     if (!place && !job->options.libdevice)
         required |= CUDL_TOOLKIT_LIBDEVICE;
-    CUDLI_RETURN_ON_ERROR(cudli_job_find_toolkit(
-        job, required, CUDL_TOOLKIT_LIBDEVICE | CUDL_TOOLKIT_NVJITLINK | CUDL_TOOLKIT_NVCC));
+    unsigned wanted = CUDL_TOOLKIT_LIBDEVICE | CUDL_TOOLKIT_NVJITLINK | CUDL_TOOLKIT_NVCC;
+    cudl_status status = cudli_job_find_toolkit(job, required, wanted);
+    if (status == CUDL_ERROR_VERSION_MISMATCH && cudli_job_find_newer_toolkit(job, required, wanted))
+        status = CUDL_SUCCESS;
+    CUDLI_RETURN_ON_ERROR(status);
+    if (job->options.output == CUDL_CODE_AUTO || job->options.output == CUDL_CODE_CUBIN)
+        cudli_ptxas_find(job);
     if (job->options.libdevice)
         return CUDL_SUCCESS;
     if (!place)
@@ -38,72 +45,110 @@ static cudl_status load(struct cudli_job *job, struct cudli_nvvm_table *calls,
     return CUDL_SUCCESS;
 }
 
-/* Unverified IR can crash the compiler, and with it the process. */
-static int verify_and_compile(const struct cudli_job *job, const struct cudli_nvvm_table *calls,
-                              void *program)
+static int describe_ir(const struct cudli_nvvm_table *calls, cudl_nvvm_info *info)
 {
-    struct cudli_bytes words = {0};
-    cudli_string_list_add(&words, "-arch=compute", strchr(job->result->arch, '_'));
-    if (job->result->kind == CUDL_CODE_LTO_IR)
-        cudli_string_list_add(&words, "", "-gen-lto");
-    cudli_arguments_add_flags(job, CUDLI_DIALECT_NVVM, &words);
-    cudli_arguments_add_given(job, &words);
+    int error =
+        calls->IRVersion(&info->ir_major, &info->ir_minor, &info->debug_major, &info->debug_minor);
+    bool has_i128 = info->ir_major > 1 || info->ir_minor >= 8;
+    info->triple = "nvptx64-nvidia-cuda";
+    info->data_layout =
+        has_i128 ? LAYOUT_INTEGERS "i128:128:128-" LAYOUT_REST : LAYOUT_INTEGERS LAYOUT_REST;
+    return error;
+}
+
+/* One run of libnvvm over the job's source. */
+struct nvvm_run {
+    const struct cudli_nvvm_table *calls;
+    struct cudli_view libdevice;
+    struct cudli_view extra_module; /* may be empty */
+    cudl_code_kind output;          /* PTX or LTO-IR */
+    struct cudli_bytes *image;
+};
+
+/* Unverified IR can crash the compiler, and with it the process. */
+static int verify_and_compile(const struct cudli_job *job, const struct nvvm_run *run, void *program)
+{
+    struct cudli_bytes list = {0};
+    cudli_string_list_add(&list, "-arch=compute", strchr(job->result->arch, '_'));
+    if (run->output == CUDL_CODE_LTO_IR)
+        cudli_string_list_add(&list, "", "-gen-lto");
+    cudli_arguments_add_flags(job, CUDLI_DIALECT_NVVM, &list);
+    cudli_arguments_add_given(job, &list);
     int count;
-    const char **arguments = cudli_string_list_array(&words, &count);
-    int error = arguments ? calls->VerifyProgram(program, count, arguments)
+    const char **arguments = cudli_string_list_array(&list, &count);
+    int error = arguments ? run->calls->VerifyProgram(program, count, arguments)
                           : CUDLI_NVVM_ERROR_OUT_OF_MEMORY;
     if (!error)
-        error = calls->CompileProgram(program, count, arguments);
+        error = run->calls->CompileProgram(program, count, arguments);
     free(arguments);
-    cudli_bytes_free(&words);
+    cudli_bytes_free(&list);
     return error;
 }
 
-static int compile(struct cudli_job *job, const struct cudli_nvvm_table *calls, void *program,
-                   struct cudli_view libdevice)
+static int add_modules(const struct cudli_job *job, const struct nvvm_run *run, void *program)
 {
+    const struct cudli_nvvm_table *calls = run->calls;
     const struct cudli_input *input = job->inputs;
-    cudl_compilation *result = job->result;
     int error = calls->AddModuleToProgram(program, input->code.data, input->code.size, input->name);
+    if (!error && run->extra_module.size > 0)
+        error = calls->AddModuleToProgram(program, run->extra_module.data, run->extra_module.size,
+                                          "cudl");
+    if (error)
+        return error;
     /* Only bitcode can be read lazily. */
-    if (!error && cudli_code_is_bitcode(libdevice))
-        error = calls->LazyAddModuleToProgram(program, libdevice.data, libdevice.size, "libdevice");
-    else if (!error)
-        error = calls->AddModuleToProgram(program, libdevice.data, libdevice.size, "libdevice");
-    if (!error)
-        error = verify_and_compile(job, calls, program);
-    cudli_tool_fetch(calls->GetProgramLogSize, calls->GetProgramLog, program, true, &result->log);
-    if (result->log.size > 0 && result->log.data[result->log.size - 1] != '\n')
-        cudli_bytes_print(&result->log, "\n");
-    if (!error)
-        error = cudli_tool_fetch(calls->GetCompiledResultSize, calls->GetCompiledResult, program,
-                                 result->kind != CUDL_CODE_LTO_IR, &result->image);
-    return error;
+    return (cudli_code_is_bitcode(run->libdevice) ? calls->LazyAddModuleToProgram
+                                                  : calls->AddModuleToProgram)(
+        program, run->libdevice.data, run->libdevice.size, "libdevice");
 }
 
-/* libnvvm lets both of these mistakes pass in silence. */
-static void warn_of_lost_kernels(const struct cudli_job *job)
+static cudl_status compile(struct cudli_job *job, const struct nvvm_run *run)
 {
-    const struct cudli_input *input = job->inputs;
-    cudl_compilation *result = job->result;
-    const char *warning = NULL;
-    if (result->kind == CUDL_CODE_LTO_IR) {
-        if (cudli_code_is_bitcode(input->code) && cudli_nvvm_bitcode_keeps_none(input->code))
-            warning = "a link drops each kernel that is not listed in @llvm.used";
-    } else if (!cudli_job_has(job, CUDL_COMPILE_RELOCATABLE) &&
-               !strstr(cudli_bytes_view(&result->image).data, ".entry")) {
-        warning = "no function is marked as a kernel in !nvvm.annotations";
+    const struct cudli_nvvm_table *calls = run->calls;
+    struct cudli_bytes *log = &job->result->log;
+    void *program = NULL;
+    int error = calls->CreateProgram(&program);
+    if (!error) {
+        error = add_modules(job, run, program);
+        if (!error)
+            error = verify_and_compile(job, run, program);
+        cudli_tool_fetch(calls->GetProgramLogSize, calls->GetProgramLog, program, true, log);
+        if (!error)
+            error = cudli_tool_fetch(calls->GetCompiledResultSize, calls->GetCompiledResult, program,
+                                     run->output == CUDL_CODE_PTX, run->image);
+        calls->DestroyProgram(&program);
     }
-    if (warning)
-        cudli_bytes_print(&result->log, "%s: warning: %s\n", input->name, warning);
+    if (log->size > 0 && log->data[log->size - 1] != '\n')
+        cudli_bytes_print(log, "\n");
+    if (error == CUDLI_NVVM_ERROR_OUT_OF_MEMORY || run->image->failed)
+        return cudli_job_out_of_memory(job);
+    return error ? cudli_job_fail(job, CUDL_ERROR_COMPILE_FAILED, calls->GetErrorString(error))
+                 : CUDL_SUCCESS;
+}
+
+/* Only libnvvm can tell which functions of bitcode are kernels: it lists them in the PTX. */
+static cudl_status list_bitcode_kernels(struct cudli_job *job, struct nvvm_run run,
+                                        struct cudli_bytes *kernels)
+{
+    struct cudli_bytes ptx = {0};
+    run.output = CUDL_CODE_PTX;
+    run.image = &ptx;
+    cudl_status status = compile(job, &run);
+    if (status == CUDL_SUCCESS) {
+        cudli_link_list_kernels(cudli_bytes_view(&ptx), kernels);
+        cudli_bytes_free(&job->result->log);
+    }
+    if (kernels->size > 0 && cudli_nvvm_bitcode_keeps_none(job->inputs[0].code))
+        cudli_bytes_print(&job->result->log,
+                          "%s: note: cudl lists its kernels in @llvm.used, so that a link keeps them\n",
+                          job->inputs[0].name);
+    cudli_bytes_free(&ptx);
+    return status;
 }
 
 /* A link cannot see into LTO-IR, so this is the last chance to notice. */
 static cudl_status check_kernels_are_kept(struct cudli_job *job)
 {
     const struct cudli_input *input = job->inputs;
-    if (job->result->kind != CUDL_CODE_LTO_IR || cudli_code_is_bitcode(input->code))
-        return CUDL_SUCCESS;
     struct cudli_bytes lost = {0};
     cudli_nvvm_list_unkept(input->code.data, &lost);
     for (const char *name = NULL; (name = cudli_string_list_next(&lost, name));)
@@ -119,27 +164,45 @@ static cudl_status check_kernels_are_kept(struct cudli_job *job)
     return status;
 }
 
+static cudl_status compile_to_lto_ir(struct cudli_job *job, struct nvvm_run run)
+{
+    bool bitcode = cudli_code_is_bitcode(job->inputs[0].code);
+    char marker[CUDLI_MARKER_SIZE];
+    bool marked = cudli_numerics_name_marker(job, marker);
+    struct cudli_bytes kernels = {0};
+    struct cudli_bytes module = {0};
+    cudl_nvvm_info ir = {0};
+    describe_ir(run.calls, &ir);
+    cudl_status status = bitcode ? list_bitcode_kernels(job, run, &kernels) : CUDL_SUCCESS;
+    if (marked || kernels.size > 0)
+        cudli_nvvm_write_keeper(&ir, &kernels, marked ? marker : NULL, &module);
+    run.output = CUDL_CODE_LTO_IR;
+    run.extra_module = cudli_bytes_view(&module);
+    if (status == CUDL_SUCCESS)
+        status = kernels.failed || module.failed ? cudli_job_out_of_memory(job) : compile(job, &run);
+    cudli_bytes_free(&kernels);
+    cudli_bytes_free(&module);
+    return status == CUDL_SUCCESS && !bitcode ? check_kernels_are_kept(job) : status;
+}
+
 cudl_status cudli_nvvm_compile(struct cudli_job *job)
 {
     struct cudli_nvvm_table calls;
-    struct cudli_view libdevice;
+    cudl_compilation *result = job->result;
+    struct nvvm_run run = {.calls = &calls, .output = CUDL_CODE_PTX, .image = &result->image};
     CUDLI_RETURN_ON_ERROR(cudli_job_choose_form_by_version(job, CUDL_TOOLKIT_NVVM));
-    CUDLI_RETURN_ON_ERROR(load(job, &calls, &libdevice));
+    CUDLI_RETURN_ON_ERROR(load(job, &calls, &run.libdevice));
     cudli_job_credit(job, "libnvvm",
                      cudl_toolkit_get_part_version(job->toolkit, CUDL_TOOLKIT_NVVM));
-    void *program = NULL;
-    int error = calls.CreateProgram(&program);
-    if (!error) {
-        error = compile(job, &calls, program, libdevice);
-        calls.DestroyProgram(&program);
-    }
-    if (error == CUDLI_NVVM_ERROR_OUT_OF_MEMORY || job->result->image.failed)
-        return cudli_job_out_of_memory(job);
-    if (error)
-        return cudli_job_fail(job, CUDL_ERROR_COMPILE_FAILED, calls.GetErrorString(error));
-    CUDLI_RETURN_ON_ERROR(check_kernels_are_kept(job));
-    warn_of_lost_kernels(job);
-    return job->result->kind == CUDL_CODE_CUBIN ? cudli_assemble(job) : CUDL_SUCCESS;
+    if (result->kind == CUDL_CODE_LTO_IR)
+        return compile_to_lto_ir(job, run);
+    CUDLI_RETURN_ON_ERROR(compile(job, &run));
+    if (!cudli_job_has(job, CUDL_COMPILE_RELOCATABLE) &&
+        !strstr(cudli_bytes_view(&result->image).data, ".entry"))
+        cudli_bytes_print(&result->log,
+                          "%s: warning: no function is marked as a kernel in !nvvm.annotations\n",
+                          job->inputs[0].name);
+    return result->kind == CUDL_CODE_CUBIN ? cudli_assemble(job) : CUDL_SUCCESS;
 }
 
 static cudl_status describe(struct cudli_job *job, const void *user)
@@ -153,13 +216,9 @@ static cudl_status describe(struct cudli_job *job, const void *user)
         return status;
     CUDLI_RETURN_ON_ERROR(cudli_nvvm_find(job));
     CUDLI_RETURN_ON_ERROR(load(job, &calls, &libdevice));
-    if (calls.IRVersion(&info->ir_major, &info->ir_minor, &info->debug_major, &info->debug_minor))
+    if (describe_ir(&calls, info) != 0)
         return cudli_fail(CUDL_ERROR_NO_TOOLKIT, "%s: %s is not libnvvm. Reinstall that toolkit.",
                           job->caller, cudl_toolkit_get_part_path(job->toolkit, CUDL_TOOLKIT_NVVM));
-    bool has_i128 = info->ir_major > 1 || info->ir_minor >= 8;
-    info->triple = "nvptx64-nvidia-cuda";
-    info->data_layout =
-        has_i128 ? LAYOUT_INTEGERS "i128:128:128-" LAYOUT_REST : LAYOUT_INTEGERS LAYOUT_REST;
     info->libdevice = libdevice.data;
     info->libdevice_bytes = libdevice.size;
     return CUDL_SUCCESS;

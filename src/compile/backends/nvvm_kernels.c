@@ -53,7 +53,7 @@ static bool marks_kernel(struct cudli_view line)
     return value && strtol(value + 3, NULL, 10) != 0;
 }
 
-void cudli_nvvm_list_unkept(const char *text, struct cudli_bytes *words)
+void cudli_nvvm_list_unkept(const char *text, struct cudli_bytes *names)
 {
     struct cudli_name_set kept = {0};
     for (int pass = 0; pass < 2; pass++) {
@@ -66,10 +66,10 @@ void cudli_nvvm_list_unkept(const char *text, struct cudli_bytes *words)
             if (pass == 0 && global == at && is_list(name))
                 read_list(at, &kept);
             if (pass == 1 && marks_kernel(line) && cudli_name_set_add(&kept, 'k', name))
-                cudli_bytes_print(words, "%.*s%c", (int)name.size, name.data, '\0');
+                cudli_bytes_print(names, "%.*s%c", (int)name.size, name.data, '\0');
         }
     }
-    words->failed |= kept.names.failed;
+    names->failed |= kept.names.failed;
     cudli_name_set_free(&kept);
 }
 
@@ -77,4 +77,28 @@ bool cudli_nvvm_bitcode_keeps_none(struct cudli_view bitcode)
 {
     return find(bitcode, "kernel") && !find(bitcode, "llvm.used") &&
            !find(bitcode, "llvm.compiler.used");
+}
+
+/* LLVM casts a declaration to the type of the definition, so every kernel can be `void ()` here. */
+void cudli_nvvm_write_keeper(const cudl_nvvm_info *ir, const struct cudli_bytes *kernels,
+                             const char *variable, struct cudli_bytes *module)
+{
+    struct cudli_bytes members = {0};
+    size_t count = variable != NULL;
+    cudli_bytes_print(module, "target triple = \"%s\"\ntarget datalayout = \"%s\"\n", ir->triple,
+                      ir->data_layout);
+    if (variable) {
+        cudli_bytes_print(module, "@%s = internal addrspace(1) global i8 0\n", variable);
+        cudli_bytes_print(&members, "i8* addrspacecast (i8 addrspace(1)* @%s to i8*)", variable);
+    }
+    for (const char *name = NULL; (name = cudli_string_list_next(kernels, name)); count++) {
+        cudli_bytes_print(module, "declare void @\"%s\"()\n", name);
+        cudli_bytes_print(&members, "%si8* bitcast (void ()* @\"%s\" to i8*)", count ? ", " : "", name);
+    }
+    cudli_bytes_print(module,
+                      "@llvm.used = appending global [%zu x i8*] [%s], section \"llvm.metadata\"\n"
+                      "!nvvmir.version = !{!0}\n!0 = !{i32 %d, i32 %d}\n",
+                      count, cudli_bytes_view(&members).data, ir->ir_major, ir->ir_minor);
+    module->failed |= members.failed;
+    cudli_bytes_free(&members);
 }

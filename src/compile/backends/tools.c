@@ -3,6 +3,7 @@
 
 #include "base/library.h"
 #include "base/paths.h"
+#include "compile/fork_guard.h"
 #include "compile/private_files.h"
 #include "compile/subprocess.h"
 
@@ -14,6 +15,13 @@ cudl_status cudli_tool_load(struct cudli_job *job, cudl_toolkit_part part, void 
 {
     const char *path = cudl_toolkit_get_part_path(job->toolkit, part);
     char reason[512];
+    job->uses_libraries = job->uses_libraries || cudli_fork_guard_enter();
+    if (!job->uses_libraries)
+        return cudli_fail(CUDL_ERROR_NOT_SUPPORTED,
+                          "%s: this process was forked while another thread was compiling, so %s "
+                          "may wait for ever on that thread's locks. Fork while no compile runs, or "
+                          "call exec() in the child.",
+                          job->caller, cudli_path_name(path));
     *library = cudli_library_open(path, reason, sizeof reason);
     if (!*library)
         return cudli_fail(CUDL_ERROR_NO_TOOLKIT, "%s: cannot load %s: %s. Reinstall that toolkit.",
@@ -59,7 +67,7 @@ void cudli_tool_name_ptx(struct cudli_job *job, const char *alias, const char *n
     *log = renamed;
 }
 
-struct scratch_work {
+struct folder_work {
     struct cudli_job *job;
     cudl_status (*work)(struct cudli_job *, const char *);
     cudl_status status;
@@ -67,19 +75,19 @@ struct scratch_work {
 
 static void do_work(const char *folder, void *user)
 {
-    struct scratch_work *scratch = user;
-    scratch->status = scratch->work(scratch->job, folder);
+    struct folder_work *call = user;
+    call->status = call->work(call->job, folder);
 }
 
-cudl_status cudli_tool_in_scratch(struct cudli_job *job,
+cudl_status cudli_tool_in_temporary_folder(struct cudli_job *job,
                                   cudl_status (*work)(struct cudli_job *, const char *folder))
 {
-    struct scratch_work scratch = {job, work, CUDL_SUCCESS};
-    int error = cudli_with_temporary_folder(do_work, &scratch);
+    struct folder_work call = {job, work, CUDL_SUCCESS};
+    int error = cudli_with_temporary_folder(do_work, &call);
     if (error)
         return cudli_fail(CUDL_ERROR_IO, "%s: cannot make a temporary folder: %s. Check TMPDIR.",
                           job->caller, strerror(error));
-    return scratch.status;
+    return call.status;
 }
 
 cudl_status cudli_tool_write(const struct cudli_job *job, const char *folder, const char *name,
@@ -106,28 +114,28 @@ static void add_file(struct cudli_bytes *bytes, const char *path)
     free(data);
 }
 
-cudl_status cudli_tool_run(struct cudli_job *job, const struct cudli_bytes *arguments,
+cudl_status cudli_tool_run(struct cudli_job *job, const struct cudli_bytes *command,
                            const char *folder, const char *product, struct cudli_bytes *output)
 {
     char log[CUDLI_PATH_MAX];
     int count;
-    const char **command = cudli_string_list_array(arguments, &count);
-    if (!command)
+    const char **arguments = cudli_string_list_array(command, &count);
+    if (!arguments)
         return cudli_job_out_of_memory(job);
     int exit_status = 0;
     int error = cudli_path_format(log, "%s/log", folder)
-                    ? cudli_subprocess_run(command, folder, log, &exit_status)
+                    ? cudli_subprocess_run(arguments, folder, log, &exit_status)
                     : ENAMETOOLONG;
-    free(command);
+    free(arguments);
     if (error)
         return cudli_fail(CUDL_ERROR_IO, "%s: cannot run %s to its end: %s.", job->caller,
-                          arguments->data, strerror(error));
+                          command->data, strerror(error));
     add_file(&job->result->log, log);
     if (exit_status == 0) {
         add_file(output, product);
         return CUDL_SUCCESS;
     }
-    cudli_bytes_print(&job->result->log, "error: %s %s %d\n", arguments->data,
+    cudli_bytes_print(&job->result->log, "error: %s %s %d\n", command->data,
                       exit_status > 0 ? "exited with status" : "was ended by signal",
                       abs(exit_status));
     return cudli_job_fail(job, CUDL_ERROR_COMPILE_FAILED, "");

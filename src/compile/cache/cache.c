@@ -10,35 +10,26 @@
 #include <errno.h>
 #include <stdlib.h>
 #include <string.h>
-#include <strings.h>
 
 bool cudli_cache_find_folder(const char *given, char folder[CUDLI_PATH_MAX])
 {
     char parent[CUDLI_PATH_MAX];
-    if (given && given[0])
-        return cudli_path_format(folder, "%s", given);
-    return cudli_setting_path("CUDL_CACHE_DIR", folder) ||
-           (cudli_user_cache_folder(parent) && cudli_path_format(folder, "%s/cudl", parent));
-}
-
-static bool means_off(const char *text)
-{
-    static const char *const spellings[] = {"off", "no", "none", "false"};
-    text += strspn(text, " \t");
-    size_t length = strcspn(text, " \t\r\n");
-    if (text[length + strspn(text + length, " \t\r\n")])
-        return false;
-    for (size_t i = 0; i < CUDLI_COUNT_OF(spellings); i++)
-        if (length == strlen(spellings[i]) && strncasecmp(text, spellings[i], length) == 0)
-            return true;
-    return false;
+    if (given && given[0]) {
+        bool fits = cudli_path_format(folder, "%s", given);
+        cudli_path_expand_home(folder);
+        return fits && folder[0] != '~';
+    }
+    /* A tilde that is left names the home of another user, or of one who has none. */
+    if (cudli_setting_path("CUDL_CACHE_DIR", folder))
+        return folder[0] != '~';
+    return cudli_user_cache_folder(parent) && cudli_path_format(folder, "%s/cudl", parent);
 }
 
 bool cudli_cache_read_limit(uint64_t *limit)
 {
     const char *text = cudli_setting("CUDL_CACHE_LIMIT");
     *limit = 0;
-    if (text && (means_off(text) || cudli_size_parse(text, limit) <= CUDLI_SIZE_ROUNDED))
+    if (text && (cudli_switch_parse(text) == 0 || cudli_size_parse(text, limit) <= CUDLI_SIZE_ROUNDED))
         return true;
     *limit = (uint64_t)1 << 30;
     return !text;

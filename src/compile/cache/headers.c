@@ -3,6 +3,7 @@
 #include "arch/targets.h"
 #include "base/paths.h"
 #include "base/settings.h"
+#include "base/text.h"
 #include "compile/arguments.h"
 #include "includes.h"
 #include "compile/name_set.h"
@@ -52,6 +53,7 @@ struct walk {
     struct cudli_pastes pastes;
     struct cudli_bytes *matches; /* for cudli_headers_list_matches(); else NULL */
     const char *includer;        /* the file whose directive is being followed */
+    bool met_unclean_header;
     cudl_status status;
 };
 
@@ -239,6 +241,17 @@ static bool is_first_spelling(struct walk *walk, const char *path)
     return cudli_name_set_add(&walk->seen, SCANNED, cudli_view_of(place));
 }
 
+/* NVRTC will be given a clean copy of the header, so that copy is the one to scan. */
+static void clean_text(struct walk *walk, const char *path)
+{
+    struct cudli_bytes clean = {0};
+    if (!cudli_text_add(&clean, cudli_bytes_view(&walk->text)))
+        cudli_dependencies_forbid_caching(walk->dependencies, path, "is not text");
+    cudli_bytes_free(&walk->text);
+    walk->text = clean;
+    walk->met_unclean_header = true;
+}
+
 static void scan_file(struct walk *walk, const char *path)
 {
     bool first = is_first_spelling(walk, path);
@@ -257,6 +270,8 @@ static void scan_file(struct walk *walk, const char *path)
         cudli_dependencies_add_file_stat(walk->dependencies, path);
     else if (!by_file_stat)
         cudli_dependencies_add_text(walk->dependencies, path, cudli_bytes_view(&walk->text));
+    if (cudli_source_is_unclean(cudli_bytes_view(&walk->text)))
+        clean_text(walk, path);
     scan(walk, path);
 }
 
@@ -358,47 +373,49 @@ static void follow_computed_includes(struct walk *walk)
     }
 }
 
-static cudl_status follow(const struct cudli_job *job, struct cudli_dependencies *dependencies,
-                          struct cudli_bytes *matches)
+static void follow(struct walk *walk)
 {
-    struct walk walk = {.job = job, .dependencies = dependencies, .matches = matches};
-    predefine_macros(job, &walk.text);
-    read_options(&walk, &walk.text);
-    scan(&walk, "an option");
-    scan_copy(&walk, job->inputs[0].name, job->inputs[0].code);
+    const struct cudli_job *job = walk->job;
+    struct cudli_dependencies *dependencies = walk->dependencies;
+    predefine_macros(job, &walk->text);
+    read_options(walk, &walk->text);
+    scan(walk, "an option");
+    scan_copy(walk, job->inputs[0].name, job->inputs[0].code);
     const char *text = NULL;
     for (size_t i = 0; (text = cudli_string_list_next(&job->header_texts, text)); i++)
-        scan_copy(&walk, job->options.header_names[i], cudli_view_of(text));
+        scan_copy(walk, job->options.header_names[i], cudli_view_of(text));
     /* A new file may define a macro anew, and so give a computed include yet another file. */
-    for (size_t known = SIZE_MAX; known != walk.seen.count;) {
-        known = walk.seen.count;
-        scan_queued_files(&walk);
-        scan_standard_headers(&walk);
-        follow_computed_includes(&walk);
+    for (size_t known = SIZE_MAX; known != walk->seen.count;) {
+        known = walk->seen.count;
+        scan_queued_files(walk);
+        scan_standard_headers(walk);
+        follow_computed_includes(walk);
     }
-    const char *pasted = cudli_includes_pasted(&walk.pastes);
+    const char *pasted = cudli_includes_pasted(&walk->pastes);
     if (pasted)
         cudli_dependencies_forbid_caching(dependencies, pasted, "may be pasted together with ##");
-    dependencies->stored.failed |= walk.folders.failed || walk.queue.failed ||
-                                   walk.computed.failed || walk.seen.names.failed;
-    cudli_bytes_free(&walk.text);
-    cudli_bytes_free(&walk.folders);
-    cudli_bytes_free(&walk.queue);
-    cudli_bytes_free(&walk.computed);
-    cudli_macros_free(&walk.macros);
-    cudli_name_set_free(&walk.seen);
-    return walk.status;
+    dependencies->stored.failed |= walk->folders.failed || walk->queue.failed ||
+                                   walk->computed.failed || walk->seen.names.failed;
+    cudli_bytes_free(&walk->text);
+    cudli_bytes_free(&walk->folders);
+    cudli_bytes_free(&walk->queue);
+    cudli_bytes_free(&walk->computed);
+    cudli_macros_free(&walk->macros);
+    cudli_name_set_free(&walk->seen);
 }
 
 cudl_status cudli_headers_follow(struct cudli_job *job)
 {
-    return follow(job, &job->dependencies, NULL);
+    struct walk walk = {.job = job, .dependencies = &job->dependencies};
+    follow(&walk);
+    job->has_unclean_header = walk.met_unclean_header;
+    return walk.status;
 }
 
 void cudli_headers_list_matches(const struct cudli_job *job, struct cudli_bytes *matches)
 {
     struct cudli_dependencies unused = {0};
-    follow(job, &unused, matches);
+    follow(&(struct walk){.job = job, .dependencies = &unused, .matches = matches});
     matches->failed |= unused.stored.failed;
     cudli_dependencies_free(&unused);
 }

@@ -2,18 +2,16 @@
 
 #include "base/process.h"
 #include "compile/arguments.h"
-#include "compile/backends/tools.h"
-#include "headers.h"
 #include "records.h"
 
 #include <string.h>
 
-/* Raise this when the same job would give another result, or needs other dependencies. */
+/* Raising this ends the hits of every stored entry. To end fewer, rename a cudli_pipeline. */
 enum {
     REVISION = 2
 };
 
-/* What the compilers read from the environment. Those of the second list can name any file. */
+/* What the compilers read from the environment. An open variable can name any file. */
 static const char plain_variables[] = "LLVM_OVERRIDE_PRODUCER\0NVVM_IR_VER_CHK\0NV_NVVM_VERSION\0"
                                       "LIBNVVM_NVVM_VERSION\0";
 static const char open_variables[] = "NVRTC_APPEND_FLAGS\0NVRTCWIZ\0NVVMCCWIZ\0EDG_BASE\0"
@@ -51,16 +49,15 @@ static void add_tools(struct cudli_job *job, struct cudli_bytes *key)
 {
     static const cudl_toolkit_part libraries[] = {CUDL_TOOLKIT_NVRTC, CUDL_TOOLKIT_NVRTC_BUILTINS,
                                                   CUDL_TOOLKIT_NVVM, CUDL_TOOLKIT_NVJITLINK};
-    for (size_t i = 0; i < sizeof libraries / sizeof *libraries; i++) {
+    for (size_t i = 0; i < CUDLI_COUNT_OF(libraries); i++) {
         const char *path = cudl_toolkit_get_part_path(job->toolkit, libraries[i]);
         if (path) {
             cudli_record_add_number(key, "PART", libraries[i]);
             add_identity(job, path, key);
         }
     }
-    char ptxas[CUDLI_PATH_MAX];
-    if (job->inputs[0].kind != CUDL_CODE_CUDA && cudli_ptxas_find(job, ptxas))
-        add_identity(job, ptxas, key);
+    if (job->ptxas[0])
+        add_identity(job, job->ptxas, key);
     for (const char *const *folder = cudli_job_toolkit_includes(job); *folder; folder++)
         cudli_record_add(key, "TINC", cudli_view_of(*folder));
     cudli_record_add(key, "LDEV", cudli_view_of(job->libdevice));
@@ -91,11 +88,11 @@ static void add_arguments(struct cudli_job *job, struct cudli_bytes *key)
         cudli_record_add(key, "HERE", cudli_view_of(here));
 }
 
-void cudli_key_build(struct cudli_job *job, const char *route, struct cudli_bytes *key)
+void cudli_key_build(struct cudli_job *job, const char *pipeline, struct cudli_bytes *key)
 {
     const cudl_compile_options *options = &job->options;
     cudli_record_add_number(key, "REVN", REVISION);
-    cudli_record_add(key, "ROUT", cudli_view_of(route));
+    cudli_record_add(key, "ROUT", cudli_view_of(pipeline));
     cudli_record_add_number(key, "ARCH", (uint64_t)job->architecture);
     cudli_record_add(key, "SUFX", cudli_view_of(job->suffix));
     cudli_record_add_number(key, "EXCT", job->exact);

@@ -25,7 +25,7 @@ static uint64_t nanoseconds(struct timespec time)
 int cudli_file_stat_get(const char *path, struct cudli_file_stat *file_stat)
 {
     struct stat status;
-    *stamp = (struct cudli_file_stat){.kind = CUDLI_FILE_OTHER};
+    *file_stat = (struct cudli_file_stat){.kind = CUDLI_FILE_OTHER};
     if (stat(path, &status) != 0)
         return errno == ENOTDIR ? ENOENT : errno;
     if (S_ISREG(status.st_mode) || S_ISDIR(status.st_mode))

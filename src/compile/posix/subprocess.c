@@ -16,6 +16,7 @@
 const char cudli_program_suffix[] = "";
 const char cudli_shell_letters[] = "\"`$\n";
 const bool cudli_host_compiler_has_iquote = true;
+const bool cudli_nvrtc_has_stack_option = true;
 
 void cudli_path_for_compiler(const char *path, char spelling[CUDLI_PATH_MAX])
 {

@@ -14,6 +14,7 @@
 const char cudli_program_suffix[] = ".exe";
 const char cudli_shell_letters[] = "\"%$\n";
 const bool cudli_host_compiler_has_iquote = false;
+const bool cudli_nvrtc_has_stack_option = false;
 
 static bool is_ascii(const char *text)
 {

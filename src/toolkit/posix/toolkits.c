@@ -83,6 +83,7 @@ static const struct {
 };
 
 const char cudli_builtins_prefix[] = "libnvrtc-builtins.so.";
+const char cudli_nvrtc_prefix[] = "libnvrtc";
 const char cudli_runtime_prefix[] = "libcudart";
 
 const char cudli_usual_toolkit_folders[] = "/usr/local/cuda\0"   /* NVIDIA's default */

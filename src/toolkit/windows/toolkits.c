@@ -55,6 +55,7 @@ const struct cudli_toolkit_layout cudli_wheel_layouts[] = {
 };
 
 const char cudli_builtins_prefix[] = "nvrtc-builtins64_";
+const char cudli_nvrtc_prefix[] = "nvrtc64_";
 const char cudli_runtime_prefix[] = "cudart64_";
 
 const char cudli_usual_toolkit_folders[] =
