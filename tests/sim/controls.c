@@ -182,7 +182,7 @@ TEST(a_mig_instance_has_a_uuid_of_its_own)
 TEST(a_multicast_object_binds_its_teams_memory)
 {
     const size_t granule = 2 << 20;
-    struct sim_multicast_properties team = {.device_count = 2, .bytes = 2 * granule};
+    struct cudli_multicast_properties team = {.device_count = 2, .bytes = 2 * granule};
     struct cudli_allocation_properties properties = {
         .type = CUDL_MEM_ALLOCATION_TYPE_PINNED, .location = {CUDL_MEM_LOCATION_TYPE_DEVICE, 1}};
     unsigned long long multicast;

@@ -41,11 +41,32 @@ void note_answer(long long value, long long wanted, const char *text, const char
     wrong_answers++;
 }
 
+/* cudl's own table would bridge, drop or refuse some of what these tests must ask the driver. */
+static const cudl_table *driver_exports(void)
+{
+    static cudl_table table;
+    cudl_driver_info driver = {.size = sizeof driver};
+    if (table.size)
+        return &table;
+    assert_ok(cudl_driver_get_info(&driver));
+    void *library = cudli_library_open_loaded(driver.path);
+    for (size_t slot = 0; slot < cudl_symbol_count(); slot++) {
+        cudl_symbol_info info = {.size = sizeof info};
+        assert_ok(cudl_symbol_get(slot, &info));
+        void *address = cudli_library_resolve(info.symbol, library);
+        memcpy((char *)&table + sizeof table.size + slot * sizeof address, &address,
+               sizeof address);
+    }
+    cudli_library_close(library);
+    table.size = sizeof table;
+    return &table;
+}
+
 int set_up(void **state)
 {
     (void)state;
     wrong_answers = 0;
-    assert_ok(cudl_table_get(sizeof *cu, &cu));
+    cu = driver_exports();
     sim = simulator();
     if (sim)
         assert_ok(sim->set_kernel("scale", scale_body, NULL));

@@ -17,8 +17,8 @@
 #define expect_ok(call) expect(call, CUDL_SUCCESS)
 void note_answer(long long value, long long wanted, const char *text, const char *file, int line);
 
-extern const cudl_table *cu;
-extern const cudl_sim *sim; /* NULL on a GPU */
+extern const cudl_table *cu; /* the driver's own exports; NULL for those that it lacks */
+extern const cudl_sim *sim;  /* NULL on a GPU */
 
 /* Each test has these to itself. The stream is a blocking one, and the cells start as zeros. */
 extern cudl_context context;

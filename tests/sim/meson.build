@@ -2,7 +2,9 @@ sim_fixture = declare_dependency(link_with: static_library('sim-fixture', 'fixtu
   dependencies: test_dep.partial_dependency(compile_args: true, includes: true, sources: true)))
 
 # These hold the simulator to the driver that they last met on a GPU.
-foreach part : ['contexts', 'memory', 'streams', 'graphs', 'modules', 'kernels', 'processes']
+foreach part : [
+  'contexts', 'memory', 'streams', 'graphs', 'graph_resources', 'modules', 'kernels', 'processes',
+]
   c_tests += {
     'name': part,
     'sources': files(part + '.c'),
@@ -11,6 +13,14 @@ foreach part : ['contexts', 'memory', 'streams', 'graphs', 'modules', 'kernels',
     'gpu': true,
   }
 endforeach
+
+c_tests += {
+  'name': 'values',
+  'sources': files('values.c'),
+  'dependencies': sim_fixture,
+  'drivers': ['11.0', '11.4', '11.8', '12.0', '12.2', '12.4', '12.9', '13.0', '13.2', '13.5'],
+  'gpu': true,
+}
 
 c_tests += {
   'name': 'controls',

@@ -152,7 +152,7 @@ TEST(a_batch_names_the_copy_that_is_wrong)
     size_t sizes[] = {4, 1 << 30};
     size_t start = 0;
     size_t failed = 0;
-    struct sim_copy_attributes attributes = {.order = CUDL_MEMCPY_SRC_ACCESS_ORDER_STREAM};
+    struct cudli_copy_attributes attributes = {.order = CUDL_MEMCPY_SRC_ACCESS_ORDER_STREAM};
     expect_ok(launch_scale(stream, 0, 3));
     expect(cu->MemcpyBatchAsync(to, from, sizes, 2, &attributes, &start, 1, &failed, stream),
            CUDL_ERROR_INVALID_VALUE);

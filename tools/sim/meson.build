@@ -1,5 +1,7 @@
 sim_sources = files(
   'core/calls.c', 'core/control.c', 'core/lookup.c', 'core/objects.c', 'core/settings.c',
+  'core/values.c', 'graph/allocations.c', 'graph/debug.c', 'graph/generic_nodes.c',
+  'graph/user_objects.c', 'module/launch_attributes.c',
   'device/attributes.c', 'device/context_state.c', 'device/contexts.c', 'device/devices.c',
   'device/green.c', 'device/report.c',
   'memory/arrays.c', 'memory/batches.c', 'memory/copies.c', 'memory/copy_calls.c',
@@ -47,7 +49,7 @@ sim_entries = static_library('sim-entries', sim_generated[0], sim_generated[2],
 )
 
 # It has its own copy of the few parts of cudl that it needs, so that it loads beside any libcudl.
-borrowed = base_sources + arch_sources + code_sources + occupancy_offline_sources
+borrowed = base_sources + arch_sources + code_sources + occupancy_offline_sources + value_sources
 sim_core = static_library('sim-core',
   sim_sources, 'core/failures.c', 'core/gpus.c', system_dir / 'thread.c', system_dir / 'pages.c',
   borrowed, sim_generated[0], sim_generated[1], table_type_h,

@@ -26,6 +26,16 @@ enum {
     CUDL_LIBRARY_BINARY_IS_PRESERVED = 1,
 };
 
+/* Mirrors CUuserObject_flags. */
+enum {
+    CUDL_USER_OBJECT_NO_DESTRUCTOR_SYNC = 1,
+};
+
+/* Mirrors CUuserObjectRetain_flags. */
+enum {
+    CUDL_GRAPH_USER_OBJECT_MOVE = 1,
+};
+
 /* Layout of CUDA_MEMCPY2D. */
 struct sim_copy2d {
     size_t from_x_bytes;         /* srcXInBytes */
@@ -44,60 +54,6 @@ struct sim_copy2d {
     size_t to_pitch;             /* dstPitch */
     size_t width_bytes;          /* WidthInBytes */
     size_t height;               /* Height */
-};
-
-/* Layout of CUmemcpyAttributes. */
-struct sim_copy_attributes {
-    int order;                      /* srcAccessOrder */
-    cudl_memory_location from_hint; /* srcLocHint */
-    cudl_memory_location to_hint;   /* dstLocHint */
-    unsigned flags;                 /* flags */
-};
-
-/* Layout of CUmemcpy3DOperand. */
-struct sim_copy_operand {
-    int type; /* type */
-    union {
-        cudl_device_ptr address; /* op.ptr.ptr */
-        cudl_array array;        /* op.array.array */
-    };
-    size_t x; /* op.array.offset.x */
-    size_t y; /* op.array.offset.y */
-    size_t z; /* op.array.offset.z */
-};
-
-/* Layout of CUDA_MEMCPY3D_BATCH_OP. */
-struct sim_batch_copy {
-    struct sim_copy_operand from; /* src */
-    struct sim_copy_operand to;   /* dst */
-    size_t width;                 /* extent.width */
-    size_t height;                /* extent.height */
-    size_t depth;                 /* extent.depth */
-    int order;                    /* srcAccessOrder */
-    unsigned flags;               /* flags */
-};
-
-/* Layout of CUDA_MEMCPY_NODE_PARAMS. */
-struct sim_copy_node {
-    int flags;                /* flags */
-    cudl_context context;     /* copyCtx */
-    struct cudli_copy3d copy; /* copyParams */
-};
-
-/* Layout of CUDA_ARRAY_DESCRIPTOR. */
-struct sim_array2d {
-    size_t width;      /* Width */
-    size_t height;     /* Height */
-    int format;        /* Format */
-    unsigned channels; /* NumChannels */
-};
-
-/* Layout of CUmulticastObjectProp. */
-struct sim_multicast_properties {
-    unsigned device_count;           /* numDevices */
-    size_t bytes;                    /* size */
-    unsigned long long handle_types; /* handleTypes */
-    unsigned long long flags;        /* flags */
 };
 
 /* Layout of CUdevResource. */

@@ -139,6 +139,7 @@ cudl_status sim_enter(size_t slot)
 
 cudl_status sim_leave(cudl_status status)
 {
+    sim_user_objects_finish();
     sim_worker_finish();
     sim_unlock();
     return status;

@@ -8,6 +8,7 @@
 #include "abi.h"
 #include "base/error.h"
 #include "rows.h"
+#include "values.h"
 
 #include <cudl/architecture.h>
 #include <cudl/sim.h>
@@ -28,6 +29,7 @@ enum sim_kind {
     SIM_GRAPH,
     SIM_NODE,
     SIM_EXEC,
+    SIM_USER_OBJECT,
     SIM_POOL,
     SIM_RESERVATION,
     SIM_PHYSICAL,
@@ -73,6 +75,8 @@ struct sim_device {
     unsigned retains;
     struct sim_pool *default_pool;
     struct sim_pool *current_pool;
+    uint64_t graph_bytes;    /* what graphs hold, until cuDeviceGraphMemTrim */
+    uint64_t graph_highs[2]; /* the high-water marks of used and of reserved graph memory */
 };
 
 /* It is never freed, only reused, since other threads' stacks may still point to it. */
@@ -139,6 +143,10 @@ void sim_stay_loaded(void);
 void sim_worker_start(void);
 /* Joins the thread if it has no work left, and lets the lock go meanwhile. */
 void sim_worker_finish(void);
+
+/* user_objects.c */
+/* Runs the destructors that are due. It lets the lock go meanwhile. */
+void sim_user_objects_finish(void);
 
 /* settings.c */
 void sim_read_settings(void);

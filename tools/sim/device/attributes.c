@@ -1,5 +1,5 @@
 /* Device attributes. */
-#include "core/state.h"
+#include "memory/memory.h"
 
 #include <stdio.h>
 
@@ -102,26 +102,48 @@ int sim_capability(cudl_device device)
            sim_attribute(device, CUDL_DEVICE_ATTRIBUTE_COMPUTE_CAPABILITY_MINOR);
 }
 
-static int last_attribute(void)
-{
-    static const int from_release[][2] = {
-        {13040, 161}, {13030, 156}, {13010, 148}, {13000, 147}, {12080, 143},
-        {12050, 135}, {12020, 134}, {12010, 132}, {12000, 129}, {11070, 124},
-        {11060, 121}, {11030, 119}, {11020, 115}, {11010, 113}, {11000, 111},
-    };
-    size_t i = 0;
-    while (from_release[i][0] > sim_release)
-        i++;
-    return from_release[i][1];
-}
-
 cudl_status sim_cuDeviceGetAttribute(int *value, int attribute, cudl_device device)
 {
     if (!value)
         return CUDL_ERROR_INVALID_VALUE;
     CUDLI_RETURN_ON_ERROR(sim_check_device(device));
-    if (attribute < 1 || attribute > last_attribute())
-        return CUDL_ERROR_INVALID_VALUE;
+    CUDLI_RETURN_ON_ERROR(
+        sim_check_enumerator(CUDLI_KIND_DEVICE_ATTRIBUTE, attribute, 1,
+                             CUDL_DEVICE_ATTRIBUTE_RESERVED_SHARED_MEMORY_PER_BLOCK));
     *value = sim_attribute(device, attribute);
+    return CUDL_SUCCESS;
+}
+
+cudl_status sim_cuDeviceGetTexture1DLinearMaxWidth(size_t *width, int format, unsigned channels,
+                                                   cudl_device device)
+{
+    CUDLI_RETURN_ON_ERROR(sim_check_device(device));
+    CUDLI_RETURN_ON_ERROR(width ? sim_check_format(format, channels) : CUDL_ERROR_INVALID_VALUE);
+    *width = (size_t)sim_attribute(device, CUDL_DEVICE_ATTRIBUTE_MAXIMUM_TEXTURE1D_LINEAR_WIDTH);
+    return CUDL_SUCCESS;
+}
+
+/* CUdevprop is a struct of these attributes, all of them ints. */
+cudl_status sim_cuDeviceGetProperties(void *properties, cudl_device device)
+{
+    static const int members[] = {
+        CUDL_DEVICE_ATTRIBUTE_MAX_THREADS_PER_BLOCK,
+        CUDL_DEVICE_ATTRIBUTE_MAX_BLOCK_DIM_X,
+        CUDL_DEVICE_ATTRIBUTE_MAX_BLOCK_DIM_Y,
+        CUDL_DEVICE_ATTRIBUTE_MAX_BLOCK_DIM_Z,
+        CUDL_DEVICE_ATTRIBUTE_MAX_GRID_DIM_X,
+        CUDL_DEVICE_ATTRIBUTE_MAX_GRID_DIM_Y,
+        CUDL_DEVICE_ATTRIBUTE_MAX_GRID_DIM_Z,
+        CUDL_DEVICE_ATTRIBUTE_MAX_SHARED_MEMORY_PER_BLOCK,
+        CUDL_DEVICE_ATTRIBUTE_TOTAL_CONSTANT_MEMORY,
+        CUDL_DEVICE_ATTRIBUTE_WARP_SIZE,
+        CUDL_DEVICE_ATTRIBUTE_MAX_PITCH,
+        CUDL_DEVICE_ATTRIBUTE_MAX_REGISTERS_PER_BLOCK,
+        CUDL_DEVICE_ATTRIBUTE_CLOCK_RATE,
+        CUDL_DEVICE_ATTRIBUTE_TEXTURE_ALIGNMENT,
+    };
+    CUDLI_RETURN_ON_ERROR(properties ? sim_check_device(device) : CUDL_ERROR_INVALID_VALUE);
+    for (size_t i = 0; i < CUDLI_COUNT_OF(members); i++)
+        ((int *)properties)[i] = sim_attribute(device, members[i]);
     return CUDL_SUCCESS;
 }

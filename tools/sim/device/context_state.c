@@ -67,10 +67,9 @@ cudl_status sim_cuCtxSynchronize(void)
 
 static cudl_status check_limit(const struct sim_context *context, int limit)
 {
-    if (limit < 0 || limit >= SIM_LIMIT_COUNT)
-        return limit > 0 && limit <= CUDL_LIMIT_CIG_SHMEM_FALLBACK_ENABLED && sim_release >= 12050
-                   ? CUDL_ERROR_NOT_SUPPORTED
-                   : CUDL_ERROR_INVALID_VALUE;
+    CUDLI_RETURN_ON_ERROR(sim_check_enumerator(CUDLI_KIND_LIMIT, limit, 0, SIM_LIMIT_COUNT - 1));
+    if (limit >= SIM_LIMIT_COUNT)
+        return CUDL_ERROR_NOT_SUPPORTED;
     return limit == CUDL_LIMIT_DEV_RUNTIME_SYNC_DEPTH && sim_capability(context->device) >= 90
                ? CUDL_ERROR_UNSUPPORTED_LIMIT
                : CUDL_SUCCESS;

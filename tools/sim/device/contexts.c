@@ -86,9 +86,9 @@ void sim_context_close(struct sim_context *context)
 static cudl_status check_flags(unsigned flags)
 {
     unsigned schedule = flags & CUDL_CTX_SCHED_MASK;
-    return flags > (sim_release >= 12010 ? 0xffU : 0x1fU) || (schedule & (schedule - 1))
-               ? CUDL_ERROR_INVALID_VALUE
-               : CUDL_SUCCESS;
+    if (schedule & (schedule - 1))
+        return CUDL_ERROR_INVALID_VALUE;
+    return sim_check_flags(CUDLI_KIND_CONTEXT_FLAG, flags, CUDL_CTX_LMEM_RESIZE_TO_MAX * 2 - 1);
 }
 
 static cudl_status check_compute_mode(cudl_device device)

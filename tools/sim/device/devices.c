@@ -137,10 +137,9 @@ cudl_status sim_cuDeviceGetP2PAttribute(int *value, int attribute, cudl_device d
     CUDLI_RETURN_ON_ERROR(check_query(value, device));
     if (peer == device || sim_check_device(peer) != CUDL_SUCCESS)
         return CUDL_ERROR_INVALID_DEVICE;
-    int last = sim_release >= 13000 ? CUDL_DEVICE_P2P_ATTRIBUTE_ONLY_PARTIAL_NATIVE_ATOMIC_SUPPORTED
-                                    : CUDL_DEVICE_P2P_ATTRIBUTE_CUDA_ARRAY_ACCESS_SUPPORTED;
-    if (attribute < CUDL_DEVICE_P2P_ATTRIBUTE_PERFORMANCE_RANK || attribute > last)
-        return CUDL_ERROR_INVALID_VALUE;
+    CUDLI_RETURN_ON_ERROR(sim_check_enumerator(
+        CUDLI_KIND_PEER_ATTRIBUTE, attribute, CUDL_DEVICE_P2P_ATTRIBUTE_PERFORMANCE_RANK,
+        CUDL_DEVICE_P2P_ATTRIBUTE_CUDA_ARRAY_ACCESS_SUPPORTED));
     *value = sim_devices_are_peers(device, peer) &&
              attribute >= CUDL_DEVICE_P2P_ATTRIBUTE_ACCESS_SUPPORTED &&
              attribute <= CUDL_DEVICE_P2P_ATTRIBUTE_CUDA_ARRAY_ACCESS_SUPPORTED;

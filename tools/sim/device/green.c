@@ -15,7 +15,9 @@ static cudl_status give_resource(void *resource, int type, unsigned sm_count)
     if (!resource)
         return CUDL_ERROR_INVALID_VALUE;
     if (type != CUDL_DEV_RESOURCE_TYPE_SM)
-        return CUDL_ERROR_INVALID_RESOURCE_TYPE;
+        return sim_check_enumerator(CUDLI_KIND_RESOURCE_TYPE, type, 1, 1) == CUDL_SUCCESS
+                   ? CUDL_ERROR_NOT_SUPPORTED
+                   : CUDL_ERROR_INVALID_RESOURCE_TYPE;
     *(struct sim_resource *)resource = (struct sim_resource){.type = type, .sm_count = sm_count};
     return CUDL_SUCCESS;
 }
@@ -57,6 +59,7 @@ cudl_status sim_cuDevSmResourceSplitByCount(void *parts, unsigned *count, const 
         return CUDL_ERROR_INVALID_VALUE;
     if (whole->type != CUDL_DEV_RESOURCE_TYPE_SM)
         return CUDL_ERROR_INVALID_RESOURCE_TYPE;
+    CUDLI_RETURN_ON_ERROR(sim_check_flags(CUDLI_KIND_SPLIT_FLAG, flags, 0));
     if (flags)
         return CUDL_ERROR_NOT_SUPPORTED;
     unsigned total = whole->sm_count;
@@ -99,8 +102,9 @@ cudl_status sim_cuGreenCtxCreate(cudl_green_context *handle,
     const struct sim_description *description =
         sim_object_find(SIM_DESCRIPTION, description_handle);
     cudl_context primary;
-    if (!handle || !description || flags != CUDL_GREEN_CTX_DEFAULT_STREAM)
+    if (!handle || !description || flags > CUDL_GREEN_CTX_DEFAULT_STREAM)
         return CUDL_ERROR_INVALID_VALUE;
+    CUDLI_RETURN_ON_ERROR(sim_check_release(CUDLI_KIND_GREEN_CONTEXT_FLAGS, flags));
     CUDLI_RETURN_ON_ERROR(sim_cuDevicePrimaryCtxRetain(&primary, device));
     struct sim_context *context = sim_context_new(device, 0);
     if (!context) {
@@ -136,4 +140,21 @@ cudl_status sim_cuGreenCtxStreamCreate(cudl_stream *stream, cudl_green_context h
     CUDLI_RETURN_ON_ERROR(get(handle, &context));
     return flags == CUDL_STREAM_NON_BLOCKING ? sim_stream_new(context, flags, priority, stream)
                                              : CUDL_ERROR_INVALID_VALUE;
+}
+
+cudl_status sim_cuGreenCtxGetId(cudl_green_context handle, unsigned long long *id)
+{
+    struct sim_context *context;
+    CUDLI_RETURN_ON_ERROR(handle ? get(handle, &context) : sim_current(&context));
+    if (!context->green)
+        return CUDL_ERROR_INVALID_CONTEXT;
+    SIM_GIVE(id, context->object.id);
+    return id ? CUDL_SUCCESS : CUDL_ERROR_INVALID_VALUE;
+}
+
+cudl_status sim_cuStreamGetDevResource(cudl_stream handle, void *resource, int type)
+{
+    struct sim_stream *stream;
+    CUDLI_RETURN_ON_ERROR(sim_stream_find(handle, &stream));
+    return give_resource(resource, type, stream->object.context->sm_count);
 }

@@ -115,6 +115,11 @@ cudl_status sim_capture_forbid_context(const struct sim_context *context)
     return status;
 }
 
+struct sim_graph *sim_capture_graph(const struct sim_stream *stream)
+{
+    return sim_object_follow(SIM_GRAPH, stream->capture->graph);
+}
+
 cudl_status sim_capture_add(struct sim_stream *stream, struct sim_work *work)
 {
     struct sim_frontier *frontier = &stream->frontier;
@@ -339,8 +344,7 @@ cudl_status sim_cuStreamUpdateCaptureDependencies_v2(cudl_stream handle, cudl_gr
         return CUDL_ERROR_INVALID_VALUE;
     if (!stream->capture)
         return CUDL_ERROR_ILLEGAL_STATE;
-    CUDLI_RETURN_ON_ERROR(
-        check_nodes(sim_object_follow(SIM_GRAPH, stream->capture->graph), nodes, count));
+    CUDLI_RETURN_ON_ERROR(check_nodes(sim_capture_graph(stream), nodes, count));
     if (flags == CUDL_STREAM_SET_CAPTURE_DEPENDENCIES) {
         /* `nodes` may be the very array that a query gave out. */
         struct sim_frontier old = stream->frontier;

@@ -56,10 +56,8 @@ static void release(void *object)
 
 static cudl_status check_flags(uint64_t flags)
 {
-    uint64_t known = CUDL_GRAPH_INSTANTIATE_FLAG_AUTO_FREE_ON_LAUNCH;
-    known |= sim_release >= 11070 ? CUDL_GRAPH_INSTANTIATE_FLAG_USE_NODE_PRIORITY : 0;
-    known |= sim_release >= 12000 ? CUDL_GRAPH_INSTANTIATE_FLAG_DEVICE_LAUNCH : 0;
-    if (flags & ~known)
+    CUDLI_RETURN_ON_ERROR(sim_check_flags(CUDLI_KIND_INSTANTIATE_FLAG, flags, 0));
+    if (flags & CUDL_GRAPH_INSTANTIATE_FLAG_UPLOAD)
         return CUDL_ERROR_INVALID_VALUE;
     return flags & CUDL_GRAPH_INSTANTIATE_FLAG_DEVICE_LAUNCH ? CUDL_ERROR_NOT_SUPPORTED
                                                              : CUDL_SUCCESS;
@@ -70,17 +68,20 @@ cudl_status sim_cuGraphInstantiateWithFlags(cudl_graph_exec *handle, cudl_graph 
 {
     struct sim_context *context;
     CUDLI_RETURN_ON_ERROR(sim_current(&context));
-    const struct sim_graph *graph = sim_object_find(SIM_GRAPH, graph_handle);
+    struct sim_graph *graph = sim_object_find(SIM_GRAPH, graph_handle);
     if (!handle || !graph)
         return CUDL_ERROR_INVALID_VALUE;
     CUDLI_RETURN_ON_ERROR(check_flags(flags));
     CUDLI_RETURN_ON_ERROR(check_structure(graph));
+    if (sim_graph_has_memory(graph) && sim_object_follow(SIM_EXEC, graph->exec))
+        return CUDL_ERROR_NOT_SUPPORTED;
     struct sim_exec *exec = sim_object_new(SIM_EXEC, sizeof *exec, context, release);
     if (!exec || sim_graph_clone(graph, &exec->graph) != CUDL_SUCCESS) {
         sim_object_delete(exec);
         return CUDL_ERROR_OUT_OF_MEMORY;
     }
     exec->flags = flags;
+    graph->exec = sim_refer(exec);
     *handle = exec->object.handle;
     return CUDL_SUCCESS;
 }
@@ -148,6 +149,8 @@ static cudl_status launch_node(const struct sim_node *node, struct sim_stream *s
         return work->type == CUDL_GRAPH_NODE_TYPE_WAIT_EVENT ? sim_event_wait(event, stream)
                                                              : sim_event_record(event, stream);
     }
+    if (work->type == CUDL_GRAPH_NODE_TYPE_MEM_ALLOC || work->type == CUDL_GRAPH_NODE_TYPE_MEM_FREE)
+        return sim_graph_memory_launch(work);
     struct sim_work clone;
     CUDLI_RETURN_ON_ERROR(sim_work_clone(work, &clone));
     return sim_enqueue(stream, &clone);
@@ -160,6 +163,7 @@ static cudl_status launch(const struct sim_graph *graph, struct sim_stream *stre
     cudl_status status = CUDL_SUCCESS;
     for (size_t i = 0; i < graph->node_count && status == CUDL_SUCCESS; i++)
         status = launch_node(graph->nodes[order[i]], stream);
+    sim_user_objects_note_launch(graph);
     free(order);
     return status;
 }
@@ -177,6 +181,8 @@ cudl_status sim_cuGraphLaunch(cudl_graph_exec handle, cudl_stream stream_handle)
     const struct sim_exec *exec;
     struct sim_stream *stream;
     CUDLI_RETURN_ON_ERROR(get(handle, stream_handle, &exec, &stream));
+    CUDLI_RETURN_ON_ERROR(sim_graph_memory_prepare(
+        exec->graph, exec->flags & CUDL_GRAPH_INSTANTIATE_FLAG_AUTO_FREE_ON_LAUNCH));
     return launch(exec->graph, stream);
 }
 
@@ -293,8 +299,8 @@ static cudl_status set(cudl_graph_exec exec, cudl_graph_node handle, int type, c
 
 cudl_status sim_cuGraphExecNodeSetParams(cudl_graph_exec exec, cudl_graph_node node, void *given)
 {
-    const struct cudli_node *params = given;
-    const void *inner;
+    struct cudli_node *params = given;
+    void *inner;
     CUDLI_RETURN_ON_ERROR(sim_node_unwrap(params, &inner));
     return set(exec, node, params->type, inner);
 }
@@ -349,6 +355,12 @@ cudl_status sim_cuGraphExecEventWaitNodeSetEvent(cudl_graph_exec exec, cudl_grap
                                                  cudl_event event)
 {
     return set(exec, node, CUDL_GRAPH_NODE_TYPE_WAIT_EVENT, &event);
+}
+
+cudl_status sim_cuGraphExecBatchMemOpNodeSetParams(cudl_graph_exec exec, cudl_graph_node node,
+                                                   const void *params)
+{
+    return set(exec, node, CUDL_GRAPH_NODE_TYPE_BATCH_MEM_OP, params);
 }
 
 cudl_status sim_cuGraphNodeSetEnabled(cudl_graph_exec exec, cudl_graph_node handle,

@@ -8,7 +8,8 @@ struct sim_node {
     struct sim_object object;
     struct sim_graph *graph;
     struct sim_work work;
-    uint64_t original; /* the id of the node that it was cloned from */
+    uint64_t original;    /* the id of the node that it was cloned from */
+    cudl_context context; /* the one that was current when the node was added, or NULL */
     bool disabled;
     struct sim_hints hints;
 };
@@ -19,6 +20,21 @@ struct sim_link {
     struct cudli_edge data;
 };
 
+/* References to a user object that a graph owns. */
+struct sim_hold {
+    struct sim_user_object *object;
+    uint64_t count;
+};
+
+/* Where a new node goes: the arguments that all of the driver's calls to add a node share. */
+struct sim_placement {
+    cudl_graph_node *added;
+    cudl_graph graph;
+    const cudl_graph_node *after;
+    size_t count;
+    const struct cudli_edge *edges; /* NULL for plain edges */
+};
+
 /* Both lists are in the order in which their items were added. */
 struct sim_graph {
     struct sim_object object;
@@ -26,6 +42,9 @@ struct sim_graph {
     size_t node_count;
     struct sim_link *links;
     size_t link_count;
+    struct sim_hold *holds;
+    size_t hold_count;
+    struct sim_reference exec; /* the executable graph that was last made from it */
 };
 
 /* graphs.c */
@@ -51,8 +70,42 @@ enum {
 /* nodes.c. `params` is the driver's struct for that type of node, or points to its one handle. */
 /* A NULL `node` is a bad handle. */
 cudl_status sim_node_set(struct sim_node *node, int type, const void *params);
-/* Finds those in the struct that describes any node. */
-cudl_status sim_node_unwrap(const struct cudli_node *params, const void **inner);
+cudl_status sim_node_describe(struct sim_placement place, int type, const void *params);
+/* For a query: finds the work of a node of the given type, and checks that `output` is given. */
+cudl_status sim_node_work(cudl_graph_node handle, int type, const void *output,
+                          const struct sim_work **work);
+
+/* generic_nodes.c */
+/* Checks a CUgraphNodeParams, and finds in it the `params` that the calls above take. */
+cudl_status sim_node_unwrap(struct cudli_node *params, void **inner);
+
+/* allocations.c */
+cudl_status sim_allocation_node_add(struct sim_placement place,
+                                    struct cudli_allocation_node *params);
+cudl_status sim_free_node_add(struct sim_placement place, cudl_device_ptr address);
+/* cuMemAllocAsync and cuMemFreeAsync on a stream that is capturing. */
+cudl_status sim_capture_allocation(struct sim_stream *stream, cudl_device device, size_t bytes,
+                                   cudl_device_ptr *address);
+cudl_status sim_capture_free(struct sim_stream *stream, cudl_device_ptr address);
+/* A graph with allocation or free nodes cannot be cloned, nested, cut or instantiated twice. */
+bool sim_graph_has_memory(const struct sim_graph *graph);
+/* Count the nodes that name a graph's allocation. They ignore any other kind of work. */
+void sim_graph_memory_retain(const struct sim_work *work);
+void sim_graph_memory_release(const struct sim_work *work);
+/* Before a launch: fails if what the graph allocates is still allocated, unless `auto_free`. */
+cudl_status sim_graph_memory_prepare(const struct sim_graph *graph, bool auto_free);
+/* Accounts for an allocation or free node as the graph is launched. */
+cudl_status sim_graph_memory_launch(const struct sim_work *work);
+/* Removes the graph memory that neither a node nor pending work needs any more. */
+void sim_graph_memory_settle(void);
+
+/* user_objects.c */
+/* Gives `clone` the references that `graph` has. */
+cudl_status sim_user_objects_share(const struct sim_graph *graph, struct sim_graph *clone);
+/* Keeps the graph's user objects alive until the work that is now pending has run. */
+void sim_user_objects_note_launch(const struct sim_graph *graph);
+/* For a graph that is being destroyed. */
+void sim_user_objects_release(struct sim_graph *graph);
 
 /* capture.c. A check that fails also invalidates the capture that it fails for. */
 /* For a call that a capture in this thread or a global one elsewhere rules out. */
@@ -65,6 +118,8 @@ cudl_status sim_capture_check_work(const struct sim_stream *stream, cudl_status 
 /* For what cannot be captured. */
 cudl_status sim_capture_forbid(const struct sim_stream *stream);
 cudl_status sim_capture_forbid_context(const struct sim_context *context);
+/* The graph that a capturing stream adds to. */
+struct sim_graph *sim_capture_graph(const struct sim_stream *stream);
 cudl_status sim_capture_add(struct sim_stream *stream, struct sim_work *work);
 cudl_status sim_capture_record(struct sim_event *event, const struct sim_stream *stream);
 cudl_status sim_capture_wait(const struct sim_event *event, struct sim_stream *stream);

@@ -10,6 +10,7 @@ void sim_work_clear(struct sim_work *work)
 {
     if (work->type == CUDL_GRAPH_NODE_TYPE_GRAPH)
         sim_object_delete(work->child);
+    sim_graph_memory_release(work);
     free(work->data);
     *work = (struct sim_work){.type = CUDL_GRAPH_NODE_TYPE_EMPTY};
 }
@@ -19,15 +20,16 @@ cudl_status sim_work_clone(const struct sim_work *work, struct sim_work *clone)
     *clone = *work;
     if (work->type == CUDL_GRAPH_NODE_TYPE_GRAPH)
         return sim_graph_clone(work->child, &clone->child);
-    if (!work->data)
-        return CUDL_SUCCESS;
-    clone->data = sim_duplicate(work->data, work->data_bytes);
+    clone->data = work->data ? sim_duplicate(work->data, work->data_bytes) : NULL;
+    if (work->data && !clone->data)
+        return CUDL_ERROR_OUT_OF_MEMORY;
+    sim_graph_memory_retain(clone);
     char **pointers = clone->data;
     for (size_t i = 0;
          pointers && work->type == CUDL_GRAPH_NODE_TYPE_KERNEL && i < work->kernel.argument_count;
          i++)
         pointers[i] = (char *)clone->data + (pointers[i] - (char *)work->data);
-    return clone->data ? CUDL_SUCCESS : CUDL_ERROR_OUT_OF_MEMORY;
+    return CUDL_SUCCESS;
 }
 
 static void release_node(void *object)
@@ -40,6 +42,7 @@ static void release(void *object)
     struct sim_graph *graph = object;
     for (size_t i = 0; i < graph->node_count; i++)
         sim_object_delete(graph->nodes[i]);
+    sim_user_objects_release(graph);
     free(graph->nodes);
     free(graph->links);
 }
@@ -132,6 +135,7 @@ cudl_status sim_node_add(cudl_graph handle, const cudl_graph_node *after,
     }
     node->graph = graph;
     node->work = *work;
+    sim_cuCtxGetCurrent(&node->context);
     graph->nodes[graph->node_count++] = node;
     cudl_status status = CUDL_SUCCESS;
     for (size_t i = 0; i < count && status == CUDL_SUCCESS; i++)
@@ -150,6 +154,7 @@ static cudl_status copy_into(const struct sim_graph *graph, struct sim_graph *cl
         cudl_graph_node added;
         CUDLI_RETURN_ON_ERROR(sim_work_clone(&graph->nodes[i]->work, &work));
         CUDLI_RETURN_ON_ERROR(sim_node_add(clone->object.handle, NULL, NULL, 0, &work, &added));
+        clone->nodes[i]->context = graph->nodes[i]->context;
         clone->nodes[i]->hints = graph->nodes[i]->hints;
         clone->nodes[i]->original = graph->nodes[i]->object.id;
     }
@@ -159,7 +164,7 @@ static cudl_status copy_into(const struct sim_graph *graph, struct sim_graph *cl
             clone, (struct sim_link){clone->nodes[sim_node_place(link->from)],
                                      clone->nodes[sim_node_place(link->to)], link->data}));
     }
-    return CUDL_SUCCESS;
+    return sim_user_objects_share(graph, clone);
 }
 
 cudl_status sim_graph_clone(const struct sim_graph *graph, struct sim_graph **clone)
@@ -207,6 +212,8 @@ cudl_status sim_cuGraphClone(cudl_graph *handle, cudl_graph original)
     struct sim_graph *clone;
     if (!handle || !graph)
         return CUDL_ERROR_INVALID_VALUE;
+    if (sim_graph_has_memory(graph))
+        return CUDL_ERROR_NOT_SUPPORTED;
     CUDLI_RETURN_ON_ERROR(sim_graph_clone(graph, &clone));
     clone->object.internal = false;
     *handle = clone->object.handle;
@@ -228,6 +235,8 @@ cudl_status sim_cuGraphDestroyNode(cudl_graph_node handle)
     struct sim_node *node = sim_object_find(SIM_NODE, handle);
     if (!node)
         return CUDL_ERROR_INVALID_VALUE;
+    if (sim_graph_has_memory(node->graph))
+        return CUDL_ERROR_NOT_SUPPORTED;
     remove_node(node);
     return CUDL_SUCCESS;
 }
@@ -264,6 +273,8 @@ cudl_status sim_cuGraphRemoveDependencies_v2(cudl_graph handle, const cudl_graph
     struct sim_graph *graph = sim_object_find(SIM_GRAPH, handle);
     if (!graph || (count && (!from || !to)))
         return CUDL_ERROR_INVALID_VALUE;
+    if (sim_graph_has_memory(graph))
+        return CUDL_ERROR_NOT_SUPPORTED;
     for (size_t i = 0; i < count; i++) {
         struct sim_link *link = find_link(graph, node_in(graph, from[i]), node_in(graph, to[i]));
         if (!link ||

@@ -2,18 +2,9 @@
 #include "graph.h"
 #include "module/library.h"
 
-/* The driver's calls that add a node differ only in how they describe its work. */
-struct sim_placement {
-    cudl_graph_node *added;
-    cudl_graph graph;
-    const cudl_graph_node *after;
-    size_t count;
-    const struct cudli_edge *edges;
-};
-
 static cudl_status read_kernel(const struct cudli_kernel_node_v1 *launch, struct sim_work *work)
 {
-    return launch ? sim_kernel_prepare(launch, (cudl_dim3){0}, false, work)
+    return launch ? sim_kernel_prepare(launch, (struct sim_launch_options){0}, work)
                   : CUDL_ERROR_INVALID_VALUE;
 }
 
@@ -57,6 +48,8 @@ static cudl_status read_child(const cudl_graph *handle, struct sim_work *work)
 {
     const struct sim_graph *graph = sim_object_find(SIM_GRAPH, *handle);
     *work = (struct sim_work){.type = CUDL_GRAPH_NODE_TYPE_GRAPH};
+    if (graph && sim_graph_has_memory(graph))
+        return CUDL_ERROR_NOT_SUPPORTED;
     return graph ? sim_graph_clone(graph, &work->child) : CUDL_ERROR_INVALID_VALUE;
 }
 
@@ -90,39 +83,14 @@ static cudl_status read_work(int type, const void *params, struct sim_work *work
         return read_event(type, params, work);
     case CUDL_GRAPH_NODE_TYPE_EMPTY:
         return CUDL_SUCCESS;
-    default:
-        return type <= CUDL_GRAPH_NODE_TYPE_FABRIC_CPY_BATCH ? CUDL_ERROR_NOT_SUPPORTED
-                                                             : CUDL_ERROR_INVALID_VALUE;
+    case CUDL_GRAPH_NODE_TYPE_BATCH_MEM_OP:
+        return sim_values_prepare(params, work);
+    default: /* An allocation or free node cannot be changed. */
+        return CUDL_ERROR_INVALID_VALUE;
     }
 }
 
-cudl_status sim_node_unwrap(const struct cudli_node *params, const void **inner)
-{
-    if (!params || params->type < 0 || params->reserved[0] || params->reserved[1] ||
-        params->reserved[2] || params->tail)
-        return CUDL_ERROR_INVALID_VALUE;
-    *inner = params->whole;
-    if (params->type == CUDL_GRAPH_NODE_TYPE_MEMCPY)
-        *inner = &((const struct sim_copy_node *)*inner)->copy;
-    /* A child that is moved in, and not cloned, is not modelled. */
-    return params->type == CUDL_GRAPH_NODE_TYPE_GRAPH && params->whole[1] ? CUDL_ERROR_NOT_SUPPORTED
-                                                                          : CUDL_SUCCESS;
-}
-
-/* From CUDA 13.4, the newest calls hold a kernel's context to its function's. */
-static cudl_status check_one_context(const struct cudli_node *params)
-{
-    const struct sim_object *function =
-        params && params->type == CUDL_GRAPH_NODE_TYPE_KERNEL
-            ? sim_object_find(SIM_FUNCTION, params->kernel.launch.function)
-            : NULL;
-    return function && params->kernel.context &&
-                   params->kernel.context != function->context->object.handle
-               ? CUDL_ERROR_INVALID_VALUE
-               : CUDL_SUCCESS;
-}
-
-static cudl_status add(struct sim_placement place, int type, const void *params)
+cudl_status sim_node_describe(struct sim_placement place, int type, const void *params)
 {
     struct sim_work work;
     CUDLI_RETURN_ON_ERROR(read_work(type, params, &work));
@@ -134,7 +102,7 @@ static cudl_status add_in_context(struct sim_placement place, int type, const vo
 {
     struct sim_context *context;
     CUDLI_RETURN_ON_ERROR(sim_context_get(handle, &context));
-    return add(place, type, params);
+    return sim_node_describe(place, type, params);
 }
 
 cudl_status sim_node_set(struct sim_node *node, int type, const void *params)
@@ -159,8 +127,8 @@ static cudl_status set(cudl_graph_node handle, int type, const void *params)
     return sim_node_set(sim_object_find(SIM_NODE, handle), type, params);
 }
 
-static cudl_status get(cudl_graph_node handle, int type, const void *output,
-                       const struct sim_work **work)
+cudl_status sim_node_work(cudl_graph_node handle, int type, const void *output,
+                          const struct sim_work **work)
 {
     const struct sim_node *node = sim_object_find(SIM_NODE, handle);
     if (!node || !output || node->work.type != type)
@@ -178,64 +146,26 @@ cudl_status sim_cuGraphNodeGetType(cudl_graph_node handle, void *type)
     return CUDL_SUCCESS;
 }
 
-cudl_status sim_cuGraphAddNode_v2(cudl_graph_node *added, cudl_graph graph,
-                                  const cudl_graph_node *after, const void *edges, size_t count,
-                                  void *given)
-{
-    const struct cudli_node *params = given;
-    const void *inner;
-    CUDLI_RETURN_ON_ERROR(sim_node_unwrap(params, &inner));
-    return add((struct sim_placement){added, graph, after, count, edges}, params->type, inner);
-}
-
-cudl_status sim_cuGraphAddNode(cudl_graph_node *added, cudl_graph graph,
-                               const cudl_graph_node *after, size_t count, void *params)
-{
-    return sim_cuGraphAddNode_v2(added, graph, after, NULL, count, params);
-}
-
-cudl_status sim_cuGraphAddNode_v3(cudl_graph_node *added, cudl_graph graph,
-                                  const cudl_graph_node *after, const void *edges, size_t count,
-                                  void *params)
-{
-    CUDLI_RETURN_ON_ERROR(check_one_context(params));
-    return sim_cuGraphAddNode_v2(added, graph, after, edges, count, params);
-}
-
-cudl_status sim_cuGraphNodeSetParams(cudl_graph_node node, void *given)
-{
-    const struct cudli_node *params = given;
-    const void *inner;
-    CUDLI_RETURN_ON_ERROR(sim_node_unwrap(params, &inner));
-    return set(node, params->type, inner);
-}
-
-cudl_status sim_cuGraphNodeSetParams_v2(cudl_graph_node node, void *params)
-{
-    CUDLI_RETURN_ON_ERROR(check_one_context(params));
-    return sim_cuGraphNodeSetParams(node, params);
-}
-
 cudl_status sim_cuGraphAddEmptyNode(cudl_graph_node *added, cudl_graph graph,
                                     const cudl_graph_node *after, size_t count)
 {
-    return add((struct sim_placement){added, graph, after, count, NULL}, CUDL_GRAPH_NODE_TYPE_EMPTY,
-               NULL);
+    return sim_node_describe((struct sim_placement){added, graph, after, count, NULL},
+                             CUDL_GRAPH_NODE_TYPE_EMPTY, NULL);
 }
 
 cudl_status sim_cuGraphAddKernelNode(cudl_graph_node *added, cudl_graph graph,
                                      const cudl_graph_node *after, size_t count, const void *params)
 {
-    return add((struct sim_placement){added, graph, after, count, NULL}, SIM_FIRST_KERNEL_NODE,
-               params);
+    return sim_node_describe((struct sim_placement){added, graph, after, count, NULL},
+                             SIM_FIRST_KERNEL_NODE, params);
 }
 
 cudl_status sim_cuGraphAddKernelNode_v2(cudl_graph_node *added, cudl_graph graph,
                                         const cudl_graph_node *after, size_t count,
                                         const void *params)
 {
-    return add((struct sim_placement){added, graph, after, count, NULL},
-               CUDL_GRAPH_NODE_TYPE_KERNEL, params);
+    return sim_node_describe((struct sim_placement){added, graph, after, count, NULL},
+                             CUDL_GRAPH_NODE_TYPE_KERNEL, params);
 }
 
 cudl_status sim_cuGraphAddMemcpyNode(cudl_graph_node *added, cudl_graph graph,
@@ -257,32 +187,32 @@ cudl_status sim_cuGraphAddMemsetNode(cudl_graph_node *added, cudl_graph graph,
 cudl_status sim_cuGraphAddHostNode(cudl_graph_node *added, cudl_graph graph,
                                    const cudl_graph_node *after, size_t count, const void *params)
 {
-    return add((struct sim_placement){added, graph, after, count, NULL}, CUDL_GRAPH_NODE_TYPE_HOST,
-               params);
+    return sim_node_describe((struct sim_placement){added, graph, after, count, NULL},
+                             CUDL_GRAPH_NODE_TYPE_HOST, params);
 }
 
 cudl_status sim_cuGraphAddChildGraphNode(cudl_graph_node *added, cudl_graph graph,
                                          const cudl_graph_node *after, size_t count,
                                          cudl_graph child)
 {
-    return add((struct sim_placement){added, graph, after, count, NULL}, CUDL_GRAPH_NODE_TYPE_GRAPH,
-               &child);
+    return sim_node_describe((struct sim_placement){added, graph, after, count, NULL},
+                             CUDL_GRAPH_NODE_TYPE_GRAPH, &child);
 }
 
 cudl_status sim_cuGraphAddEventRecordNode(cudl_graph_node *added, cudl_graph graph,
                                           const cudl_graph_node *after, size_t count,
                                           cudl_event event)
 {
-    return add((struct sim_placement){added, graph, after, count, NULL},
-               CUDL_GRAPH_NODE_TYPE_EVENT_RECORD, &event);
+    return sim_node_describe((struct sim_placement){added, graph, after, count, NULL},
+                             CUDL_GRAPH_NODE_TYPE_EVENT_RECORD, &event);
 }
 
 cudl_status sim_cuGraphAddEventWaitNode(cudl_graph_node *added, cudl_graph graph,
                                         const cudl_graph_node *after, size_t count,
                                         cudl_event event)
 {
-    return add((struct sim_placement){added, graph, after, count, NULL},
-               CUDL_GRAPH_NODE_TYPE_WAIT_EVENT, &event);
+    return sim_node_describe((struct sim_placement){added, graph, after, count, NULL},
+                             CUDL_GRAPH_NODE_TYPE_WAIT_EVENT, &event);
 }
 
 cudl_status sim_cuGraphKernelNodeSetParams(cudl_graph_node node, const void *params)
@@ -323,7 +253,7 @@ cudl_status sim_cuGraphEventWaitNodeSetEvent(cudl_graph_node node, cudl_event ev
 cudl_status sim_cuGraphKernelNodeGetParams(cudl_graph_node node, void *params)
 {
     const struct sim_work *work;
-    CUDLI_RETURN_ON_ERROR(get(node, CUDL_GRAPH_NODE_TYPE_KERNEL, params, &work));
+    CUDLI_RETURN_ON_ERROR(sim_node_work(node, CUDL_GRAPH_NODE_TYPE_KERNEL, params, &work));
     const struct sim_kernel_work *kernel = &work->kernel;
     *(struct cudli_kernel_node_v1 *)params =
         (struct cudli_kernel_node_v1){kernel->function.handle, kernel->grid, kernel->block,
@@ -344,7 +274,7 @@ cudl_status sim_cuGraphKernelNodeGetParams_v2(cudl_graph_node node, void *given)
 cudl_status sim_cuGraphMemcpyNodeGetParams(cudl_graph_node node, void *params)
 {
     const struct sim_work *work;
-    CUDLI_RETURN_ON_ERROR(get(node, CUDL_GRAPH_NODE_TYPE_MEMCPY, params, &work));
+    CUDLI_RETURN_ON_ERROR(sim_node_work(node, CUDL_GRAPH_NODE_TYPE_MEMCPY, params, &work));
     *(struct cudli_copy3d *)params = work->copy;
     return CUDL_SUCCESS;
 }
@@ -352,7 +282,7 @@ cudl_status sim_cuGraphMemcpyNodeGetParams(cudl_graph_node node, void *params)
 cudl_status sim_cuGraphMemsetNodeGetParams(cudl_graph_node node, void *params)
 {
     const struct sim_work *work;
-    CUDLI_RETURN_ON_ERROR(get(node, CUDL_GRAPH_NODE_TYPE_MEMSET, params, &work));
+    CUDLI_RETURN_ON_ERROR(sim_node_work(node, CUDL_GRAPH_NODE_TYPE_MEMSET, params, &work));
     *(struct cudli_fill_node *)params = work->fill;
     return CUDL_SUCCESS;
 }
@@ -360,7 +290,7 @@ cudl_status sim_cuGraphMemsetNodeGetParams(cudl_graph_node node, void *params)
 cudl_status sim_cuGraphHostNodeGetParams(cudl_graph_node node, void *params)
 {
     const struct sim_work *work;
-    CUDLI_RETURN_ON_ERROR(get(node, CUDL_GRAPH_NODE_TYPE_HOST, params, &work));
+    CUDLI_RETURN_ON_ERROR(sim_node_work(node, CUDL_GRAPH_NODE_TYPE_HOST, params, &work));
     *(struct cudli_host_node *)params =
         (struct cudli_host_node){work->host.function, work->host.user};
     return CUDL_SUCCESS;
@@ -369,7 +299,7 @@ cudl_status sim_cuGraphHostNodeGetParams(cudl_graph_node node, void *params)
 cudl_status sim_cuGraphChildGraphNodeGetGraph(cudl_graph_node node, cudl_graph *child)
 {
     const struct sim_work *work;
-    CUDLI_RETURN_ON_ERROR(get(node, CUDL_GRAPH_NODE_TYPE_GRAPH, child, &work));
+    CUDLI_RETURN_ON_ERROR(sim_node_work(node, CUDL_GRAPH_NODE_TYPE_GRAPH, child, &work));
     *child = work->child->object.handle;
     return CUDL_SUCCESS;
 }
@@ -377,7 +307,7 @@ cudl_status sim_cuGraphChildGraphNodeGetGraph(cudl_graph_node node, cudl_graph *
 static cudl_status get_event(cudl_graph_node node, int type, cudl_event *event)
 {
     const struct sim_work *work;
-    CUDLI_RETURN_ON_ERROR(get(node, type, event, &work));
+    CUDLI_RETURN_ON_ERROR(sim_node_work(node, type, event, &work));
     *event = work->event.event.handle;
     return CUDL_SUCCESS;
 }
@@ -390,4 +320,28 @@ cudl_status sim_cuGraphEventRecordNodeGetEvent(cudl_graph_node node, cudl_event 
 cudl_status sim_cuGraphEventWaitNodeGetEvent(cudl_graph_node node, cudl_event *event)
 {
     return get_event(node, CUDL_GRAPH_NODE_TYPE_WAIT_EVENT, event);
+}
+
+cudl_status sim_cuGraphAddBatchMemOpNode(cudl_graph_node *added, cudl_graph graph,
+                                         const cudl_graph_node *after, size_t count,
+                                         const void *params)
+{
+    return sim_node_describe((struct sim_placement){added, graph, after, count, NULL},
+                             CUDL_GRAPH_NODE_TYPE_BATCH_MEM_OP, params);
+}
+
+cudl_status sim_cuGraphBatchMemOpNodeSetParams(cudl_graph_node node, const void *params)
+{
+    return set(node, CUDL_GRAPH_NODE_TYPE_BATCH_MEM_OP, params);
+}
+
+cudl_status sim_cuGraphBatchMemOpNodeGetParams(cudl_graph_node handle, void *params)
+{
+    const struct sim_work *work;
+    CUDLI_RETURN_ON_ERROR(sim_node_work(handle, CUDL_GRAPH_NODE_TYPE_BATCH_MEM_OP, params, &work));
+    const struct sim_node *node = sim_object_find(SIM_NODE, handle);
+    *(struct cudli_operations_node *)params = (struct cudli_operations_node){
+        node->context, (unsigned)(work->data_bytes / sizeof(struct cudli_memory_op)), work->data,
+        0};
+    return CUDL_SUCCESS;
 }

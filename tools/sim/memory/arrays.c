@@ -3,7 +3,8 @@
 #include "memory.h"
 
 enum {
-    MAX_LEVELS = 32
+    MAX_LEVELS = 32,
+    ORIGINAL_FLAGS = 0x3f /* the CUDA_ARRAY3D_* flags of CUDA 11.0 */
 };
 
 struct sim_mipmap {
@@ -11,10 +12,14 @@ struct sim_mipmap {
     cudl_array levels[MAX_LEVELS];
 };
 
-bool sim_format_is_valid(int format, unsigned channels)
+cudl_status sim_check_format(int format, unsigned channels)
 {
-    return (channels == 1 || channels == 2 || channels == 4) &&
-           cudli_element_bytes(format, channels);
+    if (cudli_element_bytes(format, 1))
+        return channels == 1 || channels == 2 || channels == 4 ? CUDL_SUCCESS
+                                                               : CUDL_ERROR_INVALID_VALUE;
+    /* The normalised, block-compressed and video formats are not modelled. */
+    CUDLI_RETURN_ON_ERROR(sim_check_enumerator(CUDLI_KIND_ARRAY_FORMAT, format, 1, 1));
+    return CUDL_ERROR_NOT_SUPPORTED;
 }
 
 /* The limits are attributes. A dimension whose attribute is 0 must be 0. */
@@ -65,9 +70,10 @@ cudl_status sim_cuArray3DCreate_v2(cudl_array *handle, const void *given)
     struct sim_context *context;
     CUDLI_RETURN_ON_ERROR(sim_current(&context));
     CUDLI_RETURN_ON_ERROR(sim_capture_check_unsafe());
-    if (!handle || !shape || !sim_format_is_valid(shape->format, shape->channels) ||
-        !is_valid(shape, context->device) || shape->flags > 0xff)
+    if (!handle || !shape || !is_valid(shape, context->device))
         return CUDL_ERROR_INVALID_VALUE;
+    CUDLI_RETURN_ON_ERROR(sim_check_flags(CUDLI_KIND_ARRAY_FLAG, shape->flags, ORIGINAL_FLAGS));
+    CUDLI_RETURN_ON_ERROR(sim_check_format(shape->format, shape->channels));
     if (shape->flags >= CUDL_ARRAY3D_TEXTURE_GATHER * 2)
         return CUDL_ERROR_NOT_SUPPORTED;
     struct sim_array *array = sim_object_new(SIM_ARRAY, sizeof *array, context, release);
@@ -93,7 +99,7 @@ cudl_status sim_cuArray3DCreate_v2(cudl_array *handle, const void *given)
 
 cudl_status sim_cuArrayCreate_v2(cudl_array *handle, const void *given)
 {
-    const struct sim_array2d *flat = given;
+    const struct cudli_array2d *flat = given;
     return flat ? sim_cuArray3DCreate_v2(handle,
                                          &(struct cudli_array3d){flat->width, flat->height, 0,
                                                                  flat->format, flat->channels, 0})
@@ -115,8 +121,8 @@ cudl_status sim_cuArrayGetDescriptor_v2(void *flat, cudl_array handle)
     CUDLI_RETURN_ON_ERROR(sim_cuArray3DGetDescriptor_v2(&shape, handle));
     if (!flat || shape.depth)
         return CUDL_ERROR_INVALID_VALUE;
-    *(struct sim_array2d *)flat =
-        (struct sim_array2d){shape.width, shape.height, shape.format, shape.channels};
+    *(struct cudli_array2d *)flat =
+        (struct cudli_array2d){shape.width, shape.height, shape.format, shape.channels};
     return CUDL_SUCCESS;
 }
 

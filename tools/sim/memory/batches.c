@@ -2,11 +2,12 @@
 #include "graph/graph.h"
 #include "memory.h"
 
-static cudl_status check_order(int order)
+static cudl_status check_attributes(int order, unsigned flags)
 {
-    return order >= CUDL_MEMCPY_SRC_ACCESS_ORDER_STREAM && order <= CUDL_MEMCPY_SRC_ACCESS_ORDER_ANY
-               ? CUDL_SUCCESS
-               : CUDL_ERROR_INVALID_VALUE;
+    bool valid = order >= CUDL_MEMCPY_SRC_ACCESS_ORDER_STREAM &&
+                 order <= CUDL_MEMCPY_SRC_ACCESS_ORDER_ANY &&
+                 flags <= CUDL_MEMCPY_FLAG_PREFER_OVERLAP_WITH_COMPUTE;
+    return valid ? CUDL_SUCCESS : CUDL_ERROR_INVALID_VALUE;
 }
 
 static cudl_status get_stream(cudl_stream handle, size_t *failed, struct sim_stream **stream)
@@ -35,14 +36,14 @@ cudl_status sim_cuMemcpyBatchAsync(cudl_device_ptr *to, cudl_device_ptr *from, s
                                    size_t count, void *given, size_t *starts,
                                    size_t attribute_count, size_t *failed, cudl_stream handle)
 {
-    const struct sim_copy_attributes *attributes = given;
+    const struct cudli_copy_attributes *attributes = given;
     struct sim_stream *stream;
     CUDLI_RETURN_ON_ERROR(get_stream(handle, failed, &stream));
     if (!to || !from || !sizes || !attributes || !starts || !attribute_count ||
         attribute_count > count || starts[0])
         return CUDL_ERROR_INVALID_VALUE;
     for (size_t i = 0; i < attribute_count; i++) {
-        CUDLI_RETURN_ON_ERROR(check_order(attributes[i].order));
+        CUDLI_RETURN_ON_ERROR(check_attributes(attributes[i].order, attributes[i].flags));
         if (starts[i] >= count || (i && starts[i] <= starts[i - 1]))
             return CUDL_ERROR_INVALID_VALUE;
     }
@@ -68,9 +69,9 @@ cudl_status sim_cuMemcpyBatchAsync_v2(cudl_device_ptr *to, cudl_device_ptr *from
                                   stream);
 }
 
-/* For a pointer, `x` and `y` hold the length of a row and the height of a layer; 0 is packed. */
-static struct cudli_copy_end end_of(const struct sim_copy_operand *operand,
-                                    const struct sim_batch_copy *copy, size_t element)
+/* A row length or a layer height of 0 means that the rows or layers are packed. */
+static struct cudli_copy_end end_of(const struct cudli_copy_operand *operand,
+                                    const struct cudli_batch_copy *copy, size_t element)
 {
     if (operand->type == CUDL_MEMCPY_OPERAND_TYPE_ARRAY)
         return (struct cudli_copy_end){.type = CUDL_MEMORYTYPE_ARRAY,
@@ -81,14 +82,14 @@ static struct cudli_copy_end end_of(const struct sim_copy_operand *operand,
     struct cudli_copy_end end = sim_linear_end(
         operand->type == CUDL_MEMCPY_OPERAND_TYPE_POINTER ? CUDL_MEMORYTYPE_UNIFIED : 0,
         operand->address);
-    end.pitch = (operand->x ? operand->x : copy->width) * element;
-    end.height = operand->y ? operand->y : copy->height;
+    end.pitch = (operand->row_length ? operand->row_length : copy->width) * element;
+    end.height = operand->layer_height ? operand->layer_height : copy->height;
     return end;
 }
 
-static struct cudli_copy3d solid_copy(const struct sim_batch_copy *copy)
+static struct cudli_copy3d solid_copy(const struct cudli_batch_copy *copy)
 {
-    const struct sim_copy_operand *operand =
+    const struct cudli_copy_operand *operand =
         copy->from.type == CUDL_MEMCPY_OPERAND_TYPE_ARRAY ? &copy->from : &copy->to;
     const struct sim_array *array = operand->type == CUDL_MEMCPY_OPERAND_TYPE_ARRAY
                                         ? sim_object_find(SIM_ARRAY, operand->array)
@@ -102,7 +103,7 @@ static struct cudli_copy3d solid_copy(const struct sim_batch_copy *copy)
 cudl_status sim_cuMemcpy3DBatchAsync(size_t count, void *given, size_t *failed,
                                      unsigned long long flags, cudl_stream handle)
 {
-    const struct sim_batch_copy *list = given;
+    const struct cudli_batch_copy *list = given;
     struct sim_stream *stream;
     CUDLI_RETURN_ON_ERROR(get_stream(handle, failed, &stream));
     if (!list || !count || flags)
@@ -110,7 +111,7 @@ cudl_status sim_cuMemcpy3DBatchAsync(size_t count, void *given, size_t *failed,
     for (size_t i = 0; i < count; i++) {
         struct cudli_copy3d copy = solid_copy(&list[i]);
         SIM_GIVE(failed, i);
-        CUDLI_RETURN_ON_ERROR(check_order(list[i].order));
+        CUDLI_RETURN_ON_ERROR(check_attributes(list[i].order, list[i].flags));
         CUDLI_RETURN_ON_ERROR(sim_copy_check(&copy));
     }
     SIM_GIVE(failed, SIZE_MAX);
@@ -125,4 +126,16 @@ cudl_status sim_cuMemcpy3DBatchAsync_v2(size_t count, void *list, unsigned long 
                                         cudl_stream stream)
 {
     return sim_cuMemcpy3DBatchAsync(count, list, NULL, flags, stream);
+}
+
+cudl_status sim_cuMemcpyWithAttributesAsync(cudl_device_ptr to, cudl_device_ptr from, size_t bytes,
+                                            void *attributes, cudl_stream stream)
+{
+    return sim_cuMemcpyBatchAsync(&to, &from, &bytes, 1, attributes, &(size_t){0}, 1, NULL, stream);
+}
+
+cudl_status sim_cuMemcpy3DWithAttributesAsync(void *copy, unsigned long long flags,
+                                              cudl_stream stream)
+{
+    return sim_cuMemcpy3DBatchAsync(1, copy, NULL, flags, stream);
 }

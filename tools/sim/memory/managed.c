@@ -115,6 +115,77 @@ cudl_status sim_cuMemPrefetchAsync(cudl_device_ptr address, size_t bytes, cudl_d
     return sim_cuMemPrefetchAsync_v2(address, bytes, location_of(device), 0, stream);
 }
 
+/* A batch of ranges. A discard has no locations, and a prefetch has one for each run of ranges. */
+struct sim_range_batch {
+    const cudl_device_ptr *addresses;
+    const size_t *sizes;
+    size_t count;
+    const cudl_memory_location *locations;
+    const size_t *starts; /* the first range of each location */
+    size_t location_count;
+};
+
+static cudl_status check_batch(const struct sim_range_batch *batch)
+{
+    struct sim_pages pages;
+    if (!batch->addresses || !batch->sizes || !batch->count)
+        return CUDL_ERROR_INVALID_VALUE;
+    for (size_t i = 0; i < batch->count; i++)
+        CUDLI_RETURN_ON_ERROR(find_pages(batch->addresses[i], batch->sizes[i], &pages));
+    for (size_t i = 0; i < batch->location_count; i++) {
+        cudl_memory_location location = batch->locations[i];
+        if (batch->starts[i] >= batch->count ||
+            (i ? batch->starts[i] <= batch->starts[i - 1] : batch->starts[i] != 0) ||
+            settle(&location) != CUDL_SUCCESS)
+            return CUDL_ERROR_INVALID_VALUE;
+    }
+    return CUDL_SUCCESS;
+}
+
+/* A discard leaves the contents unspecified. The simulator keeps them. */
+static cudl_status submit_batch(struct sim_range_batch batch, unsigned long long flags,
+                                cudl_stream handle)
+{
+    struct sim_stream *stream;
+    CUDLI_RETURN_ON_ERROR(sim_stream_get(handle, &stream));
+    CUDLI_RETURN_ON_ERROR(sim_capture_forbid(stream));
+    CUDLI_RETURN_ON_ERROR(flags || stream->legacy ? CUDL_ERROR_INVALID_VALUE : check_batch(&batch));
+    for (size_t i = 0, run = 0; batch.location_count && i < batch.count; i++) {
+        run += run + 1 < batch.location_count && batch.starts[run + 1] == i;
+        CUDLI_RETURN_ON_ERROR(sim_cuMemPrefetchAsync_v2(batch.addresses[i], batch.sizes[i],
+                                                        batch.locations[run], 0, handle));
+    }
+    return sim_enqueue(stream, &(struct sim_work){.type = CUDL_GRAPH_NODE_TYPE_EMPTY});
+}
+
+cudl_status sim_cuMemPrefetchBatchAsync(cudl_device_ptr *addresses, size_t *sizes, size_t count,
+                                        void *locations, size_t *starts, size_t location_count,
+                                        unsigned long long flags, cudl_stream stream)
+{
+    if (!locations || !starts || !location_count)
+        return CUDL_ERROR_INVALID_VALUE;
+    return submit_batch(
+        (struct sim_range_batch){addresses, sizes, count, locations, starts, location_count}, flags,
+        stream);
+}
+
+cudl_status sim_cuMemDiscardAndPrefetchBatchAsync(cudl_device_ptr *addresses, size_t *sizes,
+                                                  size_t count, void *locations, size_t *starts,
+                                                  size_t location_count, unsigned long long flags,
+                                                  cudl_stream stream)
+{
+    return sim_cuMemPrefetchBatchAsync(addresses, sizes, count, locations, starts, location_count,
+                                       flags, stream);
+}
+
+cudl_status sim_cuMemDiscardBatchAsync(cudl_device_ptr *addresses, size_t *sizes, size_t count,
+                                       unsigned long long flags, cudl_stream stream)
+{
+    return submit_batch(
+        (struct sim_range_batch){.addresses = addresses, .sizes = sizes, .count = count}, flags,
+        stream);
+}
+
 cudl_status sim_cuStreamAttachMemAsync(cudl_stream handle, cudl_device_ptr address, size_t bytes,
                                        unsigned flags)
 {
@@ -169,9 +240,9 @@ cudl_status sim_cuMemRangeGetAttribute(void *output, size_t size, int attribute,
     int *value = output;
     struct sim_pages pages;
     CUDLI_RETURN_ON_ERROR(find_pages(address, bytes, &pages));
-    int last = sim_release >= 12020 ? CUDL_MEM_RANGE_ATTRIBUTE_LAST_PREFETCH_LOCATION_ID
-                                    : CUDL_MEM_RANGE_ATTRIBUTE_LAST_PREFETCH_LOCATION;
-    if (!value || !size || size % sizeof *value || attribute < 1 || attribute > last ||
+    CUDLI_RETURN_ON_ERROR(sim_check_enumerator(CUDLI_KIND_RANGE_ATTRIBUTE, attribute, 1,
+                                               CUDL_MEM_RANGE_ATTRIBUTE_LAST_PREFETCH_LOCATION));
+    if (!value || !size || size % sizeof *value ||
         (size != sizeof *value && attribute != CUDL_MEM_RANGE_ATTRIBUTE_ACCESSED_BY))
         return CUDL_ERROR_INVALID_VALUE;
     struct sim_advice advice = in_common(pages);

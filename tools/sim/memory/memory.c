@@ -125,10 +125,10 @@ cudl_status sim_cuMemHostRegister_v2(void *pointer, size_t bytes, unsigned flags
     struct sim_context *context;
     CUDLI_RETURN_ON_ERROR(sim_current(&context));
     cudl_device_ptr address = (uintptr_t)pointer;
-    unsigned last_flag =
-        sim_release >= 11010 ? CUDL_MEMHOSTREGISTER_READ_ONLY : CUDL_MEMHOSTREGISTER_IOMEMORY;
-    if (!address || address >= SIM_DEVICE_SPACE || bytes > SIM_MAX_MEMORY || flags >= last_flag * 2)
+    if (!address || address >= SIM_DEVICE_SPACE || bytes > SIM_MAX_MEMORY)
         return CUDL_ERROR_INVALID_VALUE;
+    CUDLI_RETURN_ON_ERROR(sim_check_flags(CUDLI_KIND_HOST_REGISTER_FLAG, flags,
+                                          CUDL_MEMHOSTREGISTER_IOMEMORY * 2 - 1));
     if (!sim_attribute(context->device, CUDL_DEVICE_ATTRIBUTE_HOST_REGISTER_SUPPORTED) ||
         (flags & CUDL_MEMHOSTREGISTER_IOMEMORY) ||
         ((flags & CUDL_MEMHOSTREGISTER_READ_ONLY) &&

@@ -16,7 +16,8 @@
 
 enum {
     SIM_PAGE = 4096,
-    SIM_GRANULE = 2 << 20
+    SIM_GRANULE = 2 << 20,
+    SIM_POOL_CHUNK = 32 << 20 /* the unit in which pools and graphs reserve memory */
 };
 
 enum sim_region_kind {
@@ -42,6 +43,8 @@ struct sim_region {
     bool sync_memops;
     bool variable;              /* a module or a library owns it, so the program cannot free it */
     bool freeing;               /* cuMemFreeAsync has been called, and is pending */
+    bool of_graph;              /* an allocation node made it; `freeing` while not allocated */
+    size_t graph_nodes;         /* the allocation and free nodes that name it */
     struct sim_reference owner; /* its pool, or the physical memory that it maps */
     uint64_t readers;           /* of mapped memory: a bit for each device */
     uint64_t writers;
@@ -65,6 +68,7 @@ struct sim_pool {
     struct sim_object object;
     cudl_device device;
     size_t max_bytes;
+    int handle_types;
     int reuse[3];
     uint64_t readers; /* a bit for each device */
     uint64_t release_threshold;
@@ -116,16 +120,21 @@ bool sim_is_pageable(cudl_device_ptr address);
 cudl_status sim_region_free(cudl_device_ptr address);
 
 /* arrays.c */
-bool sim_format_is_valid(int format, unsigned channels);
+cudl_status sim_check_format(int format, unsigned channels);
 
 /* virtual.c */
 /* A reservation that overlaps the range, or NULL. */
 struct sim_reservation *sim_reservation_over(cudl_device_ptr address, size_t bytes);
 struct sim_physical *sim_physical_find(unsigned long long handle);
+/* The bits of CUmemAllocationHandleType that the release knows. */
+unsigned sim_known_handle_types(void);
 
 /* pools.c */
 /* Only a device can hold pooled or physical memory here. */
 cudl_status sim_check_location(cudl_memory_location location);
+/* Checks a CUmemAllocationType together with its location. */
+cudl_status sim_check_allocation(int type, cudl_memory_location location);
+cudl_status sim_check_pool(const struct cudli_pool_properties *properties);
 /* Gives a pooled region's bytes back to its pool and its device. */
 void sim_pool_return(struct sim_region *region);
 /* At a synchronisation, pools let go of what they hold above their thresholds. */

@@ -9,7 +9,7 @@ struct sim_binding {
 
 struct sim_multicast {
     struct sim_object object;
-    struct sim_multicast_properties properties;
+    struct cudli_multicast_properties properties;
     uint64_t team; /* a bit for each device */
     struct sim_binding *bindings;
     size_t count;
@@ -21,7 +21,7 @@ static void release(void *object)
 }
 
 static cudl_status check_properties(const void *output,
-                                    const struct sim_multicast_properties *properties)
+                                    const struct cudli_multicast_properties *properties)
 {
     if (!sim_attribute(0, CUDL_DEVICE_ATTRIBUTE_MULTICAST_SUPPORTED))
         return CUDL_ERROR_NOT_SUPPORTED;
@@ -39,7 +39,7 @@ cudl_status sim_cuMulticastGetGranularity(size_t *bytes, const void *properties,
 
 cudl_status sim_cuMulticastCreate(unsigned long long *handle, const void *given)
 {
-    const struct sim_multicast_properties *properties = given;
+    const struct cudli_multicast_properties *properties = given;
     CUDLI_RETURN_ON_ERROR(check_properties(handle, properties));
     if (!properties->bytes || properties->bytes % SIM_GRANULE)
         return CUDL_ERROR_INVALID_VALUE;

@@ -52,6 +52,8 @@ static uint64_t value_of(const struct sim_region *region, int attribute, cudl_de
         return access_flags(region);
     case CUDL_POINTER_ATTRIBUTE_MEMPOOL_HANDLE:
         return region->kind == SIM_REGION_POOLED ? (uintptr_t)region->owner.handle : 0;
+    case CUDL_POINTER_ATTRIBUTE_LOCALITY_DOMAIN_ORDINAL:
+        return (uint64_t)-1;
     default:
         return 0;
     }
@@ -60,11 +62,14 @@ static uint64_t value_of(const struct sim_region *region, int attribute, cudl_de
 /* The size of an attribute's value, or 0 if this release has no such attribute. */
 static size_t size_of(int attribute)
 {
-    static const unsigned char sizes[] = {0, 8, 4, 8, 8, 0, 4, 8, 4, 4, 4,
-                                          8, 8, 4, 8, 4, 4, 8, 8, 8, 8, 4};
-    int last = CUDL_POINTER_ATTRIBUTE_IS_GPU_DIRECT_RDMA_CAPABLE + (sim_release >= 11010) +
-               (sim_release >= 11030) + 3 * (sim_release >= 11070) + (sim_release >= 12080);
-    return attribute > 0 && attribute <= last ? sizes[attribute] : 0;
+    static const unsigned char sizes[] = {0, 8, 4, 8, 8, 0, 4, 8, 4, 4, 4, 8,
+                                          8, 4, 8, 4, 4, 8, 8, 8, 8, 4, 4};
+    return sim_check_enumerator(CUDLI_KIND_POINTER_ATTRIBUTE, attribute, 1,
+                                CUDL_POINTER_ATTRIBUTE_IS_GPU_DIRECT_RDMA_CAPABLE) ==
+                       CUDL_SUCCESS &&
+                   (size_t)attribute < sizeof sizes
+               ? sizes[attribute]
+               : 0;
 }
 
 cudl_status sim_cuPointerGetAttribute(void *output, int attribute, cudl_device_ptr address)

@@ -5,10 +5,6 @@
 #include "graph/graph.h"
 #include "memory.h"
 
-enum {
-    POOL_CHUNK = 32 << 20
-};
-
 static void raise_to(uint64_t *value, uint64_t least)
 {
     *value = *value < least ? least : *value;
@@ -18,7 +14,7 @@ static void trim(struct sim_pool *pool, uint64_t keep)
 {
     raise_to(&keep, pool->used);
     if (keep < pool->reserved)
-        pool->reserved = sim_round_up(keep, POOL_CHUNK);
+        pool->reserved = sim_round_up(keep, SIM_POOL_CHUNK);
 }
 
 void sim_pools_settle(void)
@@ -26,6 +22,7 @@ void sim_pools_settle(void)
     struct sim_pool *pool;
     for (size_t i = 0; (pool = sim_object_next(SIM_POOL, &i));)
         trim(pool, pool->release_threshold);
+    sim_graph_memory_settle();
 }
 
 void sim_pool_return(struct sim_region *region)
@@ -95,30 +92,81 @@ cudl_status sim_cuDeviceSetMemPool(cudl_device device, cudl_memory_pool handle)
 
 cudl_status sim_check_location(cudl_memory_location location)
 {
-    if (location.type > CUDL_MEM_LOCATION_TYPE_DEVICE &&
-        location.type <= CUDL_MEM_LOCATION_TYPE_HOST_NUMA && sim_release >= 12020)
+    CUDLI_RETURN_ON_ERROR(sim_check_enumerator(CUDLI_KIND_LOCATION, location.type,
+                                               CUDL_MEM_LOCATION_TYPE_DEVICE,
+                                               CUDL_MEM_LOCATION_TYPE_DEVICE));
+    if (location.type == CUDL_MEM_LOCATION_TYPE_DEVICE)
+        return sim_check_device(location.id) == CUDL_SUCCESS ? CUDL_SUCCESS
+                                                             : CUDL_ERROR_INVALID_VALUE;
+    return location.type == CUDL_MEM_LOCATION_TYPE_HOST_NUMA_CURRENT ||
+                   location.type == CUDL_MEM_LOCATION_TYPE_INVISIBLE
+               ? CUDL_ERROR_INVALID_VALUE
+               : CUDL_ERROR_NOT_SUPPORTED;
+}
+
+cudl_status sim_check_allocation(int type, cudl_memory_location location)
+{
+    CUDLI_RETURN_ON_ERROR(sim_check_enumerator(CUDLI_KIND_ALLOCATION_TYPE, type,
+                                               CUDL_MEM_ALLOCATION_TYPE_PINNED,
+                                               CUDL_MEM_ALLOCATION_TYPE_PINNED));
+    if (type != CUDL_MEM_ALLOCATION_TYPE_PINNED)
         return CUDL_ERROR_NOT_SUPPORTED;
-    return location.type == CUDL_MEM_LOCATION_TYPE_DEVICE &&
-                   sim_check_device(location.id) == CUDL_SUCCESS
-               ? CUDL_SUCCESS
-               : CUDL_ERROR_INVALID_VALUE;
+    CUDLI_RETURN_ON_ERROR(
+        sim_check_release(CUDLI_KIND_ALLOCATION_LOCATION, (uint64_t)location.type));
+    return sim_check_location(location);
+}
+
+/* The driver checks the struct's reserved bytes, but not the bits of a `usage` that it knows of. */
+cudl_status sim_check_pool(const struct cudli_pool_properties *properties)
+{
+    if (!properties || properties->windows_security ||
+        (properties->max_size && sim_release < 12020) || (properties->usage && sim_release < 12060))
+        return CUDL_ERROR_INVALID_VALUE;
+    CUDLI_RETURN_ON_ERROR(sim_check_release(CUDLI_KIND_POOL_RDMA, properties->rdma_capable != 0));
+    CUDLI_RETURN_ON_ERROR(sim_check_reserved(properties->reserved, sizeof properties->reserved));
+    if ((unsigned)properties->handle_types & ~sim_known_handle_types())
+        return CUDL_ERROR_INVALID_VALUE;
+    CUDLI_RETURN_ON_ERROR(sim_check_allocation(properties->type, properties->location));
+    return properties->handle_types & ~CUDL_MEM_HANDLE_TYPE_POSIX_FILE_DESCRIPTOR
+               ? CUDL_ERROR_NOT_SUPPORTED
+               : CUDL_SUCCESS;
 }
 
 cudl_status sim_cuMemPoolCreate(cudl_memory_pool *handle, const void *given)
 {
     const struct cudli_pool_properties *properties = given;
     struct sim_pool *pool;
-    if (!handle || !properties || properties->type != CUDL_MEM_ALLOCATION_TYPE_PINNED ||
-        properties->windows_security || (properties->max_size && sim_release < 12020))
-        return CUDL_ERROR_INVALID_VALUE;
-    CUDLI_RETURN_ON_ERROR(sim_check_location(properties->location));
-    if (properties->handle_types & ~CUDL_MEM_HANDLE_TYPE_POSIX_FILE_DESCRIPTOR)
-        return CUDL_ERROR_NOT_SUPPORTED;
+    CUDLI_RETURN_ON_ERROR(sim_check_pool(handle ? properties : NULL));
     CUDLI_RETURN_ON_ERROR(create(properties->location.id, &pool));
-    pool->max_bytes =
-        properties->max_size < SIM_MAX_MEMORY ? sim_round_up(properties->max_size, POOL_CHUNK) : 0;
+    pool->handle_types = properties->handle_types;
+    pool->max_bytes = properties->max_size < SIM_MAX_MEMORY
+                          ? sim_round_up(properties->max_size, SIM_POOL_CHUNK)
+                          : 0;
     *handle = pool->object.handle;
     return CUDL_SUCCESS;
+}
+
+static cudl_status check_place(const cudl_memory_location *location, int type)
+{
+    return location ? sim_check_allocation(type, *location) : CUDL_ERROR_INVALID_VALUE;
+}
+
+cudl_status sim_cuMemGetDefaultMemPool(cudl_memory_pool *handle, void *location, int type)
+{
+    CUDLI_RETURN_ON_ERROR(check_place(location, type));
+    return sim_cuDeviceGetDefaultMemPool(handle, ((cudl_memory_location *)location)->id);
+}
+
+cudl_status sim_cuMemGetMemPool(cudl_memory_pool *handle, void *location, int type)
+{
+    CUDLI_RETURN_ON_ERROR(check_place(location, type));
+    return sim_cuDeviceGetMemPool(handle, ((cudl_memory_location *)location)->id);
+}
+
+cudl_status sim_cuMemSetMemPool(void *location, int type, cudl_memory_pool handle)
+{
+    CUDLI_RETURN_ON_ERROR(check_place(location, type));
+    return sim_cuDeviceSetMemPool(((cudl_memory_location *)location)->id, handle);
 }
 
 cudl_status sim_cuMemPoolDestroy(cudl_memory_pool handle)
@@ -146,11 +194,9 @@ static cudl_status find_attribute(cudl_memory_pool handle, int attribute, void *
     void *fields[] = {
         &pool->reuse[0], &pool->reuse[1],      &pool->reuse[2], &pool->release_threshold,
         &pool->reserved, &pool->reserved_high, &pool->used,     &pool->used_high};
-    if (attribute > CUDL_MEMPOOL_ATTR_USED_MEM_HIGH && sim_release >= 13020)
-        return CUDL_ERROR_NOT_SUPPORTED;
-    if (attribute < 1 || attribute > (sim_release >= 11030 ? CUDL_MEMPOOL_ATTR_USED_MEM_HIGH
-                                                           : CUDL_MEMPOOL_ATTR_RELEASE_THRESHOLD))
+    if (attribute < 1 || attribute > CUDL_MEMPOOL_ATTR_USED_MEM_HIGH)
         return CUDL_ERROR_INVALID_VALUE;
+    CUDLI_RETURN_ON_ERROR(sim_check_release(CUDLI_KIND_POOL_ATTRIBUTE, (uint64_t)attribute));
     raise_to(&pool->reserved_high, pool->reserved);
     raise_to(&pool->used_high, pool->used);
     *field = fields[attribute - 1];
@@ -158,10 +204,42 @@ static cudl_status find_attribute(cudl_memory_pool handle, int attribute, void *
     return CUDL_SUCCESS;
 }
 
+/* The attributes that tell how the pool was created. They cannot be set. */
+static cudl_status get_property(cudl_memory_pool handle, int attribute, void *value)
+{
+    struct sim_pool *pool;
+    CUDLI_RETURN_ON_ERROR(get(handle, &pool));
+    CUDLI_RETURN_ON_ERROR(sim_check_enumerator(CUDLI_KIND_POOL_ATTRIBUTE, attribute, 1, 1));
+    switch (attribute) {
+    case CUDL_MEMPOOL_ATTR_ALLOCATION_TYPE:
+        *(int *)value = CUDL_MEM_ALLOCATION_TYPE_PINNED;
+        return CUDL_SUCCESS;
+    case CUDL_MEMPOOL_ATTR_EXPORT_HANDLE_TYPES:
+        *(int *)value = pool->handle_types;
+        return CUDL_SUCCESS;
+    case CUDL_MEMPOOL_ATTR_LOCATION_ID:
+        *(int *)value = pool->device;
+        return CUDL_SUCCESS;
+    case CUDL_MEMPOOL_ATTR_LOCATION_TYPE:
+        *(int *)value = CUDL_MEM_LOCATION_TYPE_DEVICE;
+        return CUDL_SUCCESS;
+    case CUDL_MEMPOOL_ATTR_MAX_POOL_SIZE:
+        *(uint64_t *)value = pool->max_bytes;
+        return CUDL_SUCCESS;
+    case CUDL_MEMPOOL_ATTR_HW_DECOMPRESS_ENABLED:
+        *(int *)value = 0;
+        return CUDL_SUCCESS;
+    default:
+        return CUDL_ERROR_NOT_SUPPORTED;
+    }
+}
+
 cudl_status sim_cuMemPoolGetAttribute(cudl_memory_pool handle, int attribute, void *value)
 {
     void *field;
     size_t size;
+    if (value && attribute > CUDL_MEMPOOL_ATTR_USED_MEM_HIGH)
+        return get_property(handle, attribute, value);
     CUDLI_RETURN_ON_ERROR(find_attribute(value ? handle : NULL, attribute, &field, &size));
     memcpy(value, field, size);
     return CUDL_SUCCESS;
@@ -215,14 +293,16 @@ cudl_status sim_cuMemPoolGetAccess(void *flags, cudl_memory_pool handle, void *g
     return CUDL_SUCCESS;
 }
 
-/* A graph's own allocations are not modelled. */
+/* Graphs can allocate from CUDA 11.4. */
 static cudl_status get_stream(cudl_stream handle, struct sim_stream **stream)
 {
     CUDLI_RETURN_ON_ERROR(sim_stream_get(handle, stream));
-    return (*stream)->capture || !sim_attribute((*stream)->object.context->device,
-                                                CUDL_DEVICE_ATTRIBUTE_MEMORY_POOLS_SUPPORTED)
-               ? CUDL_ERROR_NOT_SUPPORTED
-               : CUDL_SUCCESS;
+    if (!sim_attribute((*stream)->object.context->device,
+                       CUDL_DEVICE_ATTRIBUTE_MEMORY_POOLS_SUPPORTED))
+        return CUDL_ERROR_NOT_SUPPORTED;
+    return sim_check_release(CUDLI_KIND_NODE_TYPE, CUDL_GRAPH_NODE_TYPE_MEM_ALLOC) == CUDL_SUCCESS
+               ? CUDL_SUCCESS
+               : sim_capture_forbid(*stream);
 }
 
 cudl_status sim_cuMemAllocFromPoolAsync(cudl_device_ptr *address, size_t bytes,
@@ -233,6 +313,8 @@ cudl_status sim_cuMemAllocFromPoolAsync(cudl_device_ptr *address, size_t bytes,
     struct sim_region *region = NULL;
     CUDLI_RETURN_ON_ERROR(get_stream(stream_handle, &stream));
     CUDLI_RETURN_ON_ERROR(get(address ? handle : NULL, &pool));
+    if (stream->capture && bytes)
+        return sim_capture_allocation(stream, pool->device, bytes, address);
     if (pool->max_bytes && bytes > pool->max_bytes - pool->used)
         return CUDL_ERROR_OUT_OF_MEMORY;
     if (bytes)
@@ -243,7 +325,7 @@ cudl_status sim_cuMemAllocFromPoolAsync(cudl_device_ptr *address, size_t bytes,
                                              &region));
     pool->used += bytes;
     raise_to(&pool->used_high, pool->used);
-    raise_to(&pool->reserved, sim_round_up(pool->used, POOL_CHUNK));
+    raise_to(&pool->reserved, sim_round_up(pool->used, SIM_POOL_CHUNK));
     raise_to(&pool->reserved_high, pool->reserved);
     *address = region ? region->address : 0;
     return CUDL_SUCCESS;
@@ -262,12 +344,15 @@ cudl_status sim_cuMemFreeAsync(cudl_device_ptr address, cudl_stream handle)
 {
     struct sim_stream *stream;
     CUDLI_RETURN_ON_ERROR(get_stream(handle, &stream));
+    if (stream->capture && address)
+        return sim_capture_free(stream, address);
     struct sim_region *region = sim_region_at(address);
     if (!region || region->address != address || region->kind > SIM_REGION_POOLED ||
         region->freeing)
         return address ? CUDL_ERROR_INVALID_VALUE : CUDL_SUCCESS;
-    CUDLI_RETURN_ON_ERROR(sim_enqueue(
-        stream, &(struct sim_work){.type = CUDL_GRAPH_NODE_TYPE_MEM_FREE, .freed = address}));
+    if (!region->graph_nodes)
+        CUDLI_RETURN_ON_ERROR(sim_enqueue(
+            stream, &(struct sim_work){.type = CUDL_GRAPH_NODE_TYPE_MEM_FREE, .freed = address}));
     region->kind = SIM_REGION_POOLED;
     sim_pool_return(region);
     return CUDL_SUCCESS;

@@ -142,7 +142,10 @@ cudl_status sim_region_free(cudl_device_ptr address)
     region = sim_region_at(address);
     if (!region || region->id != id)
         return CUDL_ERROR_INVALID_VALUE;
-    sim_region_remove(region);
+    if (region->graph_nodes)
+        sim_pool_return(region);
+    else
+        sim_region_remove(region);
     return status;
 }
 
@@ -204,6 +207,8 @@ char *sim_reach(const struct sim_context *context, cudl_device_ptr address, size
     bool allowed = region->kind >= SIM_REGION_MANAGED || region->device == context->device;
     if (region->kind == SIM_REGION_MAPPED)
         allowed = region->readers >> context->device & 1;
+    else if (region->of_graph)
+        allowed |= region->readers >> context->device & 1;
     else if (pool)
         allowed |= pool->readers >> context->device & 1;
     else

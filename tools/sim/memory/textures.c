@@ -1,6 +1,10 @@
 /* Texture and surface objects. They are checked and remembered; nothing samples them. */
 #include "memory.h"
 
+enum {
+    ORIGINAL_FLAGS = 0x33 /* the CU_TRSF_* flags of CUDA 11.0 */
+};
+
 struct sim_texture {
     struct sim_object object;
     struct cudli_resource resource;
@@ -9,8 +13,9 @@ struct sim_texture {
 
 static cudl_status check_linear(const struct cudli_resource *resource, cudl_device device)
 {
+    CUDLI_RETURN_ON_ERROR(sim_check_format(resource->format, resource->channels));
     size_t element = cudli_element_bytes(resource->format, resource->channels);
-    if (!element || !sim_format_is_valid(resource->format, resource->channels) ||
+    if (!element ||
         (resource->address &
          (size_t)(sim_attribute(device, CUDL_DEVICE_ATTRIBUTE_TEXTURE_ALIGNMENT) - 1)) ||
         !sim_region_at(resource->address))
@@ -79,6 +84,8 @@ cudl_status sim_cuTexObjectCreate(unsigned long long *handle, const void *resour
     if (!sampler || (unsigned)sampler->filter > CUDL_TR_FILTER_MODE_LINEAR ||
         (unsigned)sampler->mipmap_filter > CUDL_TR_FILTER_MODE_LINEAR)
         return CUDL_ERROR_INVALID_VALUE;
+    CUDLI_RETURN_ON_ERROR(sim_check_flags(CUDLI_KIND_TEXTURE_FLAG, sampler->flags, ORIGINAL_FLAGS));
+    CUDLI_RETURN_ON_ERROR(sim_check_reserved(sampler->reserved, sizeof sampler->reserved));
     for (int i = 0; i < 3; i++)
         if ((unsigned)sampler->address_mode[i] > CUDL_TR_ADDRESS_MODE_BORDER)
             return CUDL_ERROR_INVALID_VALUE;

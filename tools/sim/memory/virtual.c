@@ -62,16 +62,25 @@ cudl_status sim_cuMemAddressFree(cudl_device_ptr address, size_t bytes)
     return CUDL_SUCCESS;
 }
 
+unsigned sim_known_handle_types(void)
+{
+    unsigned fabric = CUDL_MEM_HANDLE_TYPE_FABRIC;
+    return cudli_value_too_new(CUDLI_KIND_HANDLE_TYPE, fabric, sim_release) ? fabric - 1
+                                                                            : fabric * 2 - 1;
+}
+
+/* Like the driver, this ignores `allocFlags` and any handle type that the release does not know. */
 static cudl_status check_properties(const struct cudli_allocation_properties *properties)
 {
     if (!properties || properties->type != CUDL_MEM_ALLOCATION_TYPE_PINNED)
         return CUDL_ERROR_INVALID_VALUE;
     if (properties->location.type == CUDL_MEM_LOCATION_TYPE_DEVICE)
         CUDLI_RETURN_ON_ERROR(sim_check_device(properties->location.id));
-    CUDLI_RETURN_ON_ERROR(sim_check_location(properties->location));
+    CUDLI_RETURN_ON_ERROR(sim_check_allocation(properties->type, properties->location));
+    unsigned handle_types = (unsigned)properties->handle_types & sim_known_handle_types();
     return sim_attribute(properties->location.id,
                          CUDL_DEVICE_ATTRIBUTE_VIRTUAL_MEMORY_MANAGEMENT_SUPPORTED) &&
-                   !(properties->handle_types & ~CUDL_MEM_HANDLE_TYPE_POSIX_FILE_DESCRIPTOR)
+                   handle_types <= CUDL_MEM_HANDLE_TYPE_POSIX_FILE_DESCRIPTOR
                ? CUDL_SUCCESS
                : CUDL_ERROR_NOT_SUPPORTED;
 }

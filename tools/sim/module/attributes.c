@@ -62,9 +62,8 @@ static int default_value(const struct sim_code *code, int attribute)
 
 static cudl_status check_attribute(int attribute)
 {
-    int last = sim_release >= 11080 ? CUDL_FUNC_ATTRIBUTE_CLUSTER_SCHEDULING_POLICY_PREFERENCE
-                                    : CUDL_FUNC_ATTRIBUTE_PREFERRED_SHARED_MEMORY_CARVEOUT;
-    return attribute >= 0 && attribute <= last ? CUDL_SUCCESS : CUDL_ERROR_INVALID_VALUE;
+    return sim_check_enumerator(CUDLI_KIND_FUNCTION_ATTRIBUTE, attribute, 0,
+                                CUDL_FUNC_ATTRIBUTE_PREFERRED_SHARED_MEMORY_CARVEOUT);
 }
 
 cudl_status sim_settings_get(const struct sim_settings *settings, const struct sim_code *code,
@@ -100,7 +99,9 @@ static cudl_status check_setting(const struct sim_code *code, int attribute, int
     case CUDL_FUNC_ATTRIBUTE_NON_PORTABLE_CLUSTER_SIZE_ALLOWED:
         return CUDL_SUCCESS;
     case CUDL_FUNC_ATTRIBUTE_CLUSTER_SCHEDULING_POLICY_PREFERENCE:
-        return check_range(value, 0, 2);
+        return sim_check_enumerator(CUDLI_KIND_CLUSTER_POLICY, value, 0, 2);
+    case CUDL_FUNC_ATTRIBUTE_SHARED_MEMORY_MODE:
+        return sim_check_enumerator(CUDLI_KIND_SHARED_MEMORY_MODE, value, 0, SIM_MODE_NON_PORTABLE);
     default:
         return CUDL_ERROR_INVALID_VALUE;
     }

@@ -100,6 +100,22 @@ struct sim_function {
     struct sim_settings settings;
 };
 
+/* The values that CUsharedMemoryMode and CUlaunchAttributePortableClusterMode have in common. */
+enum {
+    SIM_MODE_DEFAULT, /* the function's attributes decide */
+    SIM_MODE_PORTABLE,
+    SIM_MODE_NON_PORTABLE,
+};
+
+/* The launch attributes that change what a launch does or may do. All zeros is a plain launch. */
+struct sim_launch_options {
+    cudl_dim3 cluster;
+    bool cooperative;
+    int cluster_mode;
+    int shared_mode;
+    cudl_event events[2]; /* the programmatic event and the launch completion event, or NULL */
+};
+
 /* jit.c */
 cudl_status sim_jit_start(unsigned count, const int *options, void **values, struct sim_jit *jit);
 /* Reports the time taken, and gives back `status`. */
@@ -174,17 +190,21 @@ cudl_status sim_kernel_function(const void *handle, struct sim_context *context,
 int sim_blocks_per_sm(const struct sim_function *function, int block_size, size_t shared_bytes);
 /* Checks a cluster's shape against the function's rules, and fills in a required one. */
 cudl_status sim_cluster_check(const struct sim_function *function, cudl_dim3 grid,
-                              cudl_dim3 *cluster);
+                              struct sim_launch_options *options);
 
 /* launch.c */
 /* Checks a launch, and makes the work for it. */
-cudl_status sim_kernel_prepare(const struct cudli_kernel_node_v1 *launch, cudl_dim3 cluster,
-                               bool cooperative, struct sim_work *work);
+cudl_status sim_kernel_prepare(const struct cudli_kernel_node_v1 *launch,
+                               struct sim_launch_options options, struct sim_work *work);
 cudl_status sim_kernel_run(const struct sim_work *work, const struct sim_stream *stream);
 cudl_status sim_body_set(const char *name, cudl_sim_kernel_fn function, void *user);
-/* Reads the attributes of cuLaunchKernelEx. */
-cudl_status sim_launch_attributes(const struct cudli_launch_config *config, cudl_dim3 *cluster,
-                                  bool *cooperative);
+
+/* launch_attributes.c */
+/* Checks that the release knows the attribute and its value. */
+cudl_status sim_launch_attribute_check(const struct cudli_launch_attribute *attribute);
+/* Checks and reads the attributes of cuLaunchKernelEx. */
+cudl_status sim_launch_attributes(const struct cudli_launch_config *config,
+                                  struct sim_launch_options *options);
 
 static inline uint64_t sim_volume(cudl_dim3 shape)
 {

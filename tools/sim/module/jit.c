@@ -1,6 +1,7 @@
 /* The options and logs of loading and linking. */
 #include "code.h"
 
+#include "arch/targets.h"
 #include "base/process.h"
 
 #include <stdarg.h>
@@ -14,6 +15,17 @@ static void open_log(struct sim_log *log)
         log->text[0] = '\0';
     if (log->length)
         *log->length = NULL;
+}
+
+/* A CUjit_target is an architecture, plus 0x10000 for its `a` form or 0x20000 for its `f` form. */
+static cudl_status read_target(unsigned target, struct sim_jit *jit)
+{
+    static const char suffixes[] = {0, 'a', 'f'};
+    if (target >> 16 >= sizeof suffixes)
+        return CUDL_ERROR_INVALID_VALUE;
+    jit->target = (int)(target & 0xffff);
+    int since = cudli_arch_first_cuda(jit->target, suffixes[target >> 16]);
+    return since && since <= sim_release ? CUDL_SUCCESS : CUDL_ERROR_INVALID_VALUE;
 }
 
 static cudl_status read_option(int option, void **value, struct sim_jit *jit)
@@ -37,8 +49,7 @@ static cudl_status read_option(int option, void **value, struct sim_jit *jit)
         jit->max_registers = (int)number;
         return CUDL_SUCCESS;
     case CUDL_JIT_TARGET:
-        jit->target = (int)(number & 0xffff);
-        return CUDL_SUCCESS;
+        return read_target(number, jit);
     case CUDL_JIT_LOG_VERBOSE:
         jit->verbose = number != 0;
         return CUDL_SUCCESS;
@@ -46,12 +57,8 @@ static cudl_status read_option(int option, void **value, struct sim_jit *jit)
         return number <= 4 ? CUDL_SUCCESS : CUDL_ERROR_INVALID_VALUE;
     case CUDL_JIT_GLOBAL_SYMBOL_COUNT:
         return number ? CUDL_ERROR_NOT_SUPPORTED : CUDL_SUCCESS;
-    default: /* The rest steer the making of code, and the simulator makes none. */
-        return option >= 0 &&
-                       option <= (sim_release >= 12000 ? CUDL_JIT_BINARY_LOADER_THREAD_COUNT
-                                                       : CUDL_JIT_POSITION_INDEPENDENT_CODE - 1)
-                   ? CUDL_SUCCESS
-                   : CUDL_ERROR_INVALID_VALUE;
+    default: /* The others steer code generation, and the simulator generates no code. */
+        return sim_check_enumerator(CUDLI_KIND_JIT_OPTION, option, 0, CUDL_JIT_GLOBAL_SYMBOL_COUNT);
     }
 }
 

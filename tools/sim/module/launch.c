@@ -82,7 +82,23 @@ static bool within(cudl_dim3 shape, cudl_device device, int x_attribute)
            shape.z <= (unsigned)sim_attribute(device, x_attribute + 2);
 }
 
-static cudl_status check_shape(const struct sim_function *function, struct sim_kernel_work *kernel)
+static unsigned max_dynamic_shared(const struct sim_function *function, int mode)
+{
+    if (mode == SIM_MODE_DEFAULT)
+        mode = sim_function_attribute(function, CUDL_FUNC_ATTRIBUTE_SHARED_MEMORY_MODE);
+    if (mode == SIM_MODE_DEFAULT)
+        return (unsigned)sim_function_attribute(function,
+                                                CUDL_FUNC_ATTRIBUTE_MAX_DYNAMIC_SHARED_SIZE_BYTES);
+    int room = sim_attribute(function->code.device,
+                             mode == SIM_MODE_PORTABLE
+                                 ? CUDL_DEVICE_ATTRIBUTE_MAX_SHARED_MEMORY_PER_BLOCK
+                                 : CUDL_DEVICE_ATTRIBUTE_MAX_SHARED_MEMORY_PER_BLOCK_OPTIN);
+    int used = sim_function_attribute(function, CUDL_FUNC_ATTRIBUTE_SHARED_SIZE_BYTES);
+    return room > used ? (unsigned)(room - used) : 0;
+}
+
+static cudl_status check_shape(const struct sim_function *function,
+                               struct sim_launch_options options, struct sim_kernel_work *kernel)
 {
     const struct sim_context *context = function->object.context;
     const struct sim_symbol *symbol = function->code.symbol;
@@ -91,8 +107,7 @@ static cudl_status check_shape(const struct sim_function *function, struct sim_k
         !within(kernel->block, context->device, CUDL_DEVICE_ATTRIBUTE_MAX_BLOCK_DIM_X) ||
         threads >
             (uint64_t)sim_attribute(context->device, CUDL_DEVICE_ATTRIBUTE_MAX_THREADS_PER_BLOCK) ||
-        kernel->shared_bytes > (unsigned)sim_function_attribute(
-                                   function, CUDL_FUNC_ATTRIBUTE_MAX_DYNAMIC_SHARED_SIZE_BYTES))
+        kernel->shared_bytes > max_dynamic_shared(function, options.shared_mode))
         return CUDL_ERROR_INVALID_VALUE;
     if ((symbol->max_threads && threads > symbol->max_threads) ||
         (symbol->block.x && !sim_same_shape(symbol->block, kernel->block)))
@@ -100,7 +115,8 @@ static cudl_status check_shape(const struct sim_function *function, struct sim_k
     if (threads >
         (uint64_t)sim_function_attribute(function, CUDL_FUNC_ATTRIBUTE_MAX_THREADS_PER_BLOCK))
         return CUDL_ERROR_LAUNCH_OUT_OF_RESOURCES;
-    CUDLI_RETURN_ON_ERROR(sim_cluster_check(function, kernel->grid, &kernel->cluster));
+    CUDLI_RETURN_ON_ERROR(sim_cluster_check(function, kernel->grid, &options));
+    kernel->cluster = options.cluster;
     if (!kernel->cooperative)
         return CUDL_SUCCESS;
     if (!sim_attribute(context->device, CUDL_DEVICE_ATTRIBUTE_COOPERATIVE_LAUNCH))
@@ -158,46 +174,17 @@ static cudl_status take_arguments(const struct sim_symbol *symbol, void **argume
     return CUDL_SUCCESS;
 }
 
-cudl_status sim_kernel_prepare(const struct cudli_kernel_node_v1 *launch, cudl_dim3 cluster,
-                               bool cooperative, struct sim_work *work)
+cudl_status sim_kernel_prepare(const struct cudli_kernel_node_v1 *launch,
+                               struct sim_launch_options options, struct sim_work *work)
 {
     struct sim_function *function;
     CUDLI_RETURN_ON_ERROR(sim_function_get(launch->function, &function));
     *work = (struct sim_work){.type = CUDL_GRAPH_NODE_TYPE_KERNEL,
-                              .kernel = {sim_refer(function), launch->grid, launch->block, cluster,
-                                         launch->shared_bytes, cooperative, 0}};
-    CUDLI_RETURN_ON_ERROR(check_shape(function, &work->kernel));
+                              .kernel = {sim_refer(function), launch->grid, launch->block,
+                                         options.cluster, launch->shared_bytes, options.cooperative,
+                                         0}};
+    CUDLI_RETURN_ON_ERROR(check_shape(function, options, &work->kernel));
     return take_arguments(function->code.symbol, launch->arguments, launch->extra, work);
-}
-
-cudl_status sim_launch_attributes(const struct cudli_launch_config *config, cudl_dim3 *cluster,
-                                  bool *cooperative)
-{
-    *cluster = (cudl_dim3){0};
-    *cooperative = false;
-    if (!config || (config->attribute_count && !config->attributes))
-        return CUDL_ERROR_INVALID_VALUE;
-    for (unsigned i = 0; i < config->attribute_count; i++) {
-        const struct cudli_launch_attribute *attribute = &config->attributes[i];
-        switch (attribute->id) {
-        case CUDL_LAUNCH_ATTRIBUTE_COOPERATIVE:
-            *cooperative = attribute->number != 0;
-            break;
-        case CUDL_LAUNCH_ATTRIBUTE_CLUSTER_DIMENSION:
-            *cluster = attribute->cluster;
-            break;
-        case CUDL_LAUNCH_ATTRIBUTE_PROGRAMMATIC_EVENT:
-        case CUDL_LAUNCH_ATTRIBUTE_LAUNCH_COMPLETION_EVENT:
-        case CUDL_LAUNCH_ATTRIBUTE_DEVICE_UPDATABLE_KERNEL_NODE:
-            return CUDL_ERROR_NOT_SUPPORTED;
-        default: /* The rest of the known ones are hints, which change only speed. */
-            if (attribute->id < 0 ||
-                attribute->id > CUDL_LAUNCH_ATTRIBUTE_NVLINK_UTIL_CENTRIC_SCHEDULING)
-                return attribute->id > 0 && sim_release > 13000 ? CUDL_ERROR_NOT_SUPPORTED
-                                                                : CUDL_ERROR_INVALID_VALUE;
-        }
-    }
-    return CUDL_SUCCESS;
 }
 
 cudl_status sim_cuLaunchKernelEx(const void *given, cudl_function handle, void **arguments,
@@ -207,9 +194,8 @@ cudl_status sim_cuLaunchKernelEx(const void *given, cudl_function handle, void *
     struct sim_function *function;
     struct sim_stream *stream;
     struct sim_work work;
-    cudl_dim3 cluster;
-    bool cooperative;
-    CUDLI_RETURN_ON_ERROR(sim_launch_attributes(config, &cluster, &cooperative));
+    struct sim_launch_options options;
+    CUDLI_RETURN_ON_ERROR(sim_launch_attributes(config, &options));
     CUDLI_RETURN_ON_ERROR(sim_stream_get(config->stream, &stream));
     CUDLI_RETURN_ON_ERROR(sim_function_or_kernel(handle, stream->object.context, &function));
     if (function->object.context != stream->object.context)
@@ -217,8 +203,13 @@ cudl_status sim_cuLaunchKernelEx(const void *given, cudl_function handle, void *
     struct cudli_kernel_node_v1 launch = {function->object.handle, config->grid, config->block,
                                           config->shared_bytes,    arguments,    extra};
     CUDLI_RETURN_ON_ERROR(
-        sim_capture_check_work(stream, sim_kernel_prepare(&launch, cluster, cooperative, &work)));
-    return sim_submit(stream, &work);
+        sim_capture_check_work(stream, sim_kernel_prepare(&launch, options, &work)));
+    CUDLI_RETURN_ON_ERROR(sim_submit(stream, &work));
+    /* A GPU may signal these events while the kernel runs. Here they follow its end. */
+    for (size_t i = 0; i < CUDLI_COUNT_OF(options.events); i++)
+        if (options.events[i])
+            CUDLI_RETURN_ON_ERROR(sim_cuEventRecord(options.events[i], config->stream));
+    return CUDL_SUCCESS;
 }
 
 cudl_status sim_cuLaunchKernel(cudl_function function, unsigned grid_x, unsigned grid_y,

@@ -57,8 +57,10 @@ cudl_status sim_cuLinkAddData_v2(cudl_link_state handle, int type, void *bytes, 
     if (!linker)
         return CUDL_ERROR_INVALID_HANDLE;
     CUDLI_RETURN_ON_ERROR(sim_jit_start(count, options, values, &own));
-    if (!bytes || !size || size > SIM_MAX_MEMORY || type < 0 || type > CUDL_JIT_INPUT_NVVM)
+    if (!bytes || !size || size > SIM_MAX_MEMORY)
         return CUDL_ERROR_INVALID_VALUE;
+    CUDLI_RETURN_ON_ERROR(
+        sim_check_enumerator(CUDLI_KIND_JIT_INPUT, type, 0, CUDL_JIT_INPUT_LIBRARY));
     if (type > CUDL_JIT_INPUT_FATBINARY)
         return CUDL_ERROR_NOT_SUPPORTED;
     struct sim_image trial = {.capability = linker->image.capability};

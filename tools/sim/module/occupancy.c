@@ -128,17 +128,19 @@ cudl_status sim_cuOccupancyAvailableDynamicSMemPerBlock(size_t *bytes, cudl_func
                                              bytes);
 }
 
-static int largest_cluster(const struct sim_function *function)
+static int largest_cluster(const struct sim_function *function, int mode)
 {
-    int portable = sim.devices[function->object.context->device].architecture.portable_cluster_size;
-    return sim_function_attribute(function, CUDL_FUNC_ATTRIBUTE_NON_PORTABLE_CLUSTER_SIZE_ALLOWED)
-               ? 2 * portable
-               : portable;
+    int portable = sim.devices[function->code.device].architecture.portable_cluster_size;
+    if (mode == SIM_MODE_DEFAULT &&
+        sim_function_attribute(function, CUDL_FUNC_ATTRIBUTE_NON_PORTABLE_CLUSTER_SIZE_ALLOWED))
+        mode = SIM_MODE_NON_PORTABLE;
+    return mode == SIM_MODE_NON_PORTABLE ? 2 * portable : portable;
 }
 
 cudl_status sim_cluster_check(const struct sim_function *function, cudl_dim3 grid,
-                              cudl_dim3 *cluster)
+                              struct sim_launch_options *options)
 {
+    cudl_dim3 *cluster = &options->cluster;
     cudl_dim3 required = {
         (unsigned)sim_function_attribute(function, CUDL_FUNC_ATTRIBUTE_REQUIRED_CLUSTER_WIDTH),
         (unsigned)sim_function_attribute(function, CUDL_FUNC_ATTRIBUTE_REQUIRED_CLUSTER_HEIGHT),
@@ -151,10 +153,11 @@ cudl_status sim_cluster_check(const struct sim_function *function, cudl_dim3 gri
                    : CUDL_SUCCESS;
     if (!sim_attribute(function->object.context->device, CUDL_DEVICE_ATTRIBUTE_CLUSTER_LAUNCH))
         return CUDL_ERROR_INVALID_CLUSTER_SIZE;
-    bool valid = sim_volume(*cluster) &&
-                 sim_volume(*cluster) <= (uint64_t)largest_cluster(function) &&
-                 (!required.x || sim_same_shape(*cluster, required)) && grid.x % cluster->x == 0 &&
-                 grid.y % cluster->y == 0 && grid.z % cluster->z == 0;
+    bool valid =
+        sim_volume(*cluster) &&
+        sim_volume(*cluster) <= (uint64_t)largest_cluster(function, options->cluster_mode) &&
+        (!required.x || sim_same_shape(*cluster, required)) && grid.x % cluster->x == 0 &&
+        grid.y % cluster->y == 0 && grid.z % cluster->z == 0;
     return valid ? CUDL_SUCCESS : CUDL_ERROR_INVALID_CLUSTER_SIZE;
 }
 
@@ -178,25 +181,26 @@ cudl_status sim_cuOccupancyMaxActiveClusters(int *count, cudl_function handle, c
 {
     const struct cudli_launch_config *config = given;
     struct sim_function *function;
-    cudl_dim3 cluster;
-    bool cooperative;
+    struct sim_launch_options options;
     CUDLI_RETURN_ON_ERROR(get(handle, &function));
-    CUDLI_RETURN_ON_ERROR(sim_launch_attributes(count ? config : NULL, &cluster, &cooperative));
-    CUDLI_RETURN_ON_ERROR(sim_cluster_check(function, config->grid, &cluster));
-    return cluster.x ? count_clusters(function, config, (int)sim_volume(cluster), count)
-                     : CUDL_ERROR_INVALID_CLUSTER_SIZE;
+    CUDLI_RETURN_ON_ERROR(sim_launch_attributes(count ? config : NULL, &options));
+    CUDLI_RETURN_ON_ERROR(sim_cluster_check(function, config->grid, &options));
+    return options.cluster.x
+               ? count_clusters(function, config, (int)sim_volume(options.cluster), count)
+               : CUDL_ERROR_INVALID_CLUSTER_SIZE;
 }
 
 cudl_status sim_cuOccupancyMaxPotentialClusterSize(int *size, cudl_function handle,
                                                    const void *config)
 {
     struct sim_function *function;
+    struct sim_launch_options options;
     int count = 0;
     CUDLI_RETURN_ON_ERROR(get(handle, &function));
-    if (!size || !config)
-        return CUDL_ERROR_INVALID_VALUE;
-    int largest = function->code.symbol->cluster.x ? (int)sim_volume(function->code.symbol->cluster)
-                                                   : largest_cluster(function);
+    CUDLI_RETURN_ON_ERROR(sim_launch_attributes(size ? config : NULL, &options));
+    int largest = function->code.symbol->cluster.x
+                      ? (int)sim_volume(function->code.symbol->cluster)
+                      : largest_cluster(function, options.cluster_mode);
     if (largest)
         CUDLI_RETURN_ON_ERROR(count_clusters(function, config, largest, &count));
     *size = count ? largest : 0;

@@ -127,10 +127,9 @@ cudl_status sim_cuStreamWaitEvent(cudl_stream stream_handle, cudl_event handle, 
     struct sim_stream *stream;
     CUDLI_RETURN_ON_ERROR(sim_stream_get(stream_handle, &stream));
     CUDLI_RETURN_ON_ERROR(get(handle, &event));
+    CUDLI_RETURN_ON_ERROR(sim_check_flags(CUDLI_KIND_EVENT_WAIT_FLAG, flags, 0));
     if (flags)
-        return flags > 1 || sim_release < 11010
-                   ? CUDL_ERROR_INVALID_VALUE
-                   : capture_external(CUDL_GRAPH_NODE_TYPE_WAIT_EVENT, event, stream);
+        return capture_external(CUDL_GRAPH_NODE_TYPE_WAIT_EVENT, event, stream);
     return stream->capture || event->capture ? sim_capture_wait(event, stream)
                                              : sim_event_wait(event, stream);
 }

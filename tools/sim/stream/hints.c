@@ -1,22 +1,54 @@
-/* Attributes of streams and kernel nodes. Most are hints, which are kept and change nothing. */
+/* Attributes of streams and kernel nodes. Most affect only speed, so they are only remembered. */
 #include "graph/graph.h"
+#include "module/code.h"
 
+/* Where an attribute's value is kept. */
 struct sim_field {
     void *place;
     size_t size;
 };
 
-static cudl_status find_hint(struct sim_hints *hints, int attribute, struct sim_field *field)
+#define FIELD(member) ((struct sim_field){&(member), sizeof(member)})
+
+/* The attributes that streams and kernel nodes both have. An unknown one gives an empty field. */
+static struct sim_field common_field(struct sim_hints *hints, int attribute)
 {
-    if (attribute == CUDL_LAUNCH_ATTRIBUTE_ACCESS_POLICY_WINDOW)
-        *field = (struct sim_field){hints->window, sizeof hints->window};
-    else if (attribute == CUDL_LAUNCH_ATTRIBUTE_PRIORITY && sim_release >= 11070)
-        *field = (struct sim_field){&hints->priority, sizeof(int)};
-    else
-        return attribute > CUDL_LAUNCH_ATTRIBUTE_PRIORITY && sim_release >= 12000
-                   ? CUDL_ERROR_NOT_SUPPORTED
-                   : CUDL_ERROR_INVALID_VALUE;
-    return CUDL_SUCCESS;
+    switch (attribute) {
+    case CUDL_LAUNCH_ATTRIBUTE_ACCESS_POLICY_WINDOW:
+        return FIELD(hints->window);
+    case CUDL_LAUNCH_ATTRIBUTE_PRIORITY:
+        return FIELD(hints->priority);
+    case CUDL_LAUNCH_ATTRIBUTE_MEM_SYNC_DOMAIN_MAP:
+        return FIELD(hints->domain_map);
+    case CUDL_LAUNCH_ATTRIBUTE_MEM_SYNC_DOMAIN:
+        return FIELD(hints->domain);
+    case CUDL_LAUNCH_ATTRIBUTE_NVLINK_UTIL_CENTRIC_SCHEDULING:
+        return FIELD(hints->nvlink_scheduling);
+    default:
+        return (struct sim_field){0};
+    }
+}
+
+static struct sim_field node_field(struct sim_node *node, int attribute)
+{
+    switch (attribute) {
+    case CUDL_LAUNCH_ATTRIBUTE_COOPERATIVE:
+        return FIELD(node->work.kernel.cooperative);
+    case CUDL_LAUNCH_ATTRIBUTE_CLUSTER_DIMENSION:
+        return FIELD(node->work.kernel.cluster);
+    case CUDL_LAUNCH_ATTRIBUTE_CLUSTER_SCHEDULING_POLICY_PREFERENCE:
+        return FIELD(node->hints.cluster_policy);
+    case CUDL_LAUNCH_ATTRIBUTE_PREFERRED_CLUSTER_DIMENSION:
+        return FIELD(node->hints.preferred_cluster);
+    case CUDL_LAUNCH_ATTRIBUTE_PREFERRED_SHARED_MEMORY_CARVEOUT:
+        return FIELD(node->hints.carveout);
+    case CUDL_LAUNCH_ATTRIBUTE_PORTABLE_CLUSTER_SIZE_MODE:
+        return FIELD(node->hints.cluster_mode);
+    case CUDL_LAUNCH_ATTRIBUTE_SHARED_MEMORY_MODE:
+        return FIELD(node->hints.shared_mode);
+    default:
+        return common_field(&node->hints, attribute);
+    }
 }
 
 static cudl_status find_in_stream(cudl_stream handle, int attribute, const void *value,
@@ -24,27 +56,39 @@ static cudl_status find_in_stream(cudl_stream handle, int attribute, const void 
 {
     struct sim_stream *stream;
     CUDLI_RETURN_ON_ERROR(sim_stream_find(handle, &stream));
-    if (!value)
-        return CUDL_ERROR_INVALID_VALUE;
-    *field = (struct sim_field){&stream->hints.synchronization, sizeof(int)};
-    return attribute == CUDL_LAUNCH_ATTRIBUTE_SYNCHRONIZATION_POLICY
-               ? CUDL_SUCCESS
-               : find_hint(&stream->hints, attribute, field);
+    CUDLI_RETURN_ON_ERROR(sim_check_release(CUDLI_KIND_LAUNCH_ATTRIBUTE, (uint64_t)attribute));
+    CUDLI_RETURN_ON_ERROR(sim_check_release(CUDLI_KIND_STREAM_ATTRIBUTE, (uint64_t)attribute));
+    *field = attribute == CUDL_LAUNCH_ATTRIBUTE_SYNCHRONIZATION_POLICY
+                 ? FIELD(stream->hints.synchronization)
+                 : common_field(&stream->hints, attribute);
+    return value && field->place ? CUDL_SUCCESS : CUDL_ERROR_INVALID_VALUE;
+}
+
+static struct sim_node *find_kernel_node(cudl_graph_node handle)
+{
+    struct sim_node *node = sim_object_find(SIM_NODE, handle);
+    return node && node->work.type == CUDL_GRAPH_NODE_TYPE_KERNEL ? node : NULL;
 }
 
 static cudl_status find_in_node(cudl_graph_node handle, int attribute, const void *value,
                                 struct sim_field *field)
 {
-    struct sim_node *node = sim_object_find(SIM_NODE, handle);
-    if (!node || !value || node->work.type != CUDL_GRAPH_NODE_TYPE_KERNEL)
+    struct sim_node *node = find_kernel_node(handle);
+    if (!node || !value)
         return CUDL_ERROR_INVALID_VALUE;
-    struct sim_kernel_work *kernel = &node->work.kernel;
-    if (attribute == CUDL_LAUNCH_ATTRIBUTE_COOPERATIVE)
-        *field = (struct sim_field){&kernel->cooperative, sizeof(int)};
-    else if (attribute == CUDL_LAUNCH_ATTRIBUTE_CLUSTER_DIMENSION && sim_release >= 11080)
-        *field = (struct sim_field){&kernel->cluster, sizeof(cudl_dim3)};
-    else
-        return find_hint(&node->hints, attribute, field);
+    CUDLI_RETURN_ON_ERROR(sim_check_release(CUDLI_KIND_LAUNCH_ATTRIBUTE, (uint64_t)attribute));
+    if (attribute == CUDL_LAUNCH_ATTRIBUTE_DEVICE_UPDATABLE_KERNEL_NODE)
+        return CUDL_ERROR_NOT_SUPPORTED;
+    *field = node_field(node, attribute);
+    return field->place ? CUDL_SUCCESS : CUDL_ERROR_INVALID_VALUE;
+}
+
+static cudl_status store(struct sim_field field, int attribute, const void *value)
+{
+    struct cudli_launch_attribute setting = {.id = attribute};
+    memcpy(setting.whole, value, field.size);
+    CUDLI_RETURN_ON_ERROR(sim_launch_attribute_check(&setting));
+    memcpy(field.place, value, field.size);
     return CUDL_SUCCESS;
 }
 
@@ -60,7 +104,18 @@ cudl_status sim_cuStreamSetAttribute(cudl_stream stream, int attribute, const vo
 {
     struct sim_field field;
     CUDLI_RETURN_ON_ERROR(find_in_stream(stream, attribute, value, &field));
-    memcpy(field.place, value, field.size);
+    return store(field, attribute, value);
+}
+
+cudl_status sim_cuStreamCopyAttributes(cudl_stream to_handle, cudl_stream from_handle)
+{
+    struct sim_stream *to;
+    struct sim_stream *from;
+    CUDLI_RETURN_ON_ERROR(sim_stream_find(to_handle, &to));
+    CUDLI_RETURN_ON_ERROR(sim_stream_find(from_handle, &from));
+    if (to->object.context != from->object.context)
+        return CUDL_ERROR_INVALID_VALUE;
+    to->hints = from->hints;
     return CUDL_SUCCESS;
 }
 
@@ -77,6 +132,18 @@ cudl_status sim_cuGraphKernelNodeSetAttribute(cudl_graph_node node, int attribut
 {
     struct sim_field field;
     CUDLI_RETURN_ON_ERROR(find_in_node(node, attribute, value, &field));
-    memcpy(field.place, value, field.size);
+    return store(field, attribute, value);
+}
+
+cudl_status sim_cuGraphKernelNodeCopyAttributes(cudl_graph_node to_handle,
+                                                cudl_graph_node from_handle)
+{
+    struct sim_node *to = find_kernel_node(to_handle);
+    const struct sim_node *from = find_kernel_node(from_handle);
+    if (!to || !from)
+        return CUDL_ERROR_INVALID_VALUE;
+    to->hints = from->hints;
+    to->work.kernel.cooperative = from->work.kernel.cooperative;
+    to->work.kernel.cluster = from->work.kernel.cluster;
     return CUDL_SUCCESS;
 }

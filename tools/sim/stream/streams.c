@@ -117,6 +117,7 @@ cudl_status sim_cuStreamGetDevice(cudl_stream handle, cudl_device *device)
 {
     struct sim_stream *stream;
     CUDLI_RETURN_ON_ERROR(query(device, handle, &stream));
+    CUDLI_RETURN_ON_ERROR(sim_capture_forbid(stream));
     *device = stream->object.context->device;
     return CUDL_SUCCESS;
 }
@@ -125,6 +126,8 @@ cudl_status sim_cuStreamGetCtx(cudl_stream handle, cudl_context *context)
 {
     struct sim_stream *stream;
     CUDLI_RETURN_ON_ERROR(query(context, handle, &stream));
+    if (stream->object.context->green && sim_release >= 12050 && sim_release < 13000)
+        return CUDL_ERROR_NOT_SUPPORTED;
     *context = stream->object.context->object.handle;
     return CUDL_SUCCESS;
 }

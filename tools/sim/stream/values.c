@@ -64,13 +64,14 @@ cudl_status sim_value_run(const struct cudli_memory_op *operation)
 static cudl_status check(const struct cudli_memory_op *operation, cudl_device device, bool first)
 {
     int kind = operation->operation;
+    CUDLI_RETURN_ON_ERROR(sim_check_enumerator(CUDLI_KIND_STREAM_OPERATION, kind,
+                                               CUDL_STREAM_MEM_OP_WAIT_VALUE_32,
+                                               CUDL_STREAM_MEM_OP_WRITE_VALUE_64));
     if (kind == CUDL_STREAM_MEM_OP_BARRIER)
         return first ? CUDL_ERROR_INVALID_VALUE : CUDL_SUCCESS;
     if (kind == CUDL_STREAM_MEM_OP_FLUSH_REMOTE_WRITES ||
         kind == CUDL_STREAM_MEM_OP_ATOMIC_REDUCTION)
         return CUDL_ERROR_NOT_SUPPORTED;
-    if (kind < CUDL_STREAM_MEM_OP_WAIT_VALUE_32 || kind > CUDL_STREAM_MEM_OP_WRITE_VALUE_64)
-        return CUDL_ERROR_INVALID_VALUE;
     if (width(operation) == 8 &&
         !sim_attribute(device, first ? CUDL_DEVICE_ATTRIBUTE_CAN_USE_64_BIT_STREAM_MEM_OPS_V1
                                      : CUDL_DEVICE_ATTRIBUTE_CAN_USE_64_BIT_STREAM_MEM_OPS))
@@ -93,25 +94,41 @@ static bool is_first_version(void)
     return !strstr(sim_thread.row->symbol, "_v2");
 }
 
-static cudl_status submit(cudl_stream handle, unsigned count, const struct cudli_memory_op *list,
+static cudl_status prepare(const struct cudli_operations_node *batch, cudl_device device,
+                           bool first, struct sim_work *work)
+{
+    if (batch->flags || batch->count > 256 || (batch->count && !batch->list))
+        return CUDL_ERROR_INVALID_VALUE;
+    for (unsigned i = 0; i < batch->count; i++)
+        CUDLI_RETURN_ON_ERROR(check(&batch->list[i], device, first));
+    *work = (struct sim_work){.type = CUDL_GRAPH_NODE_TYPE_BATCH_MEM_OP,
+                              .data_bytes = batch->count * sizeof *batch->list};
+    work->data = batch->count ? sim_duplicate(batch->list, work->data_bytes) : NULL;
+    return work->data || !batch->count ? CUDL_SUCCESS : CUDL_ERROR_OUT_OF_MEMORY;
+}
+
+cudl_status sim_values_prepare(const struct cudli_operations_node *batch, struct sim_work *work)
+{
+    struct sim_context *context;
+    if (!batch || !batch->count)
+        return CUDL_ERROR_INVALID_VALUE;
+    CUDLI_RETURN_ON_ERROR(sim_context_get(batch->context, &context));
+    return prepare(batch, context->device, false, work);
+}
+
+static cudl_status submit(cudl_stream handle, unsigned count, struct cudli_memory_op *list,
                           unsigned flags)
 {
     struct sim_stream *stream;
+    struct sim_work work;
     CUDLI_RETURN_ON_ERROR(sim_stream_get(handle, &stream));
     bool first = is_first_version();
     cudl_device device = stream->object.context->device;
     if (first && !sim_attribute(device, CUDL_DEVICE_ATTRIBUTE_CAN_USE_STREAM_MEM_OPS_V1))
         return CUDL_ERROR_NOT_SUPPORTED;
-    if (flags || count > 256 || (count && !list))
-        return CUDL_ERROR_INVALID_VALUE;
-    for (unsigned i = 0; i < count; i++)
-        CUDLI_RETURN_ON_ERROR(check(&list[i], device, first));
-    if (!count)
-        return CUDL_SUCCESS;
-    struct sim_work work = {.type = CUDL_GRAPH_NODE_TYPE_BATCH_MEM_OP,
-                            .data_bytes = count * sizeof *list};
-    work.data = sim_duplicate(list, work.data_bytes);
-    return work.data ? sim_submit(stream, &work) : CUDL_ERROR_OUT_OF_MEMORY;
+    CUDLI_RETURN_ON_ERROR(
+        prepare(&(struct cudli_operations_node){NULL, count, list, flags}, device, first, &work));
+    return count ? sim_submit(stream, &work) : CUDL_SUCCESS;
 }
 
 static cudl_status submit_one(cudl_stream stream, int kind, cudl_device_ptr address, uint64_t value,

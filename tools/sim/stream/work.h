@@ -78,10 +78,19 @@ struct sim_frontier {
     size_t count;
 };
 
+/* The attributes of a stream or a kernel node that the simulator only remembers. */
 struct sim_hints {
     uint64_t window[4];
-    int synchronization;
     int priority;
+    unsigned char domain_map[2];
+    int domain;
+    int nvlink_scheduling;
+    int synchronization; /* only a stream has this */
+    int cluster_policy;  /* only a kernel node has this and the rest */
+    cudl_dim3 preferred_cluster;
+    int carveout;
+    int cluster_mode;
+    int shared_mode;
 };
 
 struct sim_stream {
@@ -146,6 +155,8 @@ void sim_signal_release(struct sim_signal *signal);
 /* values.c */
 /* False while a wait's condition does not hold. */
 bool sim_value_ready(const struct cudli_memory_op *operation);
+/* Checks the operations of a graph node, and makes the work for them. */
+cudl_status sim_values_prepare(const struct cudli_operations_node *batch, struct sim_work *work);
 cudl_status sim_value_run(const struct cudli_memory_op *operation);
 
 /* copies.c */
