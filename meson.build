@@ -40,6 +40,8 @@ cli_sources = []
 cli_commands = []
 
 subdir('loader/registry')
+subdir('loader/registry/headers')
+subdir('loader/abi')
 subdir('include/cudl')
 subdir('loader/base')
 subdir('loader/arch')

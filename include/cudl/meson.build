@@ -2,6 +2,7 @@ table_type_h = custom_target(
   output: 'table_type.h',
   command: [generate, 'table', driver_registry, '@OUTPUT@'],
   depend_files: generator_files,
+  depends: abi_sources, # so that whatever waits for this header also waits for the private ones
   install: standalone,
   install_dir: get_option('includedir') / 'cudl',
 )

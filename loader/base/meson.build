@@ -4,4 +4,5 @@ base_sources = files(
   'text.c', system_dir / 'utf16.c',
 )
 base_sources += windows ? files('windows/system.c') : []
+base_sources += abi_sources[0]
 cudl_sources += base_sources

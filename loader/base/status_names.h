@@ -7,6 +7,9 @@
 const char *cudli_status_name(cudl_status status);
 const char *cudli_status_description(cudl_status status);
 
+/* Generated. Returns the name of a driver's code, then a NUL and its meaning; or NULL. */
+const char *cudli_driver_result_text(int code);
+
 /* Returns the name or the description of a code that is not on the list, or NULL. */
 typedef const char *cudli_status_fallback(cudl_status status, bool description);
 

@@ -2,9 +2,9 @@
 #ifndef CUDLI_RUNTIME_CALL_H
 #define CUDLI_RUNTIME_CALL_H
 
+#include "abi/runtime.h"
 #include "base/error.h"
 #include "cudart_table.h"
-#include "runtime/abi.h"
 
 #include <cudl/runtime.h>
 

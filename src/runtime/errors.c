@@ -9,17 +9,17 @@
 static cudl_status nearest_status(int code)
 {
     switch (code) {
-    case CUDLI_RUNTIME_INVALID_CONFIGURATION:
-    case CUDLI_RUNTIME_INVALID_PITCH:
-    case CUDLI_RUNTIME_INVALID_HOST_POINTER:
-    case CUDLI_RUNTIME_INVALID_DEVICE_POINTER:
-    case CUDLI_RUNTIME_INVALID_DIRECTION:
+    case CUDLI_cudaErrorInvalidConfiguration:
+    case CUDLI_cudaErrorInvalidPitchValue:
+    case CUDLI_cudaErrorInvalidHostPointer:
+    case CUDLI_cudaErrorInvalidDevicePointer:
+    case CUDLI_cudaErrorInvalidMemcpyDirection:
         return CUDL_ERROR_INVALID_VALUE;
-    case CUDLI_RUNTIME_INVALID_SYMBOL:
+    case CUDLI_cudaErrorInvalidSymbol:
         return CUDL_ERROR_NOT_FOUND;
-    case CUDLI_RUNTIME_INCOMPATIBLE_CONTEXT:
+    case CUDLI_cudaErrorIncompatibleDriverContext:
         return CUDL_ERROR_INVALID_CONTEXT;
-    case CUDLI_RUNTIME_INVALID_DEVICE_FUNCTION:
+    case CUDLI_cudaErrorInvalidDeviceFunction:
         return CUDL_ERROR_INVALID_HANDLE;
     default:
         return strcmp(cudl_status_name(code), "unknown") != 0 ? code : CUDL_ERROR_UNKNOWN;
@@ -46,7 +46,7 @@ cudl_status cudli_runtime_fail(const cudl_runtime *runtime, int code, const char
     cudli_set_error("%s: %s failed with %s (%d): %s.", caller, symbol,
                     cudl_runtime_error_name(runtime, code), code,
                     cudl_runtime_error_description(runtime, code));
-    if (code == CUDLI_RUNTIME_INSUFFICIENT_DRIVER)
+    if (code == CUDLI_cudaErrorInsufficientDriver)
         return explain_driver(runtime);
     return nearest_status(code);
 }

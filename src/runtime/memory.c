@@ -118,7 +118,7 @@ cudl_status cudl_runtime_memory_copy(const cudl_runtime *runtime, void *to, cons
 {
     CUDLI_RETURN_ON_ERROR(check_ends(__func__, to, from, !bytes));
     cudl_status status =
-        CUDLI_RUNTIME_CALL(runtime, Memcpy, (to, from, bytes, CUDLI_RUNTIME_COPY_BY_ADDRESS));
+        CUDLI_RUNTIME_CALL(runtime, Memcpy, (to, from, bytes, CUDLI_cudaMemcpyDefault));
     return about_bytes(status, bytes);
 }
 
@@ -126,8 +126,8 @@ cudl_status cudl_runtime_memory_copy_async(const cudl_runtime *runtime, void *to
                                            size_t bytes, cudl_stream stream)
 {
     CUDLI_RETURN_ON_ERROR(check_ends(__func__, to, from, !bytes));
-    cudl_status status = CUDLI_RUNTIME_CALL(
-        runtime, MemcpyAsync, (to, from, bytes, CUDLI_RUNTIME_COPY_BY_ADDRESS, stream));
+    cudl_status status = CUDLI_RUNTIME_CALL(runtime, MemcpyAsync,
+                                            (to, from, bytes, CUDLI_cudaMemcpyDefault, stream));
     return about_bytes(status, bytes);
 }
 
@@ -138,7 +138,7 @@ cudl_status cudl_runtime_memory_copy_rows(const cudl_runtime *runtime, void *to,
     CUDLI_RETURN_ON_ERROR(check_ends(__func__, to, from, !width_bytes || !height));
     cudl_status status = CUDLI_RUNTIME_CALL(
         runtime, Memcpy2D,
-        (to, to_pitch, from, from_pitch, width_bytes, height, CUDLI_RUNTIME_COPY_BY_ADDRESS));
+        (to, to_pitch, from, from_pitch, width_bytes, height, CUDLI_cudaMemcpyDefault));
     return about_rows(status, width_bytes, height);
 }
 
@@ -148,9 +148,9 @@ cudl_status cudl_runtime_memory_copy_rows_async(const cudl_runtime *runtime, voi
                                                 size_t height, cudl_stream stream)
 {
     CUDLI_RETURN_ON_ERROR(check_ends(__func__, to, from, !width_bytes || !height));
-    cudl_status status = CUDLI_RUNTIME_CALL(runtime, Memcpy2DAsync,
-                                            (to, to_pitch, from, from_pitch, width_bytes, height,
-                                             CUDLI_RUNTIME_COPY_BY_ADDRESS, stream));
+    cudl_status status = CUDLI_RUNTIME_CALL(
+        runtime, Memcpy2DAsync,
+        (to, to_pitch, from, from_pitch, width_bytes, height, CUDLI_cudaMemcpyDefault, stream));
     return about_rows(status, width_bytes, height);
 }
 

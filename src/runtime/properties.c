@@ -6,11 +6,85 @@
 #include <limits.h>
 #include <string.h>
 
-#define FIELD(own, theirs, size, offset, offset_in_13) \
-    {offsetof(cudl_device_properties, own),            \
-     sizeof((cudl_device_properties){0}.own),          \
-     size,                                             \
-     {offset, offset_in_13}},
+/* Room for the cudaDeviceProp of any release. That of libcudart 11 is the start of 12's. */
+union cudli_runtime_device {
+    unsigned char bytes[CUDLI_PROP_12_SIZE];
+    size_t alignment;
+};
+
+_Static_assert(CUDLI_PROP_13_SIZE <= CUDLI_PROP_12_SIZE, "12's cudaDeviceProp is the largest");
+
+/* The fields that every cudaDeviceProp has, by cudl's name and NVIDIA's. */
+#define DEVICE_FIELDS(X)                                            \
+    X(name, name)                                                   \
+    X(uuid, uuid)                                                   \
+    X(total_memory, totalGlobalMem)                                 \
+    X(constant_memory, totalConstMem)                               \
+    X(shared_memory_per_block, sharedMemPerBlock)                   \
+    X(shared_memory_per_block_optin, sharedMemPerBlockOptin)        \
+    X(shared_memory_per_multiprocessor, sharedMemPerMultiprocessor) \
+    X(reserved_shared_memory_per_block, reservedSharedMemPerBlock)  \
+    X(l2_cache_size, l2CacheSize)                                   \
+    X(max_persisting_l2_cache_size, persistingL2CacheMaxSize)       \
+    X(max_pitch, memPitch)                                          \
+    X(texture_alignment, textureAlignment)                          \
+    X(texture_pitch_alignment, texturePitchAlignment)               \
+    X(surface_alignment, surfaceAlignment)                          \
+    X(major, major)                                                 \
+    X(minor, minor)                                                 \
+    X(multiprocessor_count, multiProcessorCount)                    \
+    X(warp_size, warpSize)                                          \
+    X(max_threads_per_block, maxThreadsPerBlock)                    \
+    X(max_threads_per_multiprocessor, maxThreadsPerMultiProcessor)  \
+    X(max_blocks_per_multiprocessor, maxBlocksPerMultiProcessor)    \
+    X(registers_per_block, regsPerBlock)                            \
+    X(registers_per_multiprocessor, regsPerMultiprocessor)          \
+    X(max_block, maxThreadsDim)                                     \
+    X(max_grid, maxGridSize)                                        \
+    X(max_texture_1d, maxTexture1D)                                 \
+    X(max_texture_2d, maxTexture2D)                                 \
+    X(max_texture_3d, maxTexture3D)                                 \
+    X(memory_bus_width, memoryBusWidth)                             \
+    X(async_engine_count, asyncEngineCount)                         \
+    X(pci_domain, pciDomainID)                                      \
+    X(pci_bus, pciBusID)                                            \
+    X(pci_device, pciDeviceID)                                      \
+    X(multi_gpu_board, isMultiGpuBoard)                             \
+    X(multi_gpu_board_group, multiGpuBoardGroupID)                  \
+    X(integrated, integrated)                                       \
+    X(ecc_enabled, ECCEnabled)                                      \
+    X(tcc_driver, tccDriver)                                        \
+    X(concurrent_kernels, concurrentKernels)                        \
+    X(compute_preemption, computePreemptionSupported)               \
+    X(stream_priorities, streamPrioritiesSupported)                 \
+    X(global_l1_cache, globalL1CacheSupported)                      \
+    X(local_l1_cache, localL1CacheSupported)                        \
+    X(unified_addressing, unifiedAddressing)                        \
+    X(can_map_host_memory, canMapHostMemory)                        \
+    X(managed_memory, managedMemory)                                \
+    X(concurrent_managed_access, concurrentManagedAccess)           \
+    X(pageable_memory_access, pageableMemoryAccess)                 \
+    X(host_native_atomics, hostNativeAtomicSupported)               \
+    X(cooperative_launch, cooperativeLaunch)
+
+/* The fields that some cudaDeviceProp lacks, each with its CUDL_DEVICE_ATTRIBUTE_ and NVIDIA's. */
+#define DEVICE_ATTRIBUTES(X)                                                 \
+    X(clock_khz, CLOCK_RATE, cudaDevAttrClockRate)                           \
+    X(memory_clock_khz, MEMORY_CLOCK_RATE, cudaDevAttrMemoryClockRate)       \
+    X(single_to_double_ratio, SINGLE_TO_DOUBLE_PRECISION_PERF_RATIO,         \
+      cudaDevAttrSingleToDoublePrecisionPerfRatio)                           \
+    X(compute_mode, COMPUTE_MODE, cudaDevAttrComputeMode)                    \
+    X(kernel_timeout, KERNEL_EXEC_TIMEOUT, cudaDevAttrKernelExecTimeout)     \
+    X(cluster_launch, CLUSTER_LAUNCH, cudaDevAttrClusterLaunch)              \
+    X(memory_pools, MEMORY_POOLS_SUPPORTED, cudaDevAttrMemoryPoolsSupported) \
+    X(virtual_memory, VIRTUAL_MEMORY_MANAGEMENT_SUPPORTED,                   \
+      CU_DEVICE_ATTRIBUTE_VIRTUAL_MEMORY_MANAGEMENT_SUPPORTED)
+
+#define FIELD(own, theirs)                    \
+    {offsetof(cudl_device_properties, own),   \
+     sizeof((cudl_device_properties){0}.own), \
+     CUDLI_PROP_13_SIZE_##theirs,             \
+     {CUDLI_PROP_12_OFFSET_##theirs, CUDLI_PROP_13_OFFSET_##theirs}},
 #define ATTRIBUTE(own, attribute, theirs) \
     {offsetof(cudl_device_properties, own), CUDL_DEVICE_ATTRIBUTE_##attribute},
 
@@ -20,12 +94,12 @@ static const struct field {
     uint16_t own_size;
     uint16_t size;
     uint16_t offsets[2];
-} fields[] = {CUDLI_RUNTIME_DEVICE_FIELDS(FIELD)};
+} fields[] = {DEVICE_FIELDS(FIELD)};
 
 static const struct {
     uint16_t own_offset;
     uint16_t attribute;
-} attributes[] = {CUDLI_RUNTIME_DEVICE_ATTRIBUTES(ATTRIBUTE)};
+} attributes[] = {DEVICE_ATTRIBUTES(ATTRIBUTE)};
 
 static const struct field *const fields_end = fields + sizeof fields / sizeof *fields;
 

@@ -9,17 +9,11 @@ import unittest
 import harness
 
 sys.path.insert(0, str(harness.SOURCE / "loader" / "registry" / "generator"))
+import headers  # noqa: E402
 import model  # noqa: E402
 
-TOOLKITS = {"wheels/11.8": 11080, "wheels/12": 12090, "wheels/13": 13000}
+TOOLKITS = {"wheels/11.8": 11080, "wheels/12": 12090, "wheels/13": 13050}
 LIBRARIES = {"nvrtc": "nvrtc", "nvvm": "nvvm", "nvjitlink": "nvJitLink"}
-WORDS = [
-    (r"nvrtcProgram|nvvmProgram|nvJitLinkHandle", "void*"),
-    (r"nvrtcResult|nvvmResult|nvJitLinkResult|nvJitLinkInputType", "int"),
-    (r"uint32_t", "uint"),
-    (r"size_t", "size"),
-    (r"\* ?const\b", "*"),
-]
 
 
 def compile_c(header, text, *options):
@@ -28,18 +22,15 @@ def compile_c(header, text, *options):
     return harness.run(*compiler, *options, "-x", "c", "-", input=source, check=True).stdout
 
 
-def declared(header):
-    """Each function's signature, in the registry's vocabulary."""
-    text = " ".join(compile_c(header, "", "-E", "-P").split())
-    pattern = r"(const char ?\*|\w+Result) ?(nv\w+) ?\(([^()]*)\)"
-    found = {}
-    for result, name, parameters in re.findall(pattern, text):
-        types = [re.sub(r"\w+ ?$", "", each) for each in parameters.split(",")]
-        signature = f"{result}({','.join(types)})"
-        for old, new in WORDS:
-            signature = re.sub(old, new, signature)
-        found[name] = re.sub(r" ?([*,()]) ?", r"\1", signature)
-    return found
+def plain(symbol):
+    """nvJitLink exports each call under names that hold a release, too."""
+    return re.sub(r"^__|_\d+_\d+$", "", symbol)
+
+
+def declared(registry, header):
+    """Each function's prototype."""
+    release = headers.Release(headers.LIBRARIES[registry], [header.parent])
+    return {plain(entry.symbol): entry.prototype for entry in release.entries}
 
 
 def each_library():
@@ -54,7 +45,7 @@ class Conformance(unittest.TestCase):
     def test_every_row_is_declared_and_exported_in_its_versions_and_no_later(self):
         checked = set()
         for version, registry, header, root in each_library():
-            signatures = declared(header)
+            signatures = declared(registry, header)
             library = next(root.rglob(f"lib{header.stem}.so*"))
             exports = harness.run("nm", "-D", "--defined-only", library, check=True).stdout
             for row in model.read(harness.SOURCE / "loader" / "registry" / f"{registry}.tsv"):
@@ -63,14 +54,16 @@ class Conformance(unittest.TestCase):
                     holds = row.since <= version and version // 1000 <= (row.last_major or 99)
                     self.assertEqual(exported, holds)
                     if holds:
-                        plain = row.symbol.removeprefix("__").removesuffix("_12_0")
-                        self.assertEqual(str(row.signature).replace(", ", ","), signatures[plain])
+                        self.assertEqual(row.prototype, signatures[plain(row.symbol)])
                         checked.add(row.symbol)
         self.assertGreater(len(checked), 50)
 
     def test_every_constant_has_nvidias_value(self):
-        own = harness.SOURCE / "src" / "compile" / "backends" / "abi.h"
-        names = re.findall(r"CUDLI_(\w+) =", own.read_text())
+        own = harness.BUILD / "loader" / "abi" / "compilers.h"
+        sources = (path.read_text() for path in (harness.SOURCE / "src").rglob("*.c"))
+        names = re.findall(r"CUDLI_((?:NVRTC|NVVM|NVJITLINK)_\w+)", "".join(sources))
+        names = [name for name in names if f"CUDLI_{name} =" in own.read_text()]
+        self.assertGreater(len(names), 5)
         checked = set()
         for _, registry, header, _ in each_library():
             mine = [name for name in names if name.startswith(f"{registry.upper()}_")]

@@ -13,8 +13,8 @@ import toolkits
 
 HEADERS = [
     *sorted((harness.SOURCE / "include" / "cudl").glob("*.h")),
-    *sorted((harness.SOURCE / "loader" / "abi").glob("*.h")),
-    *sorted((harness.SOURCE / "tools" / "sim").glob("abi*.h")),
+    harness.BUILD / "loader" / "abi" / "constants.h",
+    harness.BUILD / "loader" / "abi" / "structs.h",
 ]
 COMMENT = r"/\*((?:(?!\*/).)*)\*/"
 
@@ -61,8 +61,10 @@ def struct_claims(text):
             yield f"sizeof({own}) == sizeof({theirs})" + ("" if grew else aligned)
             fields = r"^\s*(.*?)(\w+)(?:\[\w+\])*;\s*/\* ([\w.\[\]]+)[^*]*\*/"
             for kind, field, member in re.findall(fields, body, re.M):
-                nested = re.match(r"(struct \w+|cudl_dim3) $", kind)
-                yield same_place(own, field, theirs, member, sized=not nested)
+                nested = re.match(r"(struct \w+|cudl_dim3) $", kind) or field == "sm_counts"
+                # Older releases reserve more, since they use less.
+                if field != "reserved":
+                    yield same_place(own, field, theirs, member, sized=not nested)
 
 
 def copy_claims():
@@ -77,6 +79,14 @@ def copy_claims():
 def all_claims():
     headers = "".join((include / "cuda.h").read_text() for _, include in toolkits.each())
     names = set(re.findall(r"\bCU(?:DA)?_\w+", headers))
+    # The generated constants include counters that move with each release, which no code uses.
+    sources = (
+        p for top in ("loader", "src", "tools") for p in (harness.SOURCE / top).rglob("*.[ch]")
+    )
+    used = set(
+        re.findall(r"\bCUDL_(\w+)", "".join(p.read_text() for p in (*sources, *HEADERS[:-2])))
+    )
+    names = {name for name in names if name.partition("_")[2] in used}
     claims = [*copy_claims(), "CUDL_STREAM_LEGACY == CU_STREAM_LEGACY"]
     claims.append("CUDL_STREAM_PER_THREAD == CU_STREAM_PER_THREAD")
     for header in HEADERS:

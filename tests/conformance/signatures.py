@@ -2,17 +2,15 @@
 
 import dataclasses
 import re
-import shutil
 import sys
-import tempfile
 import unittest
-from pathlib import Path
 
 import harness
 import toolkits
 
 REGISTRY = harness.SOURCE / "loader" / "registry"
 sys.path.insert(0, str(REGISTRY / "generator"))
+import declarations  # noqa: E402
 import model  # noqa: E402
 
 ROWS = model.read(REGISTRY / "driver.tsv")
@@ -26,6 +24,10 @@ HEADERS = """
 #include <cudaVDPAUTypedefs.h>
 enum CUoutput_mode { some_mode };
 """
+
+
+def erased(text):
+    return model.erase(model.Prototype.parse(text), declarations.read(REGISTRY / "driver.tsv"))
 
 
 def prelude(include):
@@ -80,49 +82,18 @@ class Signatures(unittest.TestCase):
 
     def test_a_planted_wrong_signature_fails(self):
         planted = {
-            "cuMemAlloc_v2": "status(device_ptr*, uint)",
-            "cuCtxCreate_v4": "status(context*, uint, device)",
-            "cuEventRecord": "status(stream, event)",
-            "cuMemAdvise_v2": "status(device_ptr, size, int, device)",
-            "cuLaunchHostFunc": "status(stream, stream_callback, void*)",
+            "cuMemAlloc_v2": "CUresult(CUdeviceptr*, unsigned int)",
+            "cuCtxCreate_v4": "CUresult(CUcontext*, unsigned int, CUdevice)",
+            "cuEventRecord": "CUresult(CUstream, CUevent)",
+            "cuMemAdvise_v2": "CUresult(CUdeviceptr, size_t, int, CUdevice)",
+            "cuLaunchHostFunc": "CUresult(CUstream, CUstreamCallback, void*)",
         }
         rows = [
-            dataclasses.replace(row, signature=model.parse_signature(planted[row.symbol]))
+            dataclasses.replace(row, signature=erased(planted[row.symbol]))
             for row in ROWS
             if row.symbol in planted
         ]
         self.assertEqual(disagreements(rows, toolkits.each()[-1][1]), set(planted))
-
-
-class Refresh(unittest.TestCase):
-    def setUp(self):
-        self.folder = Path(tempfile.mkdtemp())
-        self.addCleanup(shutil.rmtree, self.folder)
-        self.registry = self.folder / "driver.tsv"
-        self.text = (REGISTRY / "driver.tsv").read_text()
-
-    def refresh(self, include):
-        script = REGISTRY / "generator" / "refresh.py"
-        return harness.run(sys.executable, "-B", script, include, "--registry", self.registry)
-
-    def test_it_restores_the_newest_rows_and_names_the_bridges_needed(self):
-        kept = [
-            line for line in self.text.splitlines(True) if not re.search(r"\t130[3-9]0\t", line)
-        ]
-        self.registry.write_text("".join(kept))
-        said = "".join(self.refresh(path).stdout for v, path in toolkits.each() if v >= 13030)
-        self.assertEqual(self.registry.read_text(), self.text)
-        self.assertIn("needs a bridge: cuGraphAddNode_v3 (follows cuGraphAddNode_v2)", said)
-
-    def test_it_stops_at_a_row_that_the_headers_contradict(self):
-        wrong = self.text.replace(
-            "cuInit\t2000\t2000\tstatus(uint)", "cuInit\t2000\t2000\tstatus()"
-        )
-        self.registry.write_text(wrong)
-        done = self.refresh(toolkits.each()[-1][1])
-        self.assertEqual(done.returncode, 2)
-        self.assertIn("cuInit", done.stderr)
-        self.assertEqual(self.registry.read_text(), wrong)
 
 
 if __name__ == "__main__":

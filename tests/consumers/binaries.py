@@ -62,7 +62,8 @@ class Binaries(unittest.TestCase):
         product = re.findall(r"^(?:src|loader|tools)/.*(?:\n +.*)+", used, re.MULTILINE)
         self.assertGreater(len(product), 100)
         theirs = r"\S*/(?:cuda(?!rt_table)\w*|nvrtc|nvvm|nvJitLink)\.h\b"
-        self.assertEqual(re.findall(theirs, "\n".join(product)), [])
+        # cudl's own headers of those names are in the build folder, which relative paths lead to.
+        self.assertEqual(re.findall(rf"\s/{theirs}", "\n".join(product)), [])
 
 
 if __name__ == "__main__":

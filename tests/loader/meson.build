@@ -1,3 +1,4 @@
+linked_driver = sim_libraries['12.4'][driver_file_name]
 fakes = {}
 foreach kind : ['driver', 'stub', 'other']
   fakes += {kind: shared_module('fake_' + kind, 'fake_driver.c',
@@ -15,8 +16,8 @@ plugins = windows ? [] : [
   shared_module('plugin_linked', 'plugin.c',
     name_prefix: '',
     c_args: '-DPLUGIN_LINKS_DRIVER',
-    link_args: sim_driver_paths['12.4'],
-    link_depends: sim_drivers['12.4'],
+    link_args: linked_driver.full_path(),
+    link_depends: linked_driver,
     dependencies: system_deps,
   ),
 ]

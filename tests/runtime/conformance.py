@@ -13,7 +13,9 @@ import model  # noqa: E402
 import toolkits  # noqa: E402
 
 ROWS = model.read(REGISTRY / "cudart.tsv")
-ABI = (harness.SOURCE / "src" / "runtime" / "abi.h").read_text().replace("\\\n", " ")
+ABI = (harness.BUILD / "loader" / "abi" / "runtime.h").read_text()
+PROPERTIES = (harness.SOURCE / "src" / "runtime" / "properties.c").read_text().replace("\\\n", " ")
+USED = "".join(path.read_text() for path in (harness.SOURCE / "src" / "runtime").glob("*.c"))
 WHEELS = {11: "wheels/11.8", 12: "wheels/12", 13: "wheels/13"}
 
 # The driver's constants that the runtime calls pass on as they are.
@@ -59,11 +61,11 @@ def signature_claim(row):
 
 
 def layout_claims(major):
-    yield "sizeof(cudaDeviceProp) <= sizeof(cudli_runtime_device)"
+    yield "sizeof(cudaDeviceProp) <= CUDLI_PROP_12_SIZE"
     yield "sizeof(cudaFuncAttributes) <= sizeof(cudli_runtime_function)"
-    for member, size, *offsets in re.findall(r"X\(\w+, (\w+), (\d+), (\d+), (\d+)\)", ABI):
-        yield f"offsetof(cudaDeviceProp, {member}) == {offsets[major >= 13]}"
-        yield f"sizeof(cudaDeviceProp::{member}) == {size}"
+    for member in re.findall(r"X\(\w+, +(\w+)\)", PROPERTIES):
+        yield f"offsetof(cudaDeviceProp, {member}) == CUDLI_PROP_{max(major, 12)}_OFFSET_{member}"
+        yield f"sizeof(cudaDeviceProp::{member}) == CUDLI_PROP_13_SIZE_{member}"
     fields = re.findall(r"(\w+); +/\* (\w+) \*/", ABI)
     for own, member in fields if major >= 12 else fields[:10]:
         yield f"offsetof(cudli_runtime_function, {own}) == offsetof(cudaFuncAttributes, {member})"
@@ -71,8 +73,8 @@ def layout_claims(major):
 
 
 def constant_claims(version):
-    pairs = re.findall(r"(CUDLI_\w+) = \d+, +/\* (\w+) \*/", ABI)
-    for own, theirs in re.findall(r"X\(\w+,\s+([A-Z_]+),\s+(\w+)\)", ABI):
+    pairs = re.findall(r"(CUDLI_(cuda\w+))", USED)
+    for own, theirs in re.findall(r"X\(\w+,\s+([A-Z_]+),\s+(\w+)\)", PROPERTIES):
         if version >= 11080 or own != "CLUSTER_LAUNCH":
             pairs.append((f"CUDL_DEVICE_ATTRIBUTE_{own}", theirs))
     passed_on = PASSED_ON + PASSED_ON_FROM_12 * (version >= 12000)
@@ -85,7 +87,7 @@ def constant_claims(version):
 def failures(claims, version, include):
     # The headers under crt/ come in the compiler's package.
     crt = next(harness.references(WHEELS[version // 1000]).glob("nvidia/*/include/crt")).parent
-    headers = ["cuda.h", "cuda_runtime_api.h", "cudl/runtime.h", "src/runtime/abi.h"]
+    headers = ["cuda.h", "cuda_runtime_api.h", "cudl/runtime.h", "abi/runtime.h"]
     lines = [f"#include <{header}>" for header in [*headers, "tests/conformance/agree.hpp"]]
     lines += [f'static_assert({claim}, "<{n}>");' for n, claim in enumerate(claims)]
     flags = ("-std=c++17", "-fsyntax-only", f"-I{crt}")
@@ -109,7 +111,7 @@ class Conformance(unittest.TestCase):
         claims = [*map(signature_claim, (r for r in rows_of(12) if r.since < 12000))]
         wrong = "\n".join(failures([*claims, *layout_claims(12)], *toolkits.each()[-1]))
         self.assertIn("cudaMemPrefetchAsync", wrong)
-        self.assertIn("multiProcessorCount) == 388", wrong)
+        self.assertIn("multiProcessorCount) == CUDLI_PROP_12", wrong)
 
     def test_each_real_library_exports_its_rows(self):
         for major, folder in WHEELS.items():

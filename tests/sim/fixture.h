@@ -7,7 +7,8 @@
 
 #include "support.h"
 
-#include "../../tools/sim/core/abi.h"
+#include "abi/constants.h"
+#include "abi/structs.h"
 #include "simulator.h"
 
 #include <cudl/table.h>

@@ -31,8 +31,8 @@ c_tests += {
 }
 
 sim_linked = executable('sim_linked', 'linked.c',
-  link_args: sim_driver_paths['11.0'],
-  link_depends: sim_drivers['11.0'],
+  link_args: sim_libraries['11.0'][driver_file_name].full_path(),
+  link_depends: sim_libraries['11.0'][driver_file_name],
   dependencies: system_deps,
 )
 script_tests += [

@@ -15,6 +15,7 @@ sys.path.insert(0, str(LOADER / "arch"))
 
 import emit  # noqa: E402
 import model  # noqa: E402
+import private_abi  # noqa: E402
 import values  # noqa: E402
 import write_tables  # noqa: E402
 
@@ -147,6 +148,9 @@ def _body(rows: list[model.Row], includes: Includes) -> str:
             includes.generated[f"bridges/{name}"] = text
         else:
             portable[LOADER / name] = text
+    abi = private_abi.texts(LOADER / "registry", ROOT / "include" / "cudl")
+    portable[LOADER / "results.c"] = abi.pop("results.c")
+    includes.generated.update({f"abi/{name}": text for name, text in abi.items()})
     portable[LOADER / "driver_rows.c"] = emit.driver_source(rows)
     portable[LOADER / "trace_wrappers.c"] = emit.trace_source(rows)
     portable[LOADER / "dropin.c"] = emit.dropin_source(rows)

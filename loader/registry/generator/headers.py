@@ -1,4 +1,4 @@
-"""Reads the driver's entry points out of a toolkit's headers, in the registry's vocabulary."""
+"""Reads the facts of a library out of NVIDIA's headers, with the help of the C preprocessor."""
 
 import os
 import re
@@ -8,116 +8,131 @@ from dataclasses import dataclass
 from itertools import groupby
 from pathlib import Path
 
-import model
-from model import RegistryError, Signature, Type
+from c_parser import Parser
+from declarations import Constant, RegistryError
+from model import Prototype
 
-# The runtime packages leave out cudaProfiler.h, so the profiler's typedefs are read as text.
-SOURCE = """
-#define __CUDA_API_VERSION_INTERNAL
-#include <cudaTypedefs.h>
-#include <cudaGLTypedefs.h>
-#include <cudaEGLTypedefs.h>
-#include <cudaVDPAUTypedefs.h>
-toolkit_version CUDA_VERSION;
-"""
 
-WORDS = {
-    **{c: word for word, c in model.PLAIN.items()},
-    "unsigned": "uint",
-    "uint32_t": "uint",
-    "cuuint32_t": "uint",
-    "cuuint64_t": "u64",
-    "EGLint": "int",
-    "CUresult": "status",
-    "CUdevice_v1": "device",
-    "CUdeviceptr_v2": "device_ptr",
-    "CUasyncCallback": "async_callback",
-    "CUcoredumpStatusCallback": "coredump_callback",
-    "CUgraphRecaptureCallback": "recapture_callback",
-    "CUhostFn": "host_fn",
-    "CUlogsCallback": "logs_callback",
-    "CUoccupancyB2DSize": "shared_memory_fn",
-    "CUstreamCallback": "stream_callback",
-    "CUoutput_mode": "int",
+@dataclass(frozen=True)
+class Library:
+    """How to read one library's headers."""
+
+    headers: tuple[str, ...]
+    own_files: str
+    """A pattern for the names of the headers whose declarations count."""
+    everything: tuple[str, ...] = ()
+    """The macros under which the headers also declare the older versions of each call."""
+    whole: bool = True
+    """Whether the registry lists every function, or only those that cudl calls."""
+
+
+LIBRARIES = {
+    "driver": Library(
+        ("cuda.h", *(f"cuda{part}Typedefs.h" for part in ("", "Profiler", "GL", "EGL", "VDPAU"))),
+        r"cuda\w*\.h",
+        ("__CUDA_API_VERSION_INTERNAL", "__CUDA_API_VERSION_INTERNAL_ODR"),
+    ),
+    "nvml": Library(("nvml.h",), r"nvml\.h", ("NVML_NO_UNVERSIONED_FUNC_DEFS",)),
+    "nvrtc": Library(("nvrtc.h",), r"nvrtc\.h"),
+    "nvvm": Library(("nvvm.h",), r"nvvm\.h", whole=False),
+    "nvjitlink": Library(("nvJitLink.h",), r"nvJitLink\.h", ("NVJITLINK_NO_INLINE",), whole=False),
+    "cudart": Library(("cuda_runtime_api.h",), r"(driver_types|cuda_runtime_api)\.h", whole=False),
 }
 
-BY_VALUE = {
-    "CUeglFrame_st": "egl_frame",
-    "CUipcEventHandle_st": "ipc_event_handle",
-    "CUipcMemHandle_st": "ipc_memory_handle",
-    "CUmemLocation_st": "memory_location",
-}
-
-HANDLE_OF_TAG = {tag: word for word, tag in model.HANDLES.items()}
+# The macros that guard a header or a type are part of the header's frame, not constants.
+NOT_CONSTANTS = re.compile(r"_\w*|\w+_H|CU_UUID_HAS_BEEN_DEFINED")
 
 
 @dataclass(frozen=True)
 class Entry:
-    """An entry point as a toolkit declares it."""
+    """An entry point as a release declares it. Only the driver's have a `lookup` version."""
 
     symbol: str
     base: str
     lookup: int
-    signature: Signature
+    prototype: Prototype
 
 
-class Toolkit:
-    """The declarations in one toolkit's include folder."""
+class Release:
+    """The declarations of one release of a library, whose headers are in `folders`."""
 
-    def __init__(self, include: Path) -> None:
-        compiler = shlex.split(os.environ.get("CC", "cc"))
-        command = [*compiler, "-E", "-P", "-I", str(include), "-x", "c", "-"]
-        done = subprocess.run(command, input=SOURCE, capture_output=True, text=True, check=False)
+    def __init__(self, library: Library, folders: list[Path]) -> None:
+        self._library, self._folders = library, folders
+        parser = Parser()
+        for header, text in self._own_parts(*library.everything):
+            parser.add(re.sub(r"^#.*", "", text, flags=re.MULTILINE), header)
+        self.declarations = parser.found
+        types = self.declarations.types
+        pointers = {name: types.pop(name).definition for name in [*types] if name[:4] == "PFN_"}
+        self.entries = _driver_entries(pointers) or [
+            Entry(name, name, 0, prototype) for name, prototype in sorted(parser.functions.items())
+        ]
+        self.declarations.constants += self._macros({entry.symbol for entry in self.entries})
+
+    def _preprocess(self, text: str, *flags: str) -> str:
+        source = "".join(f"#include <{header}>\n" for header in self._library.headers) + text
+        command = [*shlex.split(os.environ.get("CC", "cc")), "-E", "-std=c11", *flags]
+        command += [*(f"-I{folder}" for folder in self._folders), "-x", "c", "-"]
+        done = subprocess.run(command, input=source, capture_output=True, text=True, check=False)
         if done.returncode:
-            raise RegistryError(f"cannot read the headers in {include}:\n{done.stderr}")
-        profiler = (include / "cudaProfilerTypedefs.h").read_text(encoding="utf-8")
-        self._text = " ".join((done.stdout + profiler.replace("CUDAAPI", "")).split())
-        self.version = int(re.findall(r"toolkit_version (\d+)", self._text)[0])
-        flat, replaced = self._text, 1
-        while replaced:
-            flat, replaced = re.subn(r"(?<!\"C\" )\{[^{}]*\}", "", flat)
-        aliases = re.findall(r"typedef ([\w *]+?) ?\b(\w+) ?;", flat)
-        self._aliases = {name: meaning.strip() for meaning, name in aliases}
+            raise RegistryError(f"cannot read the headers in {self._folders[0]}:\n{done.stderr}")
+        return done.stdout
 
-    def _type(self, text: str) -> Type:
-        const = "const" in re.findall(r"\w+", text)
-        depth = text.count("*")
-        name = " ".join(w for w in re.findall(r"\w+", text) if w != "const")
-        if name == "VdpGetProcAddress":
-            return Type("vdpau_lookup_fn")
-        while name not in WORDS and name in self._aliases:
-            meaning = self._aliases[name]
-            name = meaning.replace("*", "").strip()
-            if "*" in meaning and (handle := HANDLE_OF_TAG.get(name.removeprefix("struct "))):
-                return Type(handle, depth, const and depth > 0)
-            if "*" in meaning and name != "void":
-                raise RegistryError(f"the handle '{text}' ({name}) needs a vocabulary word")
-            depth += meaning.count("*")
-        if name in WORDS and not (depth and name == "CUresult"):
-            return Type(WORDS[name], depth, const and depth > 0)
-        if depth:
-            return Type("void", 1, const and depth == 1)
-        if name.startswith("enum"):
-            return Type("int")
-        if word := BY_VALUE.get(name.removeprefix("struct ")):
-            return Type(word)
-        raise RegistryError(f"'{text}' is passed by value and needs a vocabulary word")
+    def _own_parts(self, *macros: str) -> list[tuple[str, str]]:
+        """The preprocessed text of the library's own headers, with their macros, in order."""
+        text = self._preprocess("", "-dD", *(f"-D{macro}" for macro in macros))
+        _, *cut = re.split(r'^# \d+ "(.*)".*\n', text, flags=re.MULTILINE)
+        parts = [(Path(name).name, part) for name, part in zip(cut[::2], cut[1::2])]
+        own = (part for part in parts if re.fullmatch(self._library.own_files, part[0]))
+        runs = groupby(own, key=lambda part: part[0])
+        return [(header, "".join(text for _, text in run)) for header, run in runs]
 
-    def _signature(self, parameters: str) -> Signature:
-        named = [] if parameters.strip() in ("", "void") else parameters.split(",")
-        types = [self._type(re.sub(r"\w+ ?$", "", parameter)) for parameter in named]
-        return Signature(Type("status"), tuple(types))
+    def _macros(self, symbols: set[str]) -> list[Constant]:
+        """The macros that take no argument. Those that name a function are expanded in full."""
+        plain = self._defined()
+        found = []
+        renames = self._expand([*plain])
+        for name, (value, header) in plain.items():
+            if renames[name] in symbols:
+                found.append(Constant(name, "rename", renames[name], header))
+            else:
+                found.append(Constant(name, "macro", value, header))
+        per_thread = self._defined("CUDA_API_PER_THREAD_DEFAULT_STREAM")
+        for name, symbol in self._expand(
+            [*per_thread], "CUDA_API_PER_THREAD_DEFAULT_STREAM"
+        ).items():
+            if symbol in symbols and symbol != renames.get(name, name):
+                found.append(Constant(name, "per-thread", symbol, per_thread[name][1]))
+        return found
 
-    def entries(self) -> list[Entry]:
-        """Every entry point. The Nth version of a call is exported as NAME_vN."""
-        pattern = r"typedef CUresult ?\( ?\* ?PFN_(\w+?)_v(\d+)(_pt\w\w)?\) ?\(([^)]*)\)"
-        found = sorted({(b, int(v), s, p) for b, v, s, p in re.findall(pattern, self._text)})
-        entries = {}
-        for base, typedefs in groupby(found, key=lambda typedef: typedef[0]):
-            versions: set[int] = set()
-            for _, lookup, twin, parameters in typedefs:
-                if not twin:
-                    versions.add(lookup)
-                symbol = base + (f"_v{len(versions)}" if len(versions) > 1 else "") + twin
-                entries[symbol] = Entry(symbol, base, lookup, self._signature(parameters))
-        return list(entries.values())
+    def _defined(self, *macros: str) -> dict[str, tuple[str, str]]:
+        defined = {}
+        for header, text in self._own_parts(*macros):
+            for verb, name, value in re.findall(r"^#(define|undef) (\w+)(?: (.*))?$", text, re.M):
+                if verb == "define" and not NOT_CONSTANTS.fullmatch(name):
+                    defined[name] = (value.strip(), header)
+                else:
+                    defined.pop(name, None)
+        return defined
+
+    def _expand(self, names: list[str], *macros: str) -> dict[str, str]:
+        lines = "".join(f'@ "{name}" {name}\n' for name in names)
+        text = self._preprocess(lines, "-P", *(f"-D{macro}" for macro in macros))
+        return {name: value.strip() for name, value in re.findall(r'@ "(\w+)"([^@]*)', text)}
+
+
+def _driver_entries(pointers: dict[str, str]) -> list[Entry]:
+    """The driver's entry points, from its PFN_ typedefs. A call's Nth version is NAME_vN."""
+    found = []
+    for name, spelling in pointers.items():
+        if parts := re.fullmatch(r"PFN_(\w+?)_v(\d+)(_pt\w\w)?", name):
+            found.append((parts[1], int(parts[2]), parts[3] or "", spelling.replace("(*)", "", 1)))
+    entries = {}
+    for base, typedefs in groupby(sorted(found), key=lambda typedef: typedef[0]):
+        versions: set[int] = set()
+        for _, lookup, suffix, spelling in typedefs:
+            if not suffix:
+                versions.add(lookup)
+            symbol = base + (f"_v{len(versions)}" if len(versions) > 1 else "") + suffix
+            entries[symbol] = Entry(symbol, base, lookup, Prototype.parse(spelling))
+    return list(entries.values())

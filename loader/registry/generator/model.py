@@ -1,8 +1,16 @@
-"""Reads the registries, and holds the vocabulary that their signatures are written in."""
+"""Reads the registry's tables of functions, and erases their types to those of <cudl/types.h>.
+
+A row's prototype is in NVIDIA's own type names. cudl_table must compile with no cuda.h, so its
+members have signatures in a small vocabulary, in which a pointer to a struct or an enum is `void*`.
+"""
 
 import re
 from dataclasses import dataclass, replace
 from pathlib import Path
+
+import declarations
+from declarations import Declarations, declare, read_table, split_list
+from declarations import RegistryError as RegistryError  # noqa: PLC0414
 
 # Vocabulary word -> the struct tag that NVIDIA's headers give the handle.
 HANDLES = {
@@ -35,18 +43,16 @@ HANDLES = {
     "user_object": "CUuserObject_st",
 }
 
-CALLBACKS = {
-    "async_callback",
-    "coredump_callback",
-    "host_fn",
-    "logs_callback",
-    "recapture_callback",
-    "shared_memory_fn",
-    "stream_callback",
-    "vdpau_lookup_fn",
+# NVIDIA's struct tag -> the vocabulary word, for the structs that are passed by value.
+BY_VALUE = {
+    "CUeglFrame_st": "egl_frame",
+    "CUipcEventHandle_st": "ipc_event_handle",
+    "CUipcMemHandle_st": "ipc_memory_handle",
+    "CUmemLocation_st": "memory_location",
+    "cudaMemLocation": "memory_location",
+    "dim3": "dim3",
 }
-
-STRUCTS = {"dim3", "egl_frame", "ipc_event_handle", "ipc_memory_handle", "memory_location"}
+STRUCTS = set(BY_VALUE.values())
 
 PLAIN = {
     "char": "char",
@@ -57,19 +63,64 @@ PLAIN = {
     "uchar": "unsigned char",
     "uint": "unsigned int",
     "ull": "unsigned long long",
+    "ulong": "unsigned long",
     "ushort": "unsigned short",
     "void": "void",
 }
 
-NAMED = {"device", "device_ptr", "status", *HANDLES, *CALLBACKS, *STRUCTS}
+# The type names at which erasure stops, with their vocabulary words.
+WORDS = {
+    **{c: word for word, c in PLAIN.items()},
+    "uint32_t": "uint",
+    "CUresult": "status",
+    "CUdevice_v1": "device",
+    "CUdeviceptr_v2": "device_ptr",
+    "CUasyncCallback": "async_callback",
+    "CUcoredumpStatusCallback": "coredump_callback",
+    "CUgraphRecaptureCallback": "recapture_callback",
+    "CUhostFn": "host_fn",
+    "cudaHostFn_t": "host_fn",
+    "CUlogsCallback": "logs_callback",
+    "CUoccupancyB2DSize": "shared_memory_fn",
+    "CUstreamCallback": "stream_callback",
+}
+
+# The types that prototypes take from other headers: vector_types.h, EGL, OpenGL and VDPAU.
+FOREIGN = {
+    "dim3": "struct dim3",
+    "EGLint": "int",
+    **dict.fromkeys(("EGLImageKHR", "EGLStreamKHR", "EGLSyncKHR"), "void*"),
+    **dict.fromkeys(("GLenum", "GLuint"), "unsigned int"),
+    **dict.fromkeys(("VdpDevice", "VdpOutputSurface", "VdpVideoSurface"), "unsigned int"),
+}
 
 STREAM_SUFFIXES = ("_ptsz", "_ptds")
-DRIVER_COLUMNS = ["symbol", "base", "since", "lookup", "signature"]
-LIBRARY_COLUMNS = ["symbol", "member", "majors", "since", "signature"]
+DRIVER_COLUMNS = ["symbol", "base", "since", "lookup", "prototype"]
+LIBRARY_COLUMNS = ["symbol", "member", "majors", "since", "prototype"]
 
 
-class RegistryError(ValueError):
-    """A registry that cannot be used, with the reason."""
+@dataclass(frozen=True)
+class Prototype:
+    """A function type in NVIDIA's type names."""
+
+    result: str
+    parameters: tuple[str, ...]
+
+    @staticmethod
+    def parse(text: str) -> "Prototype":
+        """Reads a prototype such as `CUresult(CUcontext*, unsigned int)`."""
+        match = re.fullmatch(r"([^(]+)\((.*)\)", text.strip())
+        if not match:
+            raise RegistryError(f"'{text}' is not a prototype")
+        return Prototype(match[1], tuple(split_list("" if match[2] == "void" else match[2])))
+
+    def __str__(self) -> str:
+        return f"{self.result}({', '.join(self.parameters)})"
+
+    def declare(self, name: str, *, named: bool = True) -> str:
+        """The C declarator of a function `name`, whose parameters are a0, a1 and so on."""
+        each = [declare(p, f"a{i}" if named else "") for i, p in enumerate(self.parameters)]
+        return f"{self.result} {name}({', '.join(each) or 'void'})"
 
 
 @dataclass(frozen=True)
@@ -91,7 +142,7 @@ class Type:
 
 @dataclass(frozen=True)
 class Signature:
-    """A function type."""
+    """A function type in the vocabulary."""
 
     result: Type
     parameters: tuple[Type, ...]
@@ -119,6 +170,7 @@ class Row:
     member: str
     base: str
     since: int
+    prototype: Prototype
     signature: Signature
     lookup: int = 0
     """The version that cuGetProcAddress knows a driver symbol by."""
@@ -127,42 +179,64 @@ class Row:
 
     @property
     def per_thread(self) -> bool:
-        """Whether this is the twin whose default stream is the per-thread one."""
+        """Whether this is the variant whose default stream is the per-thread one."""
         return self.symbol.endswith(STREAM_SUFFIXES)
 
 
-def parse_type(text: str) -> Type:
-    """Reads a type such as `const graph_node*`."""
-    match = re.fullmatch(r"(const )?(\w+)(\**)", text.strip())
-    if not match or not (match[2] in PLAIN or match[2] in NAMED):
-        raise RegistryError(f"'{text}' is not in the vocabulary")
-    return Type(match[2], len(match[3]), bool(match[1]))
+def _erase_type(spelling: str, known: Declarations) -> Type:
+    if "VdpGetProcAddress" in spelling:
+        return Type("vdpau_lookup_fn")
+    const, depth = spelling.startswith("const "), spelling.count("*")
+    name = " ".join(word for word in re.findall(r"\w+", spelling) if word != "const")
+    while name not in WORDS and "(" not in spelling:
+        meaning = known.types[name].definition if name in known.types else FOREIGN.get(name)
+        if meaning is None or meaning == name:
+            break
+        spelling, name = meaning, meaning.replace("*", "")
+        if "*" in meaning and name.startswith("struct "):
+            tags = {tag: word for word, tag in HANDLES.items()}
+            handle = tags.get(name.removeprefix("struct "))
+            return Type(handle, depth, const and depth > 0) if handle else Type("void", depth + 1)
+        depth += meaning.count("*")
+    if name in WORDS and not (depth and name == "CUresult"):
+        return Type(WORDS[name], depth, const and depth > 0)
+    if "(" in spelling:
+        return Type("void", 1)
+    kind, _, tag = name.partition(" ")
+    if kind not in ("enum", "struct", "union") and name not in ("double", "long long"):
+        raise RegistryError(f"'{name}' is not among the library's types")
+    if depth:
+        return Type("void", 1, const and depth == 1)
+    if kind == "enum":
+        return Type("int")
+    if tag not in BY_VALUE:
+        raise RegistryError(f"'{name}' is passed by value and needs a vocabulary word")
+    return Type(BY_VALUE[tag])
 
 
-def parse_signature(text: str) -> Signature:
-    """Reads a signature such as `status(context*, uint)`."""
-    match = re.fullmatch(r"(.+)\((.*)\)", text.strip())
-    if not match:
-        raise RegistryError(f"'{text}' is not a signature")
-    parameters = match[2].split(",") if match[2] else []
-    return Signature(parse_type(match[1]), tuple(map(parse_type, parameters)))
+def erase(prototype: Prototype, known: Declarations) -> Signature:
+    """The signature that calls a function of this prototype and needs no header of NVIDIA's."""
+    result, *rest = (_erase_type(t, known) for t in (prototype.result, *prototype.parameters))
+    return Signature(result, tuple(rest))
 
 
-def _driver_row(slot: int, cells: list[str]) -> Row:
-    symbol, base, since, lookup, signature = cells
+def _driver_row(slot: int, cells: list[str], known: Declarations) -> Row:
+    symbol, base, since, lookup, text = cells
     if not symbol.startswith(base):
         raise RegistryError(f"{symbol} does not start with its base name")
-    member = symbol.removeprefix("cu")
-    return Row(slot, symbol, member, base, int(since), parse_signature(signature), int(lookup))
+    prototype, member = Prototype.parse(text), symbol.removeprefix("cu")
+    signature = erase(prototype, known)
+    return Row(slot, symbol, member, base, int(since), prototype, signature, int(lookup))
 
 
-def _library_row(slot: int, cells: list[str]) -> Row:
-    symbol, member, majors, since, signature = cells
+def _library_row(slot: int, cells: list[str], known: Declarations) -> Row:
+    symbol, member, majors, since, text = cells
     first, last = majors.split("-")
     if int(first) != int(since) // 1000:
         raise RegistryError(f"{symbol} dates from {since}, which is not in major {first}")
-    parsed = parse_signature(signature)
-    return Row(slot, symbol, member, symbol, int(since), parsed, last_major=int(last or 0))
+    prototype = Prototype.parse(text)
+    signature = erase(prototype, known)
+    return Row(slot, symbol, member, symbol, int(since), prototype, signature, 0, int(last or 0))
 
 
 def _mark_32_bit_calls(rows: list[Row]) -> list[Row]:
@@ -177,15 +251,15 @@ def _mark_32_bit_calls(rows: list[Row]) -> list[Row]:
 
 def read(path: Path) -> list[Row]:
     """Reads the driver's registry or another library's; the column names tell which."""
-    lines = enumerate(path.read_text(encoding="utf-8-sig").splitlines(), 1)
-    (_, columns), *body = [(n, t.split("\t")) for n, t in lines if t and not t.startswith("#")]
+    columns, body = read_table(path)
+    known = declarations.read(path)
     if columns not in (DRIVER_COLUMNS, LIBRARY_COLUMNS):
         raise RegistryError(f"{path}: unknown columns {columns}")
     parse = _driver_row if columns == DRIVER_COLUMNS else _library_row
     rows: dict[str, Row] = {}
     for number, cells in body:
         try:
-            row = parse(len(rows), cells)
+            row = parse(len(rows), cells, known)
         except ValueError as error:
             raise RegistryError(f"{path}:{number}: {error}") from error
         if rows.setdefault(row.member, row) is not row:

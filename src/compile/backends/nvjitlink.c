@@ -1,5 +1,5 @@
 /* Links with nvJitLink. */
-#include "abi.h"
+#include "abi/compilers.h"
 #include "compile/arguments.h"
 #include "compile/numerics.h"
 #include "nvjitlink_table.h"

@@ -1,5 +1,5 @@
 /* CUDA C through NVRTC. */
-#include "abi.h"
+#include "abi/compilers.h"
 #include "base/settings.h"
 #include "bom_headers.h"
 #include "compile/arguments.h"

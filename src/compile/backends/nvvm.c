@@ -1,5 +1,5 @@
 /* NVVM IR through libnvvm. */
-#include "abi.h"
+#include "abi/compilers.h"
 #include "base/sized.h"
 #include "code/detect.h"
 #include "compile/arguments.h"

@@ -1,6 +1,6 @@
 loops = {
   # The simulator lends only its soname, which the real driver answers to.
-  'lcuda': {'link_args': sim_driver_paths['12.4'], 'link_depends': sim_drivers['12.4']},
+  'lcuda': {'link_args': linked_driver.full_path(), 'link_depends': linked_driver},
   'dropin': {'dependencies': cudl_dropin_dep},
   'table': {'dependencies': cudl_dep, 'c_args': '-DTHROUGH_TABLE'},
 }

@@ -5,7 +5,8 @@
 #ifndef SIM_STATE_H
 #define SIM_STATE_H
 
-#include "abi.h"
+#include "abi/constants.h"
+#include "abi/structs.h"
 #include "base/error.h"
 #include "rows.h"
 #include "values.h"
