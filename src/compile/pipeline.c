@@ -1,5 +1,6 @@
 #include "pipeline.h"
 
+#include "base/settings.h"
 #include "code/detect.h"
 #include "compile/cache/cache.h"
 #include "compile/cache/headers.h"
@@ -81,21 +82,28 @@ static cudl_status load_or_run(struct cudli_job *job, struct cudli_pipeline pipe
     return status;
 }
 
+/* A setting that is not understood must not pass in silence, nor stop the compile. */
+static void warn_of_setting(struct cudli_job *job, const char *name, const char *value,
+                            const char *problem)
+{
+    cudli_log(CUDL_LOG_WARNING, "%s \"%s\" %s.", name, value, problem);
+    cudli_bytes_print(&job->result->log, "warning: %s \"%s\" %s.\n", name, value, problem);
+}
+
 cudl_status cudli_pipeline_run(struct cudli_job *job, struct cudli_pipeline pipeline)
 {
-    static const char bad_limit[] = "CUDL_CACHE_LIMIT is neither a size such as 512M nor \"off\", "
-                                    "so the cache keeps its default limit of 1G.";
     CUDLI_ASSERT(job->input_count > 0 && job->architecture > 0);
-    struct cudli_cache cache = {.limit = job->options.cache_limit};
     if (!pipeline.name || cudli_job_has(job, CUDL_COMPILE_NO_CACHE))
         return run_tools(job, pipeline);
+    struct cudli_cache cache = {.limit = job->options.cache_limit};
     bool limit_understood = cache.limit > 0 || cudli_cache_read_limit(&cache.limit);
-    if (cache.limit == 0 || !cudli_cache_find_folder(job->options.cache_folder, cache.folder))
-        return run_tools(job, pipeline);
-    cudl_status status = load_or_run(job, pipeline, &cache);
-    if (!limit_understood) {
-        cudli_log(CUDL_LOG_WARNING, "%s", bad_limit);
-        cudli_bytes_print(&job->result->log, "warning: %s\n", bad_limit);
-    }
+    bool on = cache.limit > 0 && cudli_cache_find_folder(job->options.cache_folder, cache.folder);
+    cudl_status status = on ? load_or_run(job, pipeline, &cache) : run_tools(job, pipeline);
+    if (!limit_understood)
+        warn_of_setting(job, "CUDL_CACHE_LIMIT", cudli_setting("CUDL_CACHE_LIMIT"),
+                        "is neither a size such as 512M nor \"off\", so the limit stays at 1G");
+    if (cache.folder[0] == '~')
+        warn_of_setting(job, "the cache's folder", cache.folder,
+                        "names no home that cudl knows, so nothing is cached. Give a full path");
     return status;
 }

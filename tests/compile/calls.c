@@ -49,16 +49,9 @@ TEST(a_mismatch_names_both_versions)
 {
     cudl_compile_options options = mock_options();
     options.driver_version = 11040;
+    options.output = CUDL_CODE_CUBIN;
     assert_refused(&options, CUDL_ERROR_VERSION_MISMATCH, "11.4");
     assert_contains(cudl_last_error(), "12.4");
-
-    options.driver_version = 12020;
-    assert_false(compile_hits("int x;", &options, "sm_80"));
-    options.output = CUDL_CODE_PTX;
-    assert_refused(&options, CUDL_ERROR_VERSION_MISMATCH, "12.2");
-    options.output = CUDL_CODE_AUTO;
-    options.arch = "sm_89"; /* which the mock lacks, though its version should have it */
-    assert_refused(&options, CUDL_ERROR_VERSION_MISMATCH, "CUDA 12.4, and a driver of CUDA 12.2");
 
     options = mock_options();
     options.output = CUDL_CODE_CUBIN;
@@ -67,6 +60,18 @@ TEST(a_mismatch_names_both_versions)
     assert_contains(cudl_last_error(), "12.8");
     options.arch = "sm_89";
     assert_refused(&options, CUDL_ERROR_VERSION_MISMATCH, "came with CUDA 11.8");
+}
+
+TEST(a_toolkit_that_is_newer_than_the_driver_makes_ptx_for_a_target_that_the_driver_knows)
+{
+    cudl_compile_options options = mock_options();
+    options.driver_version = 12020;
+    assert_false(compile_hits("int x;", &options, "=sm_80"));
+    options.driver_version = 11040;
+    assert_false(compile_hits("int x;", &options, "=compute_80"));
+    options.driver_version = 11000;
+    options.arch = "sm_90";
+    assert_false(compile_hits("int x;", &options, "=compute_80"));
 }
 
 TEST(a_missing_compiler_says_what_to_install)
@@ -222,10 +227,6 @@ TEST(ptx_needs_no_toolkit_but_must_suit_the_driver)
     assert_int_equal(info_of(compilation).kind, CUDL_CODE_PTX);
     assert_string_equal(info_of(compilation).image, ptx);
     cudl_compilation_destroy(compilation);
-    options.driver_version = 12060;
-    assert_status(cudl_compile(CUDL_CODE_AUTO, ptx, 0, &options, &compilation),
-                  CUDL_ERROR_VERSION_MISMATCH);
-    assert_contains(cudl_last_error(), "PTX of CUDA 12.8, which a driver of CUDA 12.6");
 }
 
 TEST(libdevice_before_cuda_9_is_chosen_by_family_and_highest_version)
@@ -271,6 +272,7 @@ int main(void)
     const struct CMUnitTest tests[] = {
         IN_WORKSPACE(a_known_gpu_gets_a_cubin_and_a_newer_one_the_highest_ptx),
         IN_WORKSPACE(a_mismatch_names_both_versions),
+        IN_WORKSPACE(a_toolkit_that_is_newer_than_the_driver_makes_ptx_for_a_target_that_the_driver_knows),
         IN_WORKSPACE(a_missing_compiler_says_what_to_install),
         IN_WORKSPACE(a_failure_keeps_its_whole_log_and_is_not_cached),
         IN_WORKSPACE(warnings_and_names_survive_the_cache),

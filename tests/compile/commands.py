@@ -87,6 +87,19 @@ class Compile(Workspace):
         self.assert_fails(1, "sm_80, which sm_75 cannot run", "k.ptx", "--emit=ptx", arch="sm_75")
         self.assertEqual(self.compile("k.ptx")["kind"], "ptx")
 
+    def test_ptx_for_one_gpu_or_one_family_suits_just_those(self):
+        for target, fits, misfits in (("sm_90a", "sm_90", "sm_100"), ("sm_100f", "sm_103", "sm_120")):
+            self.write("k.ptx", PTX.replace("7.0", "8.8").replace("sm_80", target) % "ret")
+            self.assertEqual(self.compile("k.ptx", arch=fits)["kind"], "ptx")
+            self.assert_fails(1, f"{target}, which {misfits} cannot run", "k.ptx", arch=misfits)
+
+    def test_brackets_past_the_limit_are_refused_in_a_source_and_in_a_header(self):
+        self.write("deep.h", "// (\n" + "(" * 4096 + '"(" /* { */' + ")" * 4096)
+        self.compile(self.write("k.cu", '#include "deep.h"\n').name)
+        self.write("deep.h", "\n" + "([{(" * 1024 + "(")
+        self.assert_fails(2, "line 2 of deep.h nests brackets deeper", "k.cu", "--no-cache")
+        self.assert_fails(2, "limit of 4096", self.write("k.ptx", PTX % ("{" * 4096)))
+
     def test_with_no_driver_it_asks_for_an_architecture(self):
         env = {"CUDL_DRIVER": self.work / "absent.so"}
         self.assert_fails(1, "name an architecture", self.write("k.cu", ""), arch=None, env=env)
@@ -97,7 +110,9 @@ class Compile(Workspace):
         env = {"CUDL_DRIVER": harness.sim_driver("12.2"), "CUDL_SIM_GPU": "sm_86"}
         self.assertEqual(self.compile("k.cu", output="out", arch=None, env=env)["arch"], "sm_86")
         env["CUDL_DRIVER"] = harness.sim_driver("11.4")
-        self.assertIn("12.4", self.assert_fails(1, "11.4", "k.cu", arch=None, env=env))
+        self.assertEqual(self.compile("k.cu", output="out", arch=None, env=env)["kind"], "ptx")
+        refusal = self.assert_fails(1, "11.4", "k.cu", "--emit=cubin", arch=None, env=env)
+        self.assertIn("12.4", refusal)
 
 
 class Cache(Workspace):
@@ -138,12 +153,24 @@ class Cache(Workspace):
 
     def test_the_limit_is_a_size(self):
         sizes = {"0": 0, "4096": 4096, "512m\r": 512 << 20, " 1.5 GiB": 3 << 29, "2KB": 2048}
-        sizes.update({"1.1K": 1126, "0.0625M": 65536})
+        sizes.update({"1.1K": 1126, "0.0625M": 65536, "off": 0, " OFF\r": 0})
         for text, size in sizes.items():
             self.assertEqual(self.listing(env={"CUDL_CACHE_LIMIT": text})["limit"], size)
         for text in ("-1", "lots", "1X", "1G2", "0.5", "99999999999T"):
             self.assertEqual(self.cudl("cache", env={"CUDL_CACHE_LIMIT": text}).returncode, 2, text)
-        self.compile(self.write("k.cu", ""), env={"CUDL_CACHE_LIMIT": "lots"})
+        self.compile(self.write("k.cu", ""), env={"CUDL_CACHE_LIMIT": "off"})
+        self.assertFalse(self.cache.exists())
+        for _ in range(2):
+            log = self.compile("k.cu", env={"CUDL_CACHE_LIMIT": "lots"})["stderr"]
+            self.assertEqual(log.count('CUDL_CACHE_LIMIT "lots" is neither'), 1)
+
+    def test_a_tilde_is_the_home_folder_and_never_a_folders_name(self):
+        home = {"HOME": self.root, "USERPROFILE": self.root}
+        self.compile(self.write("k.cu", ""), env={**home, "CUDL_CACHE_DIR": "~/kc"})
+        self.assertEqual(len(list(self.root.glob("kc/*.cudl"))), 1)
+        log = self.compile("k.cu", env={**home, "CUDL_CACHE_DIR": "~bob/kc"})["stderr"]
+        self.assertIn("~bob/kc", log)
+        self.assertEqual(os.listdir(self.work), ["k.cu"])
 
     def test_an_entry_is_as_the_manual_describes_it(self):
         def checksum(data):

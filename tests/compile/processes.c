@@ -38,7 +38,8 @@ ssize_t wrap_write(int descriptor, const void *bytes, size_t size)
 
 static bool gets_right_code(void)
 {
-    static const char expected[] = "edition 1\noption --gpu-architecture=sm_80\nthe source\n";
+    static const char expected[] = "edition 1\noption --gpu-architecture=sm_80\n"
+                                   "option --modify-stack-limit=false\nthe source\n";
     cudl_compile_options options = mock_options();
     cudl_compilation *compilation;
     cudl_compilation_info info = {.size = sizeof info};

@@ -89,6 +89,29 @@ class Searches:
 class NvrtcSearches(Searches, Steps):
     reference = "wheels/13"
 
+    def test_a_header_that_macros_name(self):
+        quote = "#define QUOTE(x) #x\n#define TEXT(x) QUOTE(x)\n#define JOIN(a, b) a##b\n"
+        join = "#define NAME(a, b) JOIN(a, b)\n"
+        self.write("i/late.h", "#undef PART\n#define PART late\n")
+        for source, header, *arguments in (
+            ("#include FILE\n", "src/v.h", '-DFILE="v.h"'),
+            ("#define D d/e\n#define FILE <D/v.h>\n#include FILE\n", "i/d/e/v.h"),
+            (quote + "#define PART first\n#include <late.h>\n#include TEXT(PART/v.h)\n", "i/late/v.h"),
+            (quote + join + "#include TEXT(NAME(sm_, __CUDA_ARCH__).h)\n", "src/sm_800.h"),
+            ("#if 0\n#define u other\n#endif\n#define FILE <u.h>\n#include FILE\n", "i/u.h"),
+        ):
+            with self.subTest(header):
+                self.assert_appearing_shows(source, header, header, "-Ii", *arguments)
+
+    def test_a_header_that_a_macro_tests_for(self):
+        source = f"#define FLAG <flag.h>\n#if __has_include(FLAG)\n{NEW}#else\n{OLD}#endif\n"
+        self.assert_change_shows(source, lambda: self.write("i/flag.h", ""), "-Ii")
+
+    def test_a_header_that_appears_in_front_of_one_of_cudls_own(self):
+        source = f"#include <cstdint>\n#ifndef VALUE\n{OLD}#endif\n"
+        shadow = '#include_next <stdint.h>\n' + NEW
+        self.assert_change_shows(source, lambda: self.write("i/stdint.h", shadow), "-Ii")
+
     def test_a_lone_carriage_return_hides_no_include(self):
         self.write("k.cu", '#include "a.h"\n' + USE)
         self.write("a.h", '// c\r/*\n#include "v.h"\n/* */\n')
@@ -181,13 +204,12 @@ class Keys(Steps):
 
     def test_what_cannot_be_known_is_not_cached(self):
         self.write("clock.h", "auto now = __TIME__;\n")
-        self.write("wide.h", OLD.encode("utf-16"))
-        self.assert_never_cached("#include NAME\n", '-DNAME="v.h"')
+        self.write("binary.h", b"a\0b")
+        self.assert_never_cached("#define S(x) #x\n#define T(x) S(x)\n#include T(__LINE__)\n")
         self.assert_never_cached('#include "clock.h"\n')
-        self.assert_never_cached('#include "wide.h"\n')
+        self.assert_never_cached('#include "binary.h"\n')
         self.assert_never_cached("auto day = DAY;\n", "-DDAY=__DATE__")
         self.assert_never_cached("auto day = DAY;\n", "-X-D", "-XDAY=__DATE__")
-        self.assert_never_cached("#if __has_include(<name.h>)\n#endif\n", "-Dname=other")
         for argument in (
             "--use-pch=x",
             "--time=x",
@@ -206,6 +228,7 @@ class Keys(Steps):
         self.assert_never_cached('#include "cat.h"\nauto now = CAT(__TI, ME__);\n')
         self.assert_never_cached("#define B(x) __##x##__\nauto day = B(NAME);\n", "-DNAME=DATE")
         self.assert_never_cached('#include "cat.h"\n#if CAT(__has_, include)("v.h")\n#endif\n')
+        self.assert_never_cached('#include "cat.h"\nauto now = CAT8(_, _, T, I, M, E, _, _);\n')
         self.write("k.cu", '#include "cat.h"\nint _, D, A, T, E, CAT(ME, TI2);\n')
         self.assertEqual([self.compile("k.cu")["cached"] for _ in range(2)], [False, True])
 
