@@ -1,6 +1,7 @@
 code_sources = files(
-  'archive.c', 'cubin.c', 'declarations.c', 'declarations_cubin.c', 'declarations_ptx.c',
-  'detect.c', 'elf.c', 'embedded.c', 'fatbin.c', 'image.c', 'name_table.c', 'ptx_lexer.c',
-  'ptx_variable.c', 'unpack.c',
+  'archive.c', 'carry.c', 'carry_object.c', 'cubin.c', 'declarations.c', 'declarations_cubin.c',
+  'declarations_ptx.c', 'detect.c', 'elf.c', 'embedded.c', 'fatbin.c', 'image.c', 'lower.c',
+  'name_table.c', 'owner.c', 'ptx_lexer.c', 'ptx_variable.c', 'rewrite.c', 'rules.c', 'support.c',
+  'unpack.c',
 )
 cudl_sources += code_sources
