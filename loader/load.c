@@ -105,6 +105,7 @@ static void publish(struct cudli_state *state, bool traced)
     cudli_direct = state->native;
     cudli_bridge_all(state, &cudli_direct);
     cudli_guard_all(state, &cudli_direct);
+    cudli_guard_images(state, &cudli_direct);
     cudli_status_set_fallback(describe_by_driver);
     const cudl_table *table = traced ? cudli_traced_table() : &cudli_direct;
     atomic_store_explicit(&cudli_published, table, memory_order_release);

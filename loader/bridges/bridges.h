@@ -13,6 +13,10 @@ void cudli_bridge_all(struct cudli_state *state, cudl_table *table);
 /* Puts cudl's checks in front of the few native calls that need one. */
 void cudli_guard_all(struct cudli_state *state, cudl_table *table);
 
+/* Makes the calls that take device code carry it to this driver. It goes last, around the others.
+ */
+void cudli_guard_images(const struct cudli_state *state, cudl_table *table);
+
 /* The parts of cudli_bridge_all(). Each goes from older to newer, so that bridges can chain. */
 void cudli_bridge_contexts(struct cudli_state *state, cudl_table *table);
 void cudli_bridge_memory(struct cudli_state *state, cudl_table *table);

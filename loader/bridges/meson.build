@@ -2,6 +2,7 @@ cudl_sources += files(
   'bridges.c', 'capture.c', 'contexts.c', 'edges.c', 'graph_nodes.c', 'graphs.c', 'guards.c',
   'lookup.c', 'memory.c', 'stream_values.c', 'streams.c',
 )
+cudl_sources += files('image_load.c', 'images.c')
 
 values_generator = files('../registry/generator/values.py')
 values_registry = files('../registry/values.tsv')

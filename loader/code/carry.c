@@ -19,8 +19,8 @@ static bool knows_architecture(int release, int architecture)
 }
 
 /*
- * The target to give PTX. If the release does not know the PTX's own, the next one that it knows has
- * all the same instructions: sm_88 came after CUDA 12, which has sm_89.
+ * The target to give PTX. If the release does not know the PTX's own, the next one that it knows
+ * has all the same instructions: sm_88 came after CUDA 12, which has sm_89.
  */
 static struct cudli_code_target target_for(int release, struct cudli_code_target own)
 {
@@ -50,21 +50,24 @@ static cudl_status add_carried_ptx(struct cudli_fatbin_entry *entry, struct cudl
     }
     if (cudli_arch_first_ptx(target.architecture, target.suffix) > version)
         return cudli_fail(
-            cudli_ptx_too_new_status(release), "PTX for sm_" CUDLI_TARGET_FORMAT " needs CUDA %d.%d.",
-            CUDLI_TARGET_PARTS(target),
+            cudli_ptx_too_new_status(release),
+            "PTX for sm_" CUDLI_TARGET_FORMAT " needs CUDA %d.%d.", CUDLI_TARGET_PARTS(target),
             CUDLI_VERSION_PARTS(cudli_arch_first_cuda(target.architecture, target.suffix)));
     entry->version = version;
     entry->target = target;
     cudl_status status = cudli_ptx_lower(ptx.data, version, target.architecture, out);
-    return status == CUDL_ERROR_UNSUPPORTED_PTX_VERSION ? cudli_ptx_too_new_status(release) : status;
+    return status == CUDL_ERROR_UNSUPPORTED_PTX_VERSION ? cudli_ptx_too_new_status(release)
+                                                        : status;
 }
 
 /* Adds the entry to `fatbin` in a form that the driver takes, or leaves `fatbin` as it was. */
-static cudl_status add_carried_entry(struct cudli_fatbin_entry entry, struct cudli_code_target target,
+static cudl_status add_carried_entry(struct cudli_fatbin_entry entry,
+                                     struct cudli_code_target target,
                                      const struct cudli_recipient *recipient,
                                      struct cudli_bytes *fatbin)
 {
-    if (entry.kind == CUDLI_ENTRY_CUBIN && cudli_entry_check_cubin(&entry, recipient) != CUDL_SUCCESS)
+    if (entry.kind == CUDLI_ENTRY_CUBIN &&
+        cudli_entry_check_cubin(&entry, recipient) != CUDL_SUCCESS)
         return CUDL_ERROR_NO_BINARY_FOR_GPU;
     size_t size_before = fatbin->size;
     struct cudli_bytes storage = {0};
@@ -115,7 +118,8 @@ static bool list_candidates(struct cudli_view entries, struct selection *selecti
     for (struct cudli_view here = entries; cudli_fatbin_next(&entries, &entry); here = entries) {
         int architecture = entry.target.architecture;
         struct candidate candidate = {
-            .from_here = here, .rank = cudli_entry_rank(&entry, selection->recipient, architecture)};
+            .from_here = here,
+            .rank = cudli_entry_rank(&entry, selection->recipient, architecture)};
         if (candidate.rank)
             cudli_bytes_add(&list, (struct cudli_view){(const char *)&candidate, sizeof candidate});
         if (entry.kind == CUDLI_ENTRY_PTX && !entry.target.suffix &&
@@ -126,11 +130,13 @@ static bool list_candidates(struct cudli_view entries, struct selection *selecti
     selection->candidates = (struct candidate *)list.data;
     selection->count = list.size / sizeof(struct candidate);
     if (selection->count)
-        qsort(selection->candidates, selection->count, sizeof(struct candidate), compare_candidates);
+        qsort(selection->candidates, selection->count, sizeof(struct candidate),
+              compare_candidates);
     return !list.failed;
 }
 
-/* Under a cap, PTX that a real driver of that release could use goes before PTX that it could not. */
+/* Under a cap, PTX that a real driver of that release could use goes before PTX that it could not.
+ */
 static bool can_serve(const struct selection *selection, struct cudli_fatbin_entry entry,
                       struct cudli_code_target target, int gpu)
 {
@@ -152,8 +158,9 @@ static cudl_status serve_gpus(struct selection *selection, const struct cudli_re
         struct cudli_view rest = candidate->from_here;
         struct cudli_fatbin_entry entry;
         cudli_fatbin_next(&rest, &entry);
-        struct cudli_code_target target =
-            entry.kind == CUDLI_ENTRY_PTX ? target_for(wanted->release, entry.target) : entry.target;
+        struct cudli_code_target target = entry.kind == CUDLI_ENTRY_PTX
+                                              ? target_for(wanted->release, entry.target)
+                                              : entry.target;
         for (size_t g = waiting; g-- > 0;) {
             if (!can_serve(selection, entry, target, gpus[g]))
                 continue;
@@ -168,25 +175,14 @@ static cudl_status serve_gpus(struct selection *selection, const struct cudli_re
     return waiting < total && status != CUDL_ERROR_OUT_OF_MEMORY ? CUDL_SUCCESS : status;
 }
 
-static bool has_other_code(struct cudli_view entries)
-{
-    for (struct cudli_fatbin_entry entry; cudli_fatbin_next(&entries, &entry);)
-        if (entry.kind != CUDLI_ENTRY_PTX && entry.kind != CUDLI_ENTRY_CUBIN)
-            return true;
-    return false;
-}
-
 static cudl_status carry_fatbin(struct cudli_view fatbin, const struct cudli_recipient *recipient,
                                 struct cudli_bytes *carried)
 {
     struct cudli_view entries;
     CUDLI_RETURN_ON_ERROR(cudli_fatbin_open(fatbin, &entries));
     cudl_status status = cudli_entries_check(entries, recipient, false);
-    /* With no PTX or cubin for the GPU, the driver may still have a use for LTO-IR or Tile IR. */
-    if (status == CUDL_ERROR_NO_BINARY_FOR_GPU)
-        return has_other_code(entries) ? CUDL_SUCCESS : status;
-    if (status == CUDL_SUCCESS)
-        return status;
+    if (status == CUDL_SUCCESS || status == CUDL_ERROR_NO_BINARY_FOR_GPU)
+        return CUDL_SUCCESS;
 
     struct selection selection = {.recipient = recipient, .fatbin = carried};
     status = list_candidates(entries, &selection) ? serve_gpus(&selection, recipient)
@@ -203,16 +199,15 @@ static cudl_status carry_bare_entry(struct cudli_view image, struct cudli_fatbin
                                     struct cudli_bytes *carried)
 {
     if (entry.kind == CUDLI_ENTRY_CUBIN)
-        CUDLI_RETURN_ON_ERROR(cudli_entry_check_cubin(&entry, recipient));
-    else
-        entry.target = target_for(recipient->release, entry.target);
-    if (!recipient->linking)
+        return cudli_entry_check_cubin(&entry, recipient);
+    int release = recipient->release;
+    entry.target = target_for(release, entry.target);
+    bool for_any_gpu = recipient->linking && knows_architecture(release, entry.target.architecture);
+    if (entry.version > cudli_ptx_of_cuda(release) && !for_any_gpu)
         CUDLI_RETURN_ON_ERROR(cudli_entry_check_gpus(&entry, recipient));
-    if (entry.kind == CUDLI_ENTRY_CUBIN)
-        return CUDL_SUCCESS;
 
     struct cudli_view text = {entry.payload.data, entry.payload.size - 1};
-    CUDLI_RETURN_ON_ERROR(add_carried_ptx(&entry, text, entry.target, recipient->release, carried));
+    CUDLI_RETURN_ON_ERROR(add_carried_ptx(&entry, text, entry.target, release, carried));
     if (carried->failed)
         return fail_carry_memory();
     if (cudli_view_equal(cudli_bytes_view(carried), cudli_view_part(image, 0, carried->size)))

@@ -5,12 +5,14 @@
 #include "support.h"
 
 /*
- * Leaves `carried` empty if the driver takes the image as it is. Otherwise fills it with an image of
- * the same form that holds, for each GPU, the best code that the driver can take: a cubin that it
- * loads, or else PTX, unpacked and lowered as needed. The caller zeroes and frees `carried`.
+ * Leaves `carried` empty if the driver takes the image as it is. Otherwise fills it with an image
+ * of the same form that holds, for each GPU, the best code that the driver can take: a cubin that
+ * it loads, or else PTX, unpacked and lowered as needed. The caller zeroes and frees `carried`.
  *
- * If no GPU can be served, this fails with the code that the driver would have returned, and a
- * message that names the cause. A host object or archive is carried for the linker only.
+ * If the code is too new and cannot be carried for any GPU, this fails with the status that the
+ * driver would have returned, and a message that names the cause. An image with no code for the GPU
+ * is left as it is, for the driver to judge; cudli_image_check() says what is wrong with it.
+ * A host object or an archive is carried for the linker only.
  */
 cudl_status cudli_image_carry(struct cudli_view image, const struct cudli_recipient *recipient,
                               struct cudli_bytes *carried);

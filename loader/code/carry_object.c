@@ -1,4 +1,5 @@
-/* Carries the relocatable device code in the objects that `nvcc -dc` writes, and in their archives. */
+/* Carries the relocatable device code in the objects that `nvcc -dc` writes, and in their archives.
+ */
 #include "carry.h"
 
 #include "archive.h"
@@ -8,9 +9,9 @@
 
 static cudl_status check_object_memory(const struct cudli_bytes *bytes)
 {
-    return bytes->failed
-               ? cudli_fail(CUDL_ERROR_OUT_OF_MEMORY, "the host has no room for a copy of the object.")
-               : CUDL_SUCCESS;
+    return bytes->failed ? cudli_fail(CUDL_ERROR_OUT_OF_MEMORY,
+                                      "the host has no room for a copy of the object.")
+                         : CUDL_SUCCESS;
 }
 
 /* A section holds several fatbins if its object was joined from others. */
@@ -58,7 +59,8 @@ cudl_status cudli_object_carry(struct cudli_view file, const struct cudli_recipi
         struct cudli_bytes member = {0};
         cudl_status status = carry_one_object(archive.bytes, recipient, &member);
         changed |= member.size > 0;
-        cudli_archive_add(&archive, member.size ? cudli_bytes_view(&member) : archive.bytes, carried);
+        cudli_archive_add(&archive, member.size ? cudli_bytes_view(&member) : archive.bytes,
+                          carried);
         cudli_bytes_free(&member);
         if (status != CUDL_SUCCESS)
             return cudli_fail(status, "in %.*s, %s", (int)archive.name.size, archive.name.data,

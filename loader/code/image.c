@@ -1,6 +1,10 @@
 #include "image.h"
 
 #include "base/paths.h"
+#include "detect.h"
+#include "elf.h"
+#include "fatbin.h"
+#include "ptx_lexer.h"
 
 #include <errno.h>
 #include <stdlib.h>
@@ -34,136 +38,53 @@ cudl_status cudli_image_read(const char *call, const char *path, struct cudli_im
     return CUDL_SUCCESS;
 }
 
-static bool starts_with(const struct cudli_image *image, const char *magic)
+cudl_status cudli_image_check_whole(struct cudli_view image)
 {
-    return strncmp(image->bytes, magic, strlen(magic)) == 0;
-}
-
-static bool holds(const struct cudli_image *image, uint64_t offset, uint64_t length)
-{
-    return offset <= image->size && length <= image->size - offset;
-}
-
-static uint64_t number_at(const struct cudli_image *image, uint64_t offset, size_t width)
-{
-    uint64_t number = 0;
-    memcpy(&number, image->bytes + offset, width);
-    return number;
-}
-
-/* Where 64-bit ELF keeps its tables and sections. */
-enum {
-    ELF_HEADER_SIZE = 64,
-    MACHINE_AT = 18,
-    MACHINE_CUDA = 190,
-    SEGMENTS_AT = 32,
-    SECTIONS_AT = 40,
-    SEGMENT_COUNT_AT = 56,
-    SECTION_COUNT_AT = 60,
-    SEGMENT_SIZE = 56,
-    SECTION_SIZE = 64,
-    SECTION_TYPE_AT = 4,
-    SECTION_OFFSET_AT = 24,
-    SECTION_LENGTH_AT = 32,
-    FIRST_TYPE_WITHOUT_BYTES = 8,
-};
-
-static bool elf_is_whole(const struct cudli_image *image)
-{
-    if (!holds(image, 0, ELF_HEADER_SIZE))
-        return false;
-    uint64_t sections = number_at(image, SECTIONS_AT, 8);
-    uint64_t length = number_at(image, SECTION_COUNT_AT, 2) * SECTION_SIZE;
-    if (!holds(image, sections, length) ||
-        !holds(image, number_at(image, SEGMENTS_AT, 8),
-               number_at(image, SEGMENT_COUNT_AT, 2) * SEGMENT_SIZE))
-        return false;
-    for (uint64_t at = sections; at < sections + length; at += SECTION_SIZE)
-        if (number_at(image, at + SECTION_TYPE_AT, 4) < FIRST_TYPE_WITHOUT_BYTES &&
-            !holds(image, number_at(image, at + SECTION_OFFSET_AT, 8),
-                   number_at(image, at + SECTION_LENGTH_AT, 8)))
-            return false;
-    return true;
-}
-
-static bool fatbin_is_whole(const struct cudli_image *image)
-{
-    enum {
-        HEADER_SIZE = 16,
-        HEADER_LENGTH_AT = 6,
-        BODY_LENGTH_AT = 8
-    };
-    return holds(image, 0, HEADER_SIZE) &&
-           holds(image, number_at(image, HEADER_LENGTH_AT, 2), number_at(image, BODY_LENGTH_AT, 8));
+    struct cudli_elf elf;
+    struct cudli_view entries;
+    cudl_code_kind kind = cudli_code_binary_kind(image);
+    if (kind == CUDL_CODE_CUBIN)
+        return cudli_elf_open(image, &elf);
+    return kind == CUDL_CODE_FATBIN ? cudli_fatbin_open(image, &entries) : CUDL_SUCCESS;
 }
 
 cudl_code_kind cudli_image_kind(const struct cudli_image *image)
 {
-    if (starts_with(image, "\177ELF")) {
-        bool for_host =
-            holds(image, MACHINE_AT, 2) && number_at(image, MACHINE_AT, 2) != MACHINE_CUDA;
-        return for_host ? CUDL_CODE_OBJECT : CUDL_CODE_CUBIN;
-    }
-    if (starts_with(image, "\x50\xed\x55\xba"))
-        return CUDL_CODE_FATBIN;
-    return starts_with(image, "!<arch>\n") ? CUDL_CODE_ARCHIVE : CUDL_CODE_PTX;
+    cudl_code_kind kind = cudli_code_binary_kind((struct cudli_view){image->bytes, image->size});
+    return kind == CUDL_CODE_AUTO ? CUDL_CODE_PTX : kind;
 }
 
-/* PowerShell's `>` saves UTF-16. PTX is ASCII, so anything wider can only be in a comment. */
-static void narrow(struct cudli_image *image)
-{
-    size_t low = image->bytes[0] == '\xff' ? 0 : 1;
-    size_t size = 0;
-    for (size_t at = 2; at + 1 < image->size; at += 2) {
-        bool ascii = image->bytes[at + 1 - low] == 0 && !(image->bytes[at + low] & 0x80);
-        image->bytes[size++] = (char)(ascii ? image->bytes[at + low] : '?');
-    }
-    image->size = size;
-}
-
-/*
- * Drops byte order marks, of which joined files hold several, and makes every line end in LF. The
- * assembler refuses all that is not ASCII, even in a comment.
- */
-static void tidy(struct cudli_image *image)
-{
-    char *out = image->bytes;
-    for (const char *in = image->bytes; *in; in++) {
-        if (*in == '\xef' && in[1] == '\xbb' && in[2] == '\xbf')
-            in += 2;
-        else if (*in & 0x80)
-            *out++ = '?';
-        else if (*in != '\r')
-            *out++ = *in;
-        else if (in[1] != '\n')
-            *out++ = '\n';
-    }
-    *out = '\0';
-    image->size = (size_t)(out - image->bytes);
-}
-
-static cudl_status refuse(const char *call, const char *name, const char *fault)
+static cudl_status refuse_image(const char *call, const char *name, const char *fault)
 {
     return cudli_fail(CUDL_ERROR_INVALID_IMAGE, "%s: %s is %s.", call, name, fault);
 }
 
+static cudl_status clean_ptx(const char *call, const char *name, struct cudli_image *image)
+{
+    struct cudli_bytes ptx = {0};
+    bool is_text = cudli_ptx_add_text(&ptx, (struct cudli_view){image->bytes, image->size});
+    free(image->bytes);
+    *image = (struct cudli_image){ptx.data, ptx.size};
+    if (ptx.failed)
+        return cudli_fail(CUDL_ERROR_OUT_OF_HOST_MEMORY, "%s: the host has no room for %s.", call,
+                          name);
+    if (!is_text)
+        return refuse_image(call, name, "neither PTX, a cubin nor a fatbin");
+    return ptx.size > 0 ? CUDL_SUCCESS : refuse_image(call, name, "empty");
+}
+
 cudl_status cudli_image_prepare(const char *call, const char *name, struct cudli_image *image)
 {
+    struct cudli_view code = {image->bytes, image->size};
     cudl_code_kind kind = cudli_image_kind(image);
+    if (cudli_code_is_tile_ir(code))
+        return CUDL_SUCCESS;
     if (kind == CUDL_CODE_OBJECT || kind == CUDL_CODE_ARCHIVE)
-        return refuse(call, name, "the host's object or archive. Link it as one first");
-    if (kind == CUDL_CODE_CUBIN)
-        return elf_is_whole(image) ? CUDL_SUCCESS : refuse(call, name, "a cubin that is cut short");
-    if (kind == CUDL_CODE_FATBIN)
-        return fatbin_is_whole(image) ? CUDL_SUCCESS
-                                      : refuse(call, name, "a fatbin that is cut short");
-    if (starts_with(image, "\xff\xfe") || starts_with(image, "\xfe\xff"))
-        narrow(image);
-    while (image->size > 0 && image->bytes[image->size - 1] == '\0')
-        image->size--;
-    image->bytes[image->size] = '\0';
-    if (strlen(image->bytes) != image->size)
-        return refuse(call, name, "neither PTX, a cubin nor a fatbin");
-    tidy(image);
-    return image->size > 0 ? CUDL_SUCCESS : refuse(call, name, "empty");
+        return refuse_image(call, name, "the host's object or archive. Link it as one first");
+    if (kind != CUDL_CODE_CUBIN && kind != CUDL_CODE_FATBIN)
+        return clean_ptx(call, name, image);
+    if (cudli_image_check_whole(code) == CUDL_SUCCESS)
+        return CUDL_SUCCESS;
+    return cudli_fail(CUDL_ERROR_INVALID_IMAGE, "%s: cannot use %s: %s", call, name,
+                      cudl_last_error());
 }

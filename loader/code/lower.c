@@ -61,7 +61,8 @@ static void track_registers(struct lowering *pass, const struct cudli_ptx_statem
 /* Puts `text` in the place of `old`, followed by the line ends that `old` had within it. */
 static void substitute(struct lowering *pass, struct cudli_view old, struct cudli_view text)
 {
-    cudli_bytes_add(pass->out, (struct cudli_view){pass->copied, (size_t)(old.data - pass->copied)});
+    cudli_bytes_add(pass->out,
+                    (struct cudli_view){pass->copied, (size_t)(old.data - pass->copied)});
     cudli_bytes_add(pass->out, text);
     for (size_t i = 0; i < old.size; i++)
         if (old.data[i] == '\n')
@@ -103,10 +104,11 @@ static bool run_pass(struct lowering *pass, const struct cudli_ptx_header *heade
 {
     pass->context.target = header->target;
     pass->tracks_registers = strstr(pass->ptx, ".async") != NULL;
-    struct cudli_ptx_statement statement = cudli_ptx_statement_at(header->version_token.data +
-                                                                  header->version_token.size);
+    struct cudli_ptx_statement statement =
+        cudli_ptx_statement_at(header->version_token.data + header->version_token.size);
     /* The first statement is .target, which the caller has dealt with. */
-    while ((statement = cudli_ptx_statement_at(cudli_ptx_end_of(&statement))).kind != CUDLI_PTX_END) {
+    while ((statement = cudli_ptx_statement_at(cudli_ptx_end_of(&statement))).kind !=
+           CUDLI_PTX_END) {
         if (pass->tracks_registers)
             track_registers(pass, &statement);
         if (statement.kind == CUDLI_PTX_INSTRUCTION ||
@@ -114,7 +116,8 @@ static bool run_pass(struct lowering *pass, const struct cudli_ptx_header *heade
              !cudli_ptx_token_is(statement.opcode, ".section")))
             lower_statement(pass, &statement);
     }
-    bool failed = pass->context.registers.failed || pass->drafts[0].failed || pass->drafts[1].failed;
+    bool failed =
+        pass->context.registers.failed || pass->drafts[0].failed || pass->drafts[1].failed;
     cudli_name_table_free(&pass->context.registers);
     cudli_bytes_free(&pass->drafts[0]);
     cudli_bytes_free(&pass->drafts[1]);

@@ -5,13 +5,14 @@
 #include "base/bytes.h"
 
 /*
- * Appends `ptx` to `out` as PTX of `version` (74 for 7.4) for `architecture`, which is the PTX's own
- * or a later one. Each statement stays on its line, and the same input gives the same bytes.
+ * Appends `ptx` to `out` as PTX of `version` (74 for 7.4) for `architecture`, which is the PTX's
+ * own or a later one. Each statement stays on its line, and the same input gives the same bytes.
  *
  * Fails with CUDL_ERROR_UNSUPPORTED_PTX_VERSION if a construct has no older form. The message names
  * the construct that needs the newest driver, its kernel and that CUDA release.
  */
-cudl_status cudli_ptx_lower(const char *ptx, int version, int architecture, struct cudli_bytes *out);
+cudl_status cudli_ptx_lower(const char *ptx, int version, int architecture,
+                            struct cudli_bytes *out);
 
 /*
  * Fails with CUDL_ERROR_INVALID_PTX, as a driver of CUDA `release` does, if `ptx` uses a construct

@@ -57,8 +57,9 @@ static void add_function_name(struct cudli_bytes *words, const char *before, str
     enum {
         LONGEST_NAME = 500 /* so that the rest of the message fits */
     };
-    cudli_bytes_print(words, "%s%.*s%s", before, name.size > LONGEST_NAME ? LONGEST_NAME : (int)name.size,
-                      name.data, name.size > LONGEST_NAME ? "..." : "");
+    cudli_bytes_print(words, "%s%.*s%s", before,
+                      name.size > LONGEST_NAME ? LONGEST_NAME : (int)name.size, name.data,
+                      name.size > LONGEST_NAME ? "..." : "");
 }
 
 void cudli_ptx_add_owner(struct cudli_bytes *words, const char *ptx, size_t line)

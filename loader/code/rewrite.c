@@ -48,8 +48,8 @@ static bool word_matches(const char *word, struct cudli_view token)
 /* The first token of `text` that the word matches, or an empty view. */
 static struct cudli_view find_word(const char *word, struct cudli_view text)
 {
-    for (struct cudli_view token = cudli_ptx_token_at(text.data); token.data < text.data + text.size;
-         token = cudli_ptx_token_after(token))
+    for (struct cudli_view token = cudli_ptx_token_at(text.data);
+         token.data < text.data + text.size; token = cudli_ptx_token_after(token))
         if (word_matches(word, token))
             return token;
     return cudli_view_of("");
@@ -121,8 +121,8 @@ static void add_respelled(struct cudli_bytes *out, struct cudli_view text, const
                           const char *spelling)
 {
     const char *previous_end = text.data;
-    for (struct cudli_view token = cudli_ptx_token_at(text.data); token.data < text.data + text.size;
-         token = cudli_ptx_token_after(token)) {
+    for (struct cudli_view token = cudli_ptx_token_at(text.data);
+         token.data < text.data + text.size; token = cudli_ptx_token_after(token)) {
         if (token.data > previous_end)
             cudli_bytes_add(out, cudli_view_of(" "));
         cudli_bytes_add(out, word_matches(word, token) ? cudli_view_of(spelling) : token);
@@ -138,15 +138,16 @@ void cudli_ptx_add_tokens(struct cudli_bytes *out, struct cudli_view text)
 static struct statement_parts take_apart(const struct cudli_ptx_statement *statement)
 {
     const char *end = cudli_ptx_end_of(statement);
-    struct statement_parts parts = {
-        .guard = span(statement->text.data, statement->opcode.data), .type = statement->opcode};
+    struct statement_parts parts = {.guard = span(statement->text.data, statement->opcode.data),
+                                    .type = statement->opcode};
     struct cudli_view token = cudli_ptx_token_after(statement->opcode);
     for (; token.data < end && *token.data == '.'; token = cudli_ptx_token_after(token))
         parts.type = token;
     parts.head = span(statement->opcode.data, parts.type.data + parts.type.size);
 
     const char *start = NULL;
-    for (int depth = 0; token.data < end && *token.data != ';'; token = cudli_ptx_token_after(token)) {
+    for (int depth = 0; token.data < end && *token.data != ';';
+         token = cudli_ptx_token_after(token)) {
         if (depth == 0 && (*token.data == ',' || *token.data == '|')) {
             start = NULL;
             continue;

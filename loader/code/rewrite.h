@@ -5,9 +5,9 @@
 #include "rules.h"
 
 /*
- * Nearly all statements match no rule, so a quick test comes first. A filter has one bit set for each
- * token of a statement, or for each alternative of a pattern's word, chosen by the first characters.
- * A rule can match only if both of its filters share a bit with the statement's.
+ * Nearly all statements match no rule, so a quick test comes first. A filter has one bit set for
+ * each token of a statement, or for each alternative of a pattern's word, chosen by the first
+ * characters. A rule can match only if both of its filters share a bit with the statement's.
  */
 struct cudli_rule_filter {
     uint64_t opcode;

@@ -63,8 +63,8 @@ static bool targets_sm_89(const struct cudli_ptx_statement *statement,
 }
 
 /* Sets temporary N to operand N, limited to plus or minus `largest`. A NaN passes unchanged. */
-#define SATURATE(n, largest)                                                                  \
-    ".reg .f32 #" n "; abs.f32 #" n ", $" n "; setp.gt.f32 #p, #" n ", " largest "; "         \
+#define SATURATE(n, largest)                                                          \
+    ".reg .f32 #" n "; abs.f32 #" n ", $" n "; setp.gt.f32 #p, #" n ", " largest "; " \
     "copysign.f32 #" n ", $" n ", " largest "; selp.f32 #" n ", #" n ", $" n ", #p; "
 #define SATURATE_ONE(largest) "{ .reg .pred #p; " SATURATE("1", largest) "$=1 }"
 #define SATURATE_TWO(largest) \
@@ -81,7 +81,8 @@ static bool targets_sm_89(const struct cudli_ptx_statement *statement,
 
 const struct cudli_rule cudli_rules[] = {
     /* Other spellings of the same thing. A block's shared memory is part of its cluster's. */
-    {RESPELL(86, "cp .bulk .global .mbarrier::complete_tx::bytes -.shared::cta", ".shared::cluster")},
+    {RESPELL(86, "cp .bulk .global .mbarrier::complete_tx::bytes -.shared::cta",
+             ".shared::cluster")},
     {RESPELL(78, "* -.shared::cta", ".shared")},
     {RESPELL(78, "bar,barrier -.cta", "")},
     {RESPELL(83, "* -.param::entry,.param::func", ".param")},
@@ -177,11 +178,12 @@ const struct cudli_rule cudli_rules[] = {
      * Lane n holds two elements of row n / 4. After the transposition they come from lane
      * n % 4 * 8 + n / 8 and from the lane 4 above it, in the half that bit 2 of n selects.
      */
-    {REPLACE(78, "movmatrix",
-             "{ .reg .b32 #n, #s, #x, #y; mov.u32 #n, %laneid; shr.u32 #s, #n, 3; "
-             "bfi.b32 #s, #n, #s, 3, 2; $@ shfl.sync.idx.b32 #x, $1, #s, 31, -1; add.u32 #s, #s, 4; "
-             "$@ shfl.sync.idx.b32 #y, $1, #s, 31, -1; bfe.u32 #n, #n, 2, 1; "
-             "mad.lo.u32 #n, #n, 0x2222, 0x5410; $@ prmt.b32 $0, #x, #y, #n; }")},
+    {REPLACE(
+        78, "movmatrix",
+        "{ .reg .b32 #n, #s, #x, #y; mov.u32 #n, %laneid; shr.u32 #s, #n, 3; "
+        "bfi.b32 #s, #n, #s, 3, 2; $@ shfl.sync.idx.b32 #x, $1, #s, 31, -1; add.u32 #s, #s, 4; "
+        "$@ shfl.sync.idx.b32 #y, $1, #s, 31, -1; bfe.u32 #n, #n, 2, 1; "
+        "mad.lo.u32 #n, #n, 0x2222, 0x5410; $@ prmt.b32 $0, #x, #y, #n; }")},
 };
 
 const size_t cudli_rule_count = CUDLI_COUNT_OF(cudli_rules);

@@ -88,10 +88,11 @@ size_t cudli_recipient_gpus(const struct cudli_recipient *recipient, int gpus[CU
     return count;
 }
 
-int cudli_entry_rank(const struct cudli_fatbin_entry *entry, const struct cudli_recipient *recipient,
-                     int gpu)
+int cudli_entry_rank(const struct cudli_fatbin_entry *entry,
+                     const struct cudli_recipient *recipient, int gpu)
 {
-    return recipient->ptx_only && entry->kind == CUDLI_ENTRY_CUBIN ? 0 : cudli_fatbin_rank(entry, gpu);
+    return recipient->ptx_only && entry->kind == CUDLI_ENTRY_CUBIN ? 0
+                                                                   : cudli_fatbin_rank(entry, gpu);
 }
 
 static cudl_status check_cubin_release(struct cudli_view code,
@@ -104,12 +105,13 @@ static cudl_status check_cubin_release(struct cudli_view code,
         return CUDL_SUCCESS;
     struct cudli_code_target target = cudli_cubin_target(&cubin);
     int needed = recipient->linking ? built_by : built_by / 1000 * 1000;
-    return cudli_fail(CUDL_ERROR_INVALID_IMAGE,
-                      "the cubin for sm_" CUDLI_TARGET_FORMAT
-                      " needs CUDA %d.%d, and only PTX can be carried to an older driver. Build with "
-                      "nvcc -gencode arch=compute_%d,code=compute_%d as well.",
-                      CUDLI_TARGET_PARTS(target), CUDLI_VERSION_PARTS(needed), target.architecture,
-                      target.architecture);
+    return cudli_fail(
+        CUDL_ERROR_INVALID_IMAGE,
+        "the cubin for sm_" CUDLI_TARGET_FORMAT
+        " needs CUDA %d.%d, and only PTX can be carried to an older driver. Build with "
+        "nvcc -gencode arch=compute_%d,code=compute_%d as well.",
+        CUDLI_TARGET_PARTS(target), CUDLI_VERSION_PARTS(needed), target.architecture,
+        target.architecture);
 }
 
 cudl_status cudli_entry_check_cubin(const struct cudli_fatbin_entry *entry,
@@ -130,8 +132,8 @@ static cudl_status check_ptx_version(int version, int release)
 {
     if (version <= cudli_ptx_of_cuda(release))
         return CUDL_SUCCESS;
-    return cudli_fail(cudli_ptx_too_new_status(release), "PTX %d.%d needs CUDA %d.%d.", version / 10,
-                      version % 10, CUDLI_VERSION_PARTS(cudli_cuda_of_ptx(version)));
+    return cudli_fail(cudli_ptx_too_new_status(release), "PTX %d.%d needs CUDA %d.%d.",
+                      version / 10, version % 10, CUDLI_VERSION_PARTS(cudli_cuda_of_ptx(version)));
 }
 
 static cudl_status check_ptx_text(const char *ptx, int release)
@@ -142,7 +144,8 @@ static cudl_status check_ptx_text(const char *ptx, int release)
         int first = cudli_arch_first_ptx(header.target.architecture, header.target.suffix);
         if (first > header.version)
             return cudli_fail(CUDL_ERROR_INVALID_PTX,
-                              "the target sm_" CUDLI_TARGET_FORMAT " needs .version %d.%d or later.",
+                              "the target sm_" CUDLI_TARGET_FORMAT
+                              " needs .version %d.%d or later.",
                               CUDLI_TARGET_PARTS(header.target), first / 10, first % 10);
     }
     return cudli_ptx_check(ptx, release);
@@ -258,14 +261,15 @@ cudl_status cudli_entry_of_image(struct cudli_view image, struct cudli_bytes *st
     }
     struct cudli_ptx_header header;
     if (kind != CUDL_CODE_AUTO || !cudli_ptx_add_text(storage, image))
-        return cudli_fail(CUDL_ERROR_INVALID_IMAGE, "the code is neither PTX, a cubin nor a fatbin.");
+        return cudli_fail(CUDL_ERROR_INVALID_IMAGE,
+                          "the code is neither PTX, a cubin nor a fatbin.");
     if (storage->failed)
         return cudli_fail(CUDL_ERROR_OUT_OF_MEMORY, "the host has no room for a copy of the PTX.");
     if (!cudli_ptx_read_header(storage->data, &header))
-        return cudli_fail(strstr(storage->data, ".version") ? CUDL_ERROR_INVALID_PTX
-                                                            : CUDL_ERROR_INVALID_IMAGE,
-                          "the code is no cubin or fatbin, and does not start with the .version and "
-                          ".target of PTX.");
+        return cudli_fail(
+            strstr(storage->data, ".version") ? CUDL_ERROR_INVALID_PTX : CUDL_ERROR_INVALID_IMAGE,
+            "the code is no cubin or fatbin, and does not start with the .version and "
+            ".target of PTX.");
     /* The NUL is included, so that cudli_fatbin_unpack() needs no copy. */
     *entry = cudli_fatbin_entry_of(CUDLI_ENTRY_PTX, header.target, header.version,
                                    (struct cudli_view){storage->data, storage->size + 1});

@@ -39,8 +39,8 @@ enum {
 size_t cudli_recipient_gpus(const struct cudli_recipient *recipient, int gpus[CUDLI_MAX_GPU_KINDS]);
 
 /* As cudli_fatbin_rank(), but 0 for a cubin that the recipient ignores. */
-int cudli_entry_rank(const struct cudli_fatbin_entry *entry, const struct cudli_recipient *recipient,
-                     int gpu);
+int cudli_entry_rank(const struct cudli_fatbin_entry *entry,
+                     const struct cudli_recipient *recipient, int gpu);
 
 bool cudli_driver_reads_packing(int release, enum cudli_packing packing);
 
@@ -55,7 +55,8 @@ cudl_status cudli_entry_check_cubin(const struct cudli_fatbin_entry *entry,
 cudl_status cudli_entries_check(struct cudli_view entries, const struct cudli_recipient *recipient,
                                 bool thorough);
 
-/* Describes a bare cubin, or PTX that cudli_ptx_add_text() put in `storage`, as a fatbin's entry. */
+/* Describes a bare cubin, or PTX that cudli_ptx_add_text() put in `storage`, as a fatbin's entry.
+ */
 cudl_status cudli_entry_of_image(struct cudli_view image, struct cudli_bytes *storage,
                                  struct cudli_fatbin_entry *entry);
 

@@ -67,6 +67,13 @@ char *cli_read_text(const char *path);
  */
 void cli_clean_tool_output(char *text);
 
+/* Reads a GPU such as sm_86, 8.6 or a card's name, as its architecture: 86. */
+bool cli_parse_gpu(const char *option, const char *text, int *architecture);
+
+/* Writes a file, or standard output for "-", and returns the exit status. No partial file is left.
+ */
+int cli_write_file(const char *path, const void *bytes, size_t size);
+
 enum cli_style {
     CLI_PLAIN,
     CLI_BOLD,

@@ -6,7 +6,6 @@
 
 #include <cudl/compile.h>
 
-#include <errno.h>
 #include <stdlib.h>
 #include <string.h>
 #include <strings.h>
@@ -167,23 +166,6 @@ static int compile(struct request *request, cudl_compilation **compilation)
     return cli_fail(usage ? CLI_USAGE : CLI_NO, "%s", message);
 }
 
-static int write_image(const char *path, const cudl_compilation_info *info)
-{
-    bool piped = strcmp(path, "-") == 0;
-    FILE *file = piped ? stdout : cudli_file_open(path, "w");
-    if (!file)
-        return cli_fail(CLI_NO, "cannot write %s: %s", path, strerror(errno));
-    bool written = fwrite(info->image, 1, info->image_bytes, file) == info->image_bytes;
-    if ((piped ? fflush(file) : fclose(file)) == 0 && written)
-        return CLI_FINE;
-    int error = errno;
-    /* A build tool would take half a file for a finished one. */
-    struct cudli_file_info left;
-    if (!piped && cudli_file_info(path, &left) == 0 && left.kind == CUDLI_FILE_REGULAR)
-        remove(path);
-    return cli_fail(CLI_NO, "cannot write %s: %s", path, strerror(error));
-}
-
 static void report(const struct request *request, const cudl_compilation *compilation,
                    const cudl_compilation_info *info)
 {
@@ -230,7 +212,7 @@ static int run(int argc, char **argv)
     int exit_status = parse(argc, argv, &request) ? compile(&request, &compilation) : CLI_USAGE;
     if (exit_status == CLI_FINE) {
         cudl_compilation_get_info(compilation, &info);
-        exit_status = write_image(request.output, &info);
+        exit_status = cli_write_file(request.output, info.image, info.image_bytes);
     }
     if (exit_status == CLI_FINE)
         report(&request, compilation, &info);

@@ -5,7 +5,9 @@
 #include "base/settings.h"
 #include "base/text.h"
 
+#include <cudl/architecture.h>
 #include <errno.h>
+
 #include <stdlib.h>
 #include <string.h>
 
@@ -41,6 +43,15 @@ bool cli_parse_size(const char *option, const char *text, uint64_t most, uint64_
     if (reading == CUDLI_SIZE_ROUNDED)
         return wrong(option, text, "a whole number of bytes");
     return (reading == CUDLI_SIZE_EXACT && *bytes <= most) || too_large(option, text, most);
+}
+
+bool cli_parse_gpu(const char *option, const char *text, int *architecture)
+{
+    cudl_architecture gpu = {.size = sizeof gpu};
+    if (cudl_architecture_parse(text, &gpu) != CUDL_SUCCESS)
+        return wrong(option, text, "a GPU such as sm_86");
+    *architecture = gpu.major * 10 + gpu.minor;
+    return true;
 }
 
 bool cli_parse_version(const char *option, const char *text, int *version)

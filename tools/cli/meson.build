@@ -2,7 +2,8 @@ cli_sources += files(
   'audit.c', 'command.c', 'devices.c', 'doctor.c', 'input.c', 'json.c', 'listing.c', 'main.c',
   'symbols.c', 'test_kernel.c', 'tool_output.c',
 )
-cli_commands = ['doctor', 'devices', 'symbols', 'audit'] + cli_commands
+cli_sources += files('lower.c', 'output.c')
+cli_commands = ['doctor', 'devices', 'symbols', 'audit', 'lower'] + cli_commands
 
 configure_file(
   output: 'commands.h',

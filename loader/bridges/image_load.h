@@ -1,0 +1,43 @@
+/* Prepares an image for the loaded driver, and explains the driver's refusals. For images.c. */
+#ifndef CUDLI_BRIDGES_IMAGE_LOAD_H
+#define CUDLI_BRIDGES_IMAGE_LOAD_H
+
+#include "code/carry.h"
+
+/* Where the image is going, which decides the GPUs that it must suit. */
+enum cudli_image_use {
+    CUDLI_FOR_MODULE,  /* the current context's GPU */
+    CUDLI_FOR_LINKER,  /* likewise */
+    CUDLI_FOR_LIBRARY, /* every GPU */
+};
+
+/* One call that hands the driver an image. The caller sets the first fields, and zeroes the rest.
+ */
+struct cudli_image_load {
+    size_t slot;
+    enum cudli_image_use use;
+    unsigned option_count; /* the call's JIT options, so that a refusal reaches its error log */
+    const int *options;
+    void **values;
+
+    /* What to give the driver in place of the caller's image, or NULL to give that one. */
+    const void *replacement;
+    size_t replacement_size;
+
+    struct cudli_view original; /* its size is 0 until it has been measured */
+    char *file;
+    struct cudli_bytes carried;
+    struct cudli_fatbin_wrapper wrapper;
+    struct cudli_bytes inputs; /* the wrapper's list of addresses, then the fatbins themselves */
+};
+
+/* Looks at an image in memory. `size` is 0 if the call gives none. */
+cudl_status cudli_image_load_data(struct cudli_image_load *load, const void *image, size_t size);
+
+/* Looks at a file. One that cannot be read is left for the driver to report. */
+cudl_status cudli_image_load_file(struct cudli_image_load *load, const char *path);
+
+/* Takes the driver's answer, sets the message if it refused the code, and frees all. */
+cudl_status cudli_image_load_finish(struct cudli_image_load *load, cudl_status status);
+
+#endif
