@@ -65,7 +65,7 @@ static cudl_status run_and_store(struct cudli_job *job, struct cudli_pipeline pi
                                   job->result);
     if (error)
         cudli_log(CUDL_LOG_WARNING, "%s is not cached: cannot write in %s: %s.", name,
-                      cache->folder, strerror(error));
+                  cache->folder, strerror(error));
     return CUDL_SUCCESS;
 }
 

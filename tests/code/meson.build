@@ -1,1 +1,16 @@
-# Reading and lowering device code.
+code_samples = declare_dependency(
+  link_with: static_library('code_samples', 'samples.c', dependencies: test_dep))
+
+foreach name : ['lowering', 'carrying']
+  c_tests += {'name': name, 'sources': files(name + '.c'), 'dependencies': code_samples}
+endforeach
+c_tests += [
+  {
+    'name': 'loading', 'sources': files('loading.c'), 'dependencies': code_samples,
+    'drivers': ['11.0', '11.4', '12.0', '12.4', '12.9', '13.5'], 'gpu': true,
+  },
+  {
+    'name': 'equivalence', 'sources': files('equivalence.c'), 'dependencies': code_samples,
+    'drivers': ['13.0'], 'gpu': true,
+  },
+]

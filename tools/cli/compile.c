@@ -146,8 +146,7 @@ static int compile(struct request *request, cudl_compilation **compilation)
         if (!text)
             return CLI_USAGE;
         request->options.name = "<stdin>";
-        status = cudl_compile(CUDL_CODE_AUTO, text, 0, &request->options,
-                              compilation);
+        status = cudl_compile(CUDL_CODE_AUTO, text, 0, &request->options, compilation);
         free(text);
     } else {
         status = cudl_compile_file(request->input, &request->options, compilation);

@@ -145,10 +145,11 @@ cudl_status cudl_cache_get_info(const char *folder, cudl_cache_info *info)
     CUDLI_RETURN_ON_ERROR(cudli_sized_clear(info, "cudl_cache_info"));
     cudl_cache_info own = {0};
     if (!cudli_cache_read_limit(&own.limit))
-        return cudli_fail(CUDL_ERROR_BAD_SETTING,
-                          "%s: CUDL_CACHE_LIMIT is not a size. Set it to one such as 512M, or to off "
-                          "for no cache.",
-                          __func__);
+        return cudli_fail(
+            CUDL_ERROR_BAD_SETTING,
+            "%s: CUDL_CACHE_LIMIT is not a size. Set it to one such as 512M, or to off "
+            "for no cache.",
+            __func__);
     struct listing listing;
     CUDLI_RETURN_ON_ERROR(open_listing(__func__, folder, own.folder, &listing));
     for (size_t i = 0; i < listing.count; i++) {

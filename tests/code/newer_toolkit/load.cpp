@@ -1,4 +1,5 @@
-// A driver-API program that hands the driver an image in one of its ways, and runs the kernel `fill`.
+// A driver-API program that hands the driver an image in one of its ways, and runs the kernel
+// `fill`.
 //
 //   load WAY [FILE]...
 //
@@ -45,9 +46,10 @@ static CUmodule link_files(char **paths, bool from_memory)
     for (; *paths; paths++) {
         std::string code = read_file(*paths);
         CUjitInputType type = input_type(*paths);
-        check(from_memory ? cuLinkAddData(state, type, &code[0], code.size() + (type == CU_JIT_INPUT_PTX),
-                                          *paths, 0, nullptr, nullptr)
-                          : cuLinkAddFile(state, type, *paths, 0, nullptr, nullptr));
+        check(from_memory
+                  ? cuLinkAddData(state, type, &code[0], code.size() + (type == CU_JIT_INPUT_PTX),
+                                  *paths, 0, nullptr, nullptr)
+                  : cuLinkAddFile(state, type, *paths, 0, nullptr, nullptr));
     }
     void *cubin;
     size_t size;
