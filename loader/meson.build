@@ -53,9 +53,13 @@ if get_option('trace')
   )
 endif
 
+# Each call is a member of its own, so a program links exactly the calls that it makes. That is how
+# `cudl audit` can list the calls of a stripped program.
 dropin_parts = []
-foreach part : range(48)
-  dropin_parts += 'dropin_@0@.c'.format(part)
+foreach line : import('fs').read('registry/driver.tsv').split('\n')
+  if line.startswith('cu')
+    dropin_parts += line.split('\t')[0] + '.c'
+  endif
 endforeach
 
 # Under LTO the linker could not tell which names the archive's members define. The functions leave
@@ -66,9 +70,8 @@ cudl_dropin = static_library('cudl-dropin',
     command: [generate, 'dropin', driver_registry, '@OUTPUT@'],
     depend_files: generator_files,
   ),
-  table_type_h,
   include_directories: public_inc,
-  c_args: ['-O2', '-fno-lto', '-fno-asynchronous-unwind-tables', '-fno-unwind-tables'],
+  c_args: ['-O2', '-g0', '-fno-lto', '-fno-asynchronous-unwind-tables', '-fno-unwind-tables'],
   gnu_symbol_visibility: 'hidden',
   pic: true,
   install: standalone,

@@ -151,16 +151,22 @@ def trace_source(rows: list[Row]) -> str:
     )
 
 
-def dropin_source(rows: list[Row]) -> str:
-    """Forwarding functions. Each jumps through a pointer that its first call replaces."""
+def dropin_source(rows: list[Row], marked: bool = False) -> str:
+    """Forwarding functions. Each jumps through a pointer that its first call replaces.
+
+    A marked one also holds its name as a string, by which `cudl audit` finds it in a stripped
+    program. The empty asm statement keeps the compiler and the linker from dropping that string.
+    """
 
     def forwarder(row: Row) -> str:
         call, n = row.signature, row.slot
+        mark = f'    __asm__ volatile("" : : "r"("cudl-dropin calls {row.symbol}"));\n'
         return (
             f"typedef {call.declare(f'f{n}', named=False)};\n"
             f"f{n} {row.symbol};\nstatic f{n} first{n};\n"
             f"static f{n} *_Atomic next{n} = first{n};\n"
             f"static {call.declare(f'first{n}')}\n{{\n"
+            f"{mark if marked else ''}"
             f"    f{n} *entry = (f{n} *)cudl_table_entry({n});\n"
             f"    atomic_store_explicit(&next{n}, entry, memory_order_release);\n"
             f"    return entry({call.arguments});\n}}\n"
@@ -169,4 +175,7 @@ def dropin_source(rows: list[Row]) -> str:
             "}"
         )
 
-    return source("#include <cudl/table.h>\n#include <stdatomic.h>\n", *map(forwarder, rows))
+    # <cudl/table.h> would double the time to compile each of the archive's many files.
+    lookup = "#include <cudl/status.h>\nvoid (*cudl_table_entry(size_t slot))(void);\n"
+    header = lookup if marked else "#include <cudl/table.h>\n"
+    return source(f"{header}#include <stdatomic.h>\n", *map(forwarder, rows))

@@ -26,11 +26,8 @@ def texts(options: argparse.Namespace) -> list[str]:
             emit.library_source(name, rows, options.title, options.missing_result),
         ]
     if options.kind == "dropin":
-        # A static link takes whole objects, so related calls share one and the rest stay out.
-        rows.sort(key=lambda row: row.symbol)
-        count = len(options.outputs)
-        cuts = [len(rows) * part // count for part in range(count + 1)]
-        return [emit.dropin_source(rows[cuts[part] : cuts[part + 1]]) for part in range(count)]
+        by_symbol = {row.symbol: row for row in rows}
+        return [emit.dropin_source([by_symbol[path.stem]], marked=True) for path in options.outputs]
     writers = {"table": emit.table_header, "driver": emit.driver_source, "trace": emit.trace_source}
     return [writers[options.kind](rows)]
 
