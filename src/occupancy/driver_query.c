@@ -1,4 +1,7 @@
-/* Limits, needs and answers from the driver. The one file here that calls it. */
+/*
+ * Asks the driver for a device's limits, a kernel's needs and its own occupancy figures. No other
+ * file in this folder calls the driver, so a program that uses only those links no loader.
+ */
 #include "abi/constants.h"
 #include "abi/structs.h"
 #include "base/sized.h"
@@ -10,6 +13,10 @@
 #include <cudl/module.h>
 
 #include <limits.h>
+
+enum {
+    PROBE_COUNT = 5
+};
 
 static cudl_status read_device(const char *call, cudl_device device, int attribute, int *value)
 {
@@ -47,7 +54,7 @@ static cudl_status read_architecture(const char *call, cudl_device device, cudl_
         {CUDL_DEVICE_ATTRIBUTE_MAX_SHARED_MEMORY_PER_BLOCK_OPTIN, &sm->shared_per_block_optin},
         {CUDL_DEVICE_ATTRIBUTE_RESERVED_SHARED_MEMORY_PER_BLOCK, &sm->shared_reserved},
     };
-    for (size_t i = 0; i < sizeof limits / sizeof *limits; i++)
+    for (size_t i = 0; i < CUDLI_COUNT_OF(limits); i++)
         CUDLI_RETURN_ON_ERROR(read_device(call, device, limits[i].attribute, limits[i].value));
     sm->warps_per_sm = threads / WARP_SIZE;
     /* A device with no opt-in may report 0 for it. */
@@ -118,7 +125,7 @@ static cudl_status read_function(const char *call, cudl_function function, cudl_
         {CUDL_FUNC_ATTRIBUTE_PREFERRED_SHARED_MEMORY_CARVEOUT, &needs->carveout},
         {CUDL_FUNC_ATTRIBUTE_CACHE_MODE_CA, &caches_globals},
     };
-    for (size_t i = 0; i < sizeof fields / sizeof *fields; i++) {
+    for (size_t i = 0; i < CUDLI_COUNT_OF(fields); i++) {
         cudl_status status =
             cudli_table()->FuncGetAttribute(fields[i].value, fields[i].attribute, function);
         if (status != CUDL_SUCCESS)
@@ -138,18 +145,56 @@ static cudl_status read_function(const char *call, cudl_function function, cudl_
     return CUDL_SUCCESS;
 }
 
-/* The smallest block gives the most blocks, so barriers that limit any launch limit that one. */
-static cudl_status infer_barriers(const char *call, cudl_function function,
-                                  const cudl_architecture *sm, cudl_kernel_needs *needs)
+/* The driver's count of blocks of one thread, at each of a few amounts of dynamic shared memory. */
+struct probes {
+    size_t dynamic_shared[PROBE_COUNT];
+    int blocks[PROBE_COUNT];
+};
+
+/* Sets the barriers that explain the first probe. Returns whether the needs then explain them all.
+ */
+static bool explain_probes(const struct probes *probes, const cudl_architecture *sm,
+                           cudl_kernel_needs *needs)
 {
-    if (!(sm->flags & CUDL_ARCHITECTURE_BARRIERS_LIMIT))
-        return CUDL_SUCCESS;
-    int expected;
-    int actual;
-    CUDLI_RETURN_ON_ERROR(cudl_occupancy_blocks(sm, needs, 1, &expected));
-    CUDLI_RETURN_ON_ERROR(ask_blocks(call, function, 1, 0, 0, &actual));
-    if (actual > 0 && actual < expected)
-        needs->barriers = sm->barriers_per_sm / actual;
+    needs->barriers = 0;
+    int most = probes->blocks[0];
+    if (sm->flags & CUDL_ARCHITECTURE_BARRIERS_LIMIT && most > 0 &&
+        most < cudli_occupancy_blocks(sm, needs, 1))
+        needs->barriers = sm->barriers_per_sm / most;
+    cudl_kernel_needs probed = *needs;
+    for (size_t i = 0; i < PROBE_COUNT; i++) {
+        probed.dynamic_shared = probes->dynamic_shared[i];
+        if (cudli_occupancy_blocks(sm, &probed, 1) != probes->blocks[i])
+            return false;
+    }
+    return true;
+}
+
+/*
+ * No attribute reports a kernel's barriers or its own cache preference, so both are inferred from
+ * the driver's answers. The smallest block is used because warps and registers limit it least.
+ */
+static cudl_status infer_hidden_needs(const char *call, cudl_function function,
+                                      const cudl_architecture *sm, cudl_kernel_needs *needs)
+{
+    struct cudli_occupancy_inputs checked;
+    CUDLI_RETURN_ON_ERROR(cudli_occupancy_read(call, sm, needs, 1, &checked));
+    struct probes probes;
+    for (size_t i = 0; i < PROBE_COUNT; i++) {
+        probes.dynamic_shared[i] = i ? needs->max_dynamic_shared >> (i - 1) : 0;
+        CUDLI_RETURN_ON_ERROR(
+            ask_blocks(call, function, 1, probes.dynamic_shared[i], 0, &probes.blocks[i]));
+    }
+    /* The context's preference is tried first, and again last so that it stays if none fits. */
+    const cudl_l1_preference preferences[] = {
+        needs->cache_preference,       CUDL_FUNC_CACHE_PREFER_L1, CUDL_FUNC_CACHE_PREFER_EQUAL,
+        CUDL_FUNC_CACHE_PREFER_SHARED, needs->cache_preference,
+    };
+    for (size_t i = 0; i < CUDLI_COUNT_OF(preferences); i++) {
+        needs->cache_preference = preferences[i];
+        if (explain_probes(&probes, sm, needs))
+            break;
+    }
     return CUDL_SUCCESS;
 }
 
@@ -162,7 +207,7 @@ cudl_status cudl_occupancy_query_needs(cudl_function function, cudl_kernel_needs
     CUDLI_RETURN_ON_ERROR(current_device(__func__, &device));
     CUDLI_RETURN_ON_ERROR(read_architecture(__func__, device, &sm));
     CUDLI_RETURN_ON_ERROR(read_function(__func__, function, &own));
-    CUDLI_RETURN_ON_ERROR(infer_barriers(__func__, function, &sm, &own));
+    CUDLI_RETURN_ON_ERROR(infer_hidden_needs(__func__, function, &sm, &own));
     cudli_sized_write(needs, &own, sizeof own);
     return CUDL_SUCCESS;
 }

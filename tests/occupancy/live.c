@@ -131,6 +131,29 @@ TEST(inferred_barriers_allow_what_the_real_ones_do)
     }
 }
 
+TEST(a_kernels_own_cache_preference_is_inferred)
+{
+    uint64_t seed = 3;
+    for (int round = 0; round < 4 * KERNEL_COUNT; round++) {
+        int kernel = round / 4;
+        /* Each kernel ends with no preference, as the other tests expect. */
+        int preference = CUDL_FUNC_CACHE_PREFER_EQUAL - round % 4;
+        assert_ok(cudli_table()->FuncSetCacheConfig(kernels[kernel], preference));
+        cudl_kernel_needs needs = configure(kernel, -1, below(&seed, 2));
+        for (int i = 0; i < 50; i++) {
+            int offline;
+            int live;
+            needs.dynamic_shared = random_bytes(&seed, (int)needs.max_dynamic_shared);
+            assert_ok(cudl_occupancy_blocks(&sm, &needs, 32, &offline));
+            assert_ok(
+                cudl_occupancy_query_blocks(kernels[kernel], 32, needs.dynamic_shared, 0, &live));
+            if (offline != live)
+                fail_msg("kernel %d, preference %d taken for %d, %zu bytes: %d, not %d", kernel,
+                         preference, needs.cache_preference, needs.dynamic_shared, offline, live);
+        }
+    }
+}
+
 static size_t driver_bytes(int block_size)
 {
     return 100 * (size_t)block_size;
@@ -206,6 +229,7 @@ int main(void)
         cmocka_unit_test(the_devices_limits_are_its_rows),
         cmocka_unit_test(offline_blocks_equal_the_drivers),
         cmocka_unit_test(inferred_barriers_allow_what_the_real_ones_do),
+        cmocka_unit_test(a_kernels_own_cache_preference_is_inferred),
         cmocka_unit_test(the_offline_search_equals_the_drivers),
         cmocka_unit_test(clusters_of_two_fill_the_device_or_are_refused_for_an_old_driver),
         cmocka_unit_test(a_failed_query_names_itself_and_leaves_zero),
