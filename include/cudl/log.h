@@ -15,14 +15,14 @@ typedef enum cudl_log_level {
     CUDL_LOG_TRACE = 3,   /**< One driver call, if tracing is on. */
 } cudl_log_level;
 
-/** Gets one line, with no newline, on the thread that caused it. It must not call cudl. */
+/** Receives one line, with no newline, on the thread that caused it. It must not call cudl. */
 typedef void (*cudl_log_fn)(cudl_log_level level, const char *message, void *user);
 
 /**
  * Send messages to `callback`, or with NULL, stop.
  *
- * Other threads may be logging, and a message under way may still reach the old callback. Two
- * threads must not make this call at once. A plugin removes its callback before it is unloaded.
+ * Thread-safe. A message that another thread is already logging may still reach the old callback.
+ * A plugin removes its callback before it is unloaded.
  */
 CUDL_API void cudl_log_set_callback(cudl_log_fn callback, void *user);
 

@@ -6,21 +6,33 @@
 #include <stdio.h>
 
 /*
- * A lock could be held across fork(), so there is none. The setter fills the sink that is not in
- * use and then bumps the count; a reader that saw the count move reads again.
+ * The callback and its user pointer must change together. A lock could be held across fork(), so
+ * there is none: a setter fills an unused sink, and then makes that sink the current one. A reader
+ * reads again if `current` changed while it was reading.
  */
+enum {
+    SINK_COUNT = 8
+};
+
 static struct {
     _Atomic cudl_log_fn callback;
     void *_Atomic user;
-} sinks[2];
+    atomic_bool taken; /* by a setter, or by being current. Sink 0 is only the initial state */
+} sinks[SINK_COUNT];
+
+/* The current sink's index, plus SINK_COUNT times a number that no other change has had. */
+static atomic_uint current;
 static atomic_uint changes;
 
 void cudl_log_set_callback(cudl_log_fn callback, void *user)
 {
-    unsigned next = changes + 1;
-    sinks[next % 2].callback = callback;
-    sinks[next % 2].user = user;
-    changes = next;
+    unsigned index = 1;
+    while (atomic_exchange(&sinks[index].taken, true))
+        index = index % (SINK_COUNT - 1) + 1;
+    sinks[index].callback = callback;
+    sinks[index].user = user;
+    unsigned previous = atomic_exchange(&current, index + SINK_COUNT * ++changes);
+    sinks[previous % SINK_COUNT].taken = false;
 }
 
 void cudli_log(cudl_log_level level, const char *format, ...)
@@ -29,10 +41,10 @@ void cudli_log(cudl_log_level level, const char *format, ...)
     void *user;
     unsigned seen;
     do {
-        seen = changes;
-        callback = sinks[seen % 2].callback;
-        user = sinks[seen % 2].user;
-    } while (seen != changes);
+        seen = current;
+        callback = sinks[seen % SINK_COUNT].callback;
+        user = sinks[seen % SINK_COUNT].user;
+    } while (seen != current);
 
     bool printing = cudli_trace_requested();
     if (!callback && !printing)

@@ -71,3 +71,4 @@ script_tests += [
   {'script': 'diagnosis.py', 'depends': probe},
   {'script': 'examples.py', 'depends': [table_example, plugin_examples]},
 ]
+c_tests += {'name': 'log_callback', 'sources': files('log_callback.c')}
