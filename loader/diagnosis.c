@@ -15,7 +15,7 @@
 
 struct inquiry {
     cudl_diagnosis result;
-    struct cudli_system_facts evidence;
+    struct cudli_system_facts facts;
     const struct cudli_search *search;
 };
 
@@ -58,7 +58,7 @@ static bool conclude(struct inquiry *inquiry, cudl_problem problem, const char *
 /* A container sees its host's bus and kernel module, but only the nodes that it was given. */
 static bool container_lacks_gpu(struct inquiry *inquiry)
 {
-    const struct cudli_system_facts *seen = &inquiry->evidence;
+    const struct cudli_system_facts *seen = &inquiry->facts;
     return seen->container && (seen->card || seen->module_release[0]) && !seen->gpu_node &&
            conclude(inquiry, CUDL_PROBLEM_CONTAINER,
                     "Start it with `docker run --gpus all`, `podman run --device "
@@ -101,7 +101,7 @@ static bool only_broken_files(struct inquiry *inquiry)
 static void explain_load(struct inquiry *inquiry)
 {
     const struct cudli_search *search = inquiry->search;
-    const struct cudli_system_facts *seen = &inquiry->evidence;
+    const struct cudli_system_facts *seen = &inquiry->facts;
     bool searched = !search->chosen && search->status == CUDL_ERROR_NO_DRIVER;
     if ((searched && container_lacks_gpu(inquiry)) ||
         (search->status == CUDL_ERROR_NO_DRIVER && only_stub(inquiry)) ||
@@ -132,7 +132,7 @@ static void explain_load(struct inquiry *inquiry)
 static bool forked(struct inquiry *inquiry)
 {
     return inquiry->result.status == CUDL_ERROR_NOT_INITIALIZED &&
-           (cudli_in_forked_child || inquiry->evidence.forked) &&
+           (cudli_in_forked_child || inquiry->facts.forked) &&
            conclude(inquiry, CUDL_PROBLEM_FORKED,
                     "Fork before the first CUDA call, or start workers with exec (in Python, the "
                     "\"spawn\" start method).",
@@ -145,7 +145,7 @@ static bool compat_fails(struct inquiry *inquiry)
     static const char advice[] =
         "Take its folder off LD_LIBRARY_PATH and out of /etc/ld.so.conf.d, or remove the "
         "cuda-compat package, so that the system's own libcuda.so.1 loads.";
-    const struct cudli_system_facts *seen = &inquiry->evidence;
+    const struct cudli_system_facts *seen = &inquiry->facts;
     const char *path = inquiry->search->path;
     if (inquiry->result.status == CUDL_ERROR_COMPAT_NOT_SUPPORTED_ON_DEVICE)
         return conclude(inquiry, CUDL_PROBLEM_COMPAT_NOT_ALLOWED, advice,
@@ -162,7 +162,7 @@ static bool compat_fails(struct inquiry *inquiry)
 
 static bool releases_differ(struct inquiry *inquiry)
 {
-    const struct cudli_system_facts *seen = &inquiry->evidence;
+    const struct cudli_system_facts *seen = &inquiry->facts;
     const char *library = seen->library_release;
     const char *module = seen->module_release;
     bool differ = library[0] && module[0] && strcmp(library, module) != 0 && !seen->compat;
@@ -204,14 +204,14 @@ static bool all_devices_hidden(struct inquiry *inquiry)
 /* A list of ordinals or UUIDs is to blame only if the machine may have a GPU that it misses. */
 static bool list_misses_devices(struct inquiry *inquiry)
 {
-    const struct cudli_system_facts *seen = &inquiry->evidence;
+    const struct cudli_system_facts *seen = &inquiry->facts;
     bool no_card = seen->bus_is_visible && !seen->card && !cudli_state->simulated;
     return !no_card && devices_hidden(inquiry);
 }
 
 static bool wsl_shadowed(struct inquiry *inquiry)
 {
-    const char *own = inquiry->evidence.wsl_driver;
+    const char *own = inquiry->facts.wsl_driver;
     const char *path = inquiry->search->path;
     return own[0] && !cudli_same_file(own, path) && !strstr(path, "/usr/lib/wsl/") &&
            conclude(inquiry, CUDL_PROBLEM_WSL_SHADOWED,
@@ -222,16 +222,16 @@ static bool wsl_shadowed(struct inquiry *inquiry)
 
 static bool node_closed(struct inquiry *inquiry)
 {
-    return inquiry->evidence.closed_node[0] &&
+    return inquiry->facts.closed_node[0] &&
            conclude(inquiry, CUDL_PROBLEM_NO_ACCESS,
                     "Join the group that owns it (`ls -l /dev/nvidia*` shows which; often video), "
                     "then log in again.",
-                    "This user has no permission to open %s.", inquiry->evidence.closed_node);
+                    "This user has no permission to open %s.", inquiry->facts.closed_node);
 }
 
 static bool module_missing(struct inquiry *inquiry)
 {
-    const struct cudli_system_facts *seen = &inquiry->evidence;
+    const struct cudli_system_facts *seen = &inquiry->facts;
     return seen->card && !seen->module_release[0] &&
            conclude(inquiry, CUDL_PROBLEM_NO_KERNEL_MODULE,
                     "Run `sudo modprobe nvidia`. If that fails, `sudo dmesg` says why; common "
@@ -241,7 +241,7 @@ static bool module_missing(struct inquiry *inquiry)
 
 static bool uvm_missing(struct inquiry *inquiry)
 {
-    return inquiry->result.status == CUDL_ERROR_UNKNOWN && inquiry->evidence.uvm_node_is_missing &&
+    return inquiry->result.status == CUDL_ERROR_UNKNOWN && inquiry->facts.uvm_node_is_missing &&
            conclude(inquiry, CUDL_PROBLEM_NO_UVM_NODE,
                     "Run `sudo nvidia-modprobe -u -c 0`. For a container, do so on the host and "
                     "start the container again.",
@@ -264,7 +264,7 @@ static bool no_gpu(struct inquiry *inquiry)
     return inquiry->result.status == CUDL_ERROR_NO_DEVICE &&
            conclude(
                inquiry, CUDL_PROBLEM_NO_GPU,
-               inquiry->evidence.card
+               inquiry->facts.card
                    ? "The bus does show one, so this driver may not support it: see `sudo "
                      "dmesg` and `nvidia-smi`."
                    : "Use a machine with an NVIDIA GPU; a virtual one needs it passed through. "
@@ -314,7 +314,7 @@ cudl_status cudl_diagnose(cudl_diagnosis *diagnosis)
     struct inquiry inquiry = {.result.status = start_driver()};
     inquiry.search = &cudli_state->search;
     if (inquiry.result.status != CUDL_SUCCESS) {
-        cudli_system_probe(inquiry.search->root, inquiry.search->path, &inquiry.evidence);
+        cudli_system_probe(inquiry.search->root, inquiry.search->path, &inquiry.facts);
         if (inquiry.search->status != CUDL_SUCCESS)
             explain_load(&inquiry);
         else

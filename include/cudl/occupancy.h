@@ -1,8 +1,12 @@
 /** @file
  * How many blocks of a kernel fit on an SM at once, what limits them, and what would fit more.
  *
- * Every call is thread-safe, allocates nothing and keeps no pointer. Only the
- * cudl_occupancy_query_*() calls use the driver. A NULL `needs` is a kernel that needs nothing.
+ * Most calls take a cudl_architecture, which describes the GPU's streaming multiprocessor (SM), and
+ * a cudl_kernel_needs, which describes the kernel. They calculate the answer, and need no GPU and
+ * no driver. A NULL `needs` stands for a kernel that uses no registers and no shared memory. The
+ * cudl_occupancy_query_*() calls ask the driver about a loaded kernel instead.
+ *
+ * Every call is thread-safe, allocates nothing, and keeps no pointer that you pass.
  */
 #ifndef CUDL_OCCUPANCY_H
 #define CUDL_OCCUPANCY_H
@@ -12,38 +16,44 @@
 
 CUDL_BEGIN_DECLS
 
-/** What a kernel's `flags` may hold. */
+/**
+ * Bits for cudl_kernel_needs::flags. A block gets at most 48 KiB of shared memory unless its kernel
+ * opts in to more, by setting CU_FUNC_ATTRIBUTE_MAX_DYNAMIC_SHARED_SIZE_BYTES.
+ */
 enum {
     /** The kernel opted in to all the shared memory that a block can have. */
     CUDL_NEEDS_OPTIN = 1 << 0,
     /** The kernel opted in, up to `max_dynamic_shared`. */
     CUDL_NEEDS_MAX_DYNAMIC_SHARED = 1 << 1,
-    /** `carveout` is set. */
+    /** The `carveout` field holds a value. */
     CUDL_NEEDS_CARVEOUT = 1 << 2,
-    /** The kernel opted in, and runs in oversized mode where there is one. */
+    /** The kernel opted in, and uses oversized shared memory on a GPU that has that mode. */
     CUDL_NEEDS_OVERSIZED = 1 << 3,
 };
 
-/** Whether global loads are cached in L1, on architectures where that halves the SM. */
+/**
+ * Whether a kernel caches global loads in L1 on Maxwell and Pascal GPUs, where doing so confines
+ * each block to one half of the SM. Other architectures ignore this setting.
+ */
 typedef enum cudl_partitioned_caching {
-    CUDL_PARTITIONED_OFF = 0,    /**< They are not. */
-    CUDL_PARTITIONED_ON = 1,     /**< They are, unless no block would then fit. */
-    CUDL_PARTITIONED_STRICT = 2, /**< They are, even if no block fits. */
+    CUDL_PARTITIONED_OFF = 0,    /**< No caching. */
+    CUDL_PARTITIONED_ON = 1,     /**< Caching, unless no block would then fit. */
+    CUDL_PARTITIONED_STRICT = 2, /**< Caching, even if no block then fits. */
 } cudl_partitioned_caching;
 
 /** What a kernel takes from an SM. Shared memory is in bytes for each block. */
 typedef struct cudl_kernel_needs {
     size_t size;               /**< sizeof(cudl_kernel_needs). */
-    size_t static_shared;      /**< Declared in the kernel. */
-    size_t dynamic_shared;     /**< Asked for at launch. */
-    size_t max_dynamic_shared; /**< Read only with CUDL_NEEDS_MAX_DYNAMIC_SHARED. */
-    int registers;             /**< For each thread. 0 sets no bound. */
-    int barriers;              /**< For each block. 0 sets no bound. */
+    size_t static_shared;      /**< Shared memory that the kernel declares. */
+    size_t dynamic_shared;     /**< Shared memory that the launch asks for. */
+    size_t max_dynamic_shared; /**< The opt-in limit, with CUDL_NEEDS_MAX_DYNAMIC_SHARED. */
+    int registers;             /**< Registers for each thread. 0 leaves them uncounted. */
+    int barriers;              /**< Named barriers for each block. 0 leaves them uncounted. */
     int max_block_size;        /**< The kernel's own limit, as from __launch_bounds__, or 0. */
     unsigned flags;            /**< CUDL_NEEDS_* bits. */
     int carveout;              /**< With CUDL_NEEDS_CARVEOUT: 0 to 100 percent, or -1 for none. */
-    cudl_l1_preference cache_preference;          /**< A carve-out overrides it. */
-    cudl_partitioned_caching partitioned_caching; /**< The mode asked for. */
+    cudl_l1_preference cache_preference;          /**< Used if no carve-out is given. */
+    cudl_partitioned_caching partitioned_caching; /**< The mode that the kernel asks for. */
     int virtual_resources;                        /**< NVIDIA's undocumented count; leave it 0. */
 } cudl_kernel_needs;
 
@@ -51,7 +61,7 @@ typedef struct cudl_kernel_needs {
 typedef enum cudl_bound {
     CUDL_BOUND_WARPS = 0,             /**< Warp slots. */
     CUDL_BOUND_REGISTERS = 1,         /**< The register file. */
-    CUDL_BOUND_SHARED_MEMORY = 2,     /**< The shared-memory pool. */
+    CUDL_BOUND_SHARED_MEMORY = 2,     /**< The SM's shared memory. */
     CUDL_BOUND_BLOCKS = 3,            /**< The cap on resident blocks. */
     CUDL_BOUND_BARRIERS = 4,          /**< Barriers. */
     CUDL_BOUND_VIRTUAL_RESOURCES = 5, /**< Virtual resources. */
@@ -62,9 +72,9 @@ enum {
     CUDL_UNBOUNDED = 0x7fffffff
 };
 
-/** Why a launch cannot run at all. Where several hold, the first is given. */
+/** Why a launch cannot run at all. If several reasons apply, the lowest value is reported. */
 typedef enum cudl_obstacle {
-    CUDL_OBSTACLE_NONE = 0,                 /**< It can run. */
+    CUDL_OBSTACLE_NONE = 0,                 /**< The launch can run. */
     CUDL_OBSTACLE_BLOCK_SIZE = 1,           /**< Too many threads for the architecture. */
     CUDL_OBSTACLE_REGISTERS_PER_THREAD = 2, /**< Too many registers for a thread. */
     CUDL_OBSTACLE_REGISTERS_PER_BLOCK = 3,  /**< Too many registers for a block. */
@@ -91,8 +101,8 @@ typedef struct cudl_occupancy {
     bool reserved[3];       /**< Zero. */
     cudl_partitioned_caching partitioned_caching; /**< The mode that took effect. */
     int block_registers; /**< Registers allocated to a block; 0 if `blocks` is. */
-    int block_shared;    /**< Bytes allocated to a block, reserved ones too; 0 likewise. */
-    int shared_pool;     /**< Bytes of shared memory that the SM is set up with; 0 likewise. */
+    int block_shared;    /**< Shared bytes of a block, with the system's; 0 if `blocks` is. */
+    int shared_pool;     /**< Shared bytes that the SM is configured with; 0 if `blocks` is. */
 } cudl_occupancy;
 
 /**
@@ -105,20 +115,23 @@ CUDL_API cudl_status cudl_occupancy_calculate(const cudl_architecture *architect
                                               const cudl_kernel_needs *needs, int block_size,
                                               cudl_occupancy *occupancy);
 
-/** The active blocks on one SM alone, which is quicker than cudl_occupancy_calculate(). */
+/** Count the active blocks on one SM. Quicker than cudl_occupancy_calculate(), which explains. */
 CUDL_API cudl_status cudl_occupancy_blocks(const cudl_architecture *architecture,
                                            const cudl_kernel_needs *needs, int block_size,
                                            int *blocks);
 
-/** The active blocks on the whole device. Fails if the architecture's `sm_count` is 0. */
+/** Count the active blocks on the whole device. Fails if the architecture's `sm_count` is 0. */
 CUDL_API cudl_status cudl_occupancy_resident_blocks(const cudl_architecture *architecture,
                                                     const cudl_kernel_needs *needs, int block_size,
                                                     int *blocks);
 
-/** An obstacle as a static, lower-case phrase. */
+/** Describe an obstacle in a lower-case phrase. The string is static. */
 CUDL_API const char *cudl_occupancy_obstacle_description(cudl_obstacle obstacle);
 
-/** Ready lists of block sizes. Each runs between 32 and the largest size allowed. */
+/**
+ * Predefined lists of block sizes for a search, from 32 to the largest size that the kernel allows.
+ * The order of a list decides between sizes that keep equally many threads resident.
+ */
 typedef enum cudl_block_sizes {
     /** As the driver searches: the largest size, then each multiple of 32. The largest tie wins. */
     CUDL_BLOCK_SIZES_DEFAULT = 0,
@@ -128,21 +141,24 @@ typedef enum cudl_block_sizes {
     CUDL_BLOCK_SIZES_POWERS_DOWN = 4, /**< ...128, 64, 32, so the smallest tie wins. */
 } cudl_block_sizes;
 
-/** How to search for a block size. The functions run on this thread, for some or all sizes. */
+/**
+ * Options for cudl_occupancy_best_block_size(). The two callbacks are for kernels whose needs
+ * depend on the block size. They run on the calling thread, and are not called for every size.
+ */
 typedef struct cudl_block_search {
     size_t size;      /**< sizeof(cudl_block_search). */
     const int *sizes; /**< Your own candidates, of which the last tie wins, or NULL. */
     size_t count;     /**< The length of `sizes`. */
-    /** Gives the registers for each thread, in place of the kernel's `registers`; or NULL. */
+    /** Returns the registers for each thread, in place of the kernel's `registers`; or NULL. */
     int (*registers)(int block_size, void *user);
-    /** Gives the bytes for each block, in place of the kernel's `dynamic_shared`; or NULL. */
+    /** Returns the bytes for each block, in place of the kernel's `dynamic_shared`; or NULL. */
     size_t (*dynamic_shared)(int block_size, void *user);
-    void *user;                  /**< Passed to both functions. */
-    cudl_block_sizes candidates; /**< The ready list, used if `sizes` is NULL. */
-    int max_block_size;          /**< Pass over larger sizes; 0 for no limit. */
+    void *user;                  /**< Passed to both callbacks. */
+    cudl_block_sizes candidates; /**< The predefined list, used if `sizes` is NULL. */
+    int max_block_size;          /**< Skip larger sizes; 0 for no limit. */
 } cudl_block_search;
 
-/** The outcome of a search. All is 0 if no candidate fits. */
+/** The outcome of a search. Every figure is 0 if no candidate fits. */
 typedef struct cudl_block_choice {
     size_t size;       /**< sizeof(cudl_block_choice). */
     bool estimated;    /**< Whether the architecture is an estimate. */
@@ -159,22 +175,24 @@ CUDL_API cudl_status cudl_occupancy_best_block_size(const cudl_architecture *arc
                                                     cudl_block_choice *choice);
 
 /**
- * The most dynamic shared memory up to which `blocks` blocks fit on an SM. The kernel's
- * `dynamic_shared` is ignored. Fails with CUDL_ERROR_INVALID_VALUE if they do not fit with none.
+ * Find the most dynamic shared memory that each block can have while `blocks` blocks still fit on
+ * an SM. The kernel's `dynamic_shared` is ignored. Fails with CUDL_ERROR_INVALID_VALUE if that many
+ * blocks do not fit even with no dynamic shared memory.
  */
 CUDL_API cudl_status cudl_occupancy_max_dynamic_shared(const cudl_architecture *architecture,
                                                        const cudl_kernel_needs *needs,
                                                        int block_size, int blocks, size_t *bytes);
 
 /**
- * The most registers for each thread at which `blocks` blocks fit on an SM. The kernel's
- * `registers` is ignored. Fails with CUDL_ERROR_INVALID_VALUE if they do not fit with one.
+ * Find the most registers that each thread can have while `blocks` blocks still fit on an SM. The
+ * kernel's `registers` is ignored. Fails with CUDL_ERROR_INVALID_VALUE if that many blocks do not
+ * fit even with one register for each thread.
  */
 CUDL_API cudl_status cudl_occupancy_max_registers(const cudl_architecture *architecture,
                                                   const cudl_kernel_needs *needs, int block_size,
                                                   int blocks, int *registers);
 
-/** What advice may change. */
+/** The kind of change that cudl_occupancy_advise() looks for. */
 typedef enum cudl_occupancy_change {
     CUDL_CHANGE_REGISTERS = 1,     /**< Use fewer registers. */
     CUDL_CHANGE_SHARED_MEMORY = 2, /**< Use less shared memory, dynamic first. */
@@ -183,16 +201,16 @@ typedef enum cudl_occupancy_change {
     CUDL_CHANGE_REGISTERS_AND_SHARED_MEMORY = 4,
 } cudl_occupancy_change;
 
-/** A launch with higher occupancy. All is 0 if there is none. */
+/** A launch with higher occupancy. Every figure is 0 if no such change helps. */
 typedef struct cudl_occupancy_advice {
     size_t size;           /**< sizeof(cudl_occupancy_advice). */
     double percent;        /**< The occupancy after the change. */
-    size_t static_shared;  /**< The static bytes after it. */
-    size_t dynamic_shared; /**< The dynamic bytes after it. */
-    int registers;         /**< The registers for each thread after it. */
-    int block_size;        /**< The block size after it. */
-    int blocks;            /**< Active blocks after it. */
-    int warps;             /**< Active warps after it. */
+    size_t static_shared;  /**< Static shared memory after the change. */
+    size_t dynamic_shared; /**< Dynamic shared memory after the change. */
+    int registers;         /**< Registers for each thread after the change. */
+    int block_size;        /**< The block size after the change. */
+    int blocks;            /**< Active blocks after the change. */
+    int warps;             /**< Active warps after the change. */
 } cudl_occupancy_advice;
 
 /** Find the smallest change of one kind that makes more warps active. */
@@ -215,53 +233,56 @@ typedef struct cudl_cluster_occupancy {
 /**
  * Count the active clusters of `cluster_size` blocks, where `blocks_per_sm` blocks fit on an SM.
  *
- * A cluster runs inside one group of SMs, and `groups` holds the size of each. No attribute reports
- * them, so with NULL cudl assumes some: from `sm_count`, or else from the best-known card up to
- * that capability. Fails with CUDL_ERROR_NOT_SUPPORTED on an architecture with no clusters.
+ * A cluster runs inside one group of SMs (a GPC), and `groups` holds the number of SMs in each.
+ * No attribute reports those numbers. With NULL, cudl assumes groups that add up to `sm_count`, or
+ * to the SMs of the architecture's best-known card, and marks the result as estimated. For a GPU
+ * that is present, cudl_occupancy_query_clusters() is exact.
+ *
+ * Fails with CUDL_ERROR_NOT_SUPPORTED on an architecture with no clusters.
  */
 CUDL_API cudl_status cudl_occupancy_clusters(const cudl_architecture *architecture,
                                              int blocks_per_sm, int cluster_size, const int *groups,
                                              size_t group_count, cudl_cluster_occupancy *occupancy);
 
 /**
- * Read a kernel's needs from the driver, all but `dynamic_shared`. Like each query below, it needs
- * the function's context to be current.
+ * Read a loaded kernel's needs from the driver. Set `dynamic_shared` afterwards, since a launch
+ * chooses that. The function's context must be current, as for every cudl_occupancy_query_*() call.
  *
- * No attribute counts barriers, so `barriers` is inferred from the driver's own answer, and is 0
- * where they limit nothing. `cache_preference` is the context's. A function's own cannot be read,
- * so if you set one, put it and `barriers` in yourself.
+ * No attribute reports `barriers` or the function's own `cache_preference`, so they are inferred
+ * from the driver's occupancy answers. They are values that give the same occupancy as the true
+ * ones: `barriers` is 0, for example, if the kernel's barriers never limit it.
  */
 CUDL_API cudl_status cudl_occupancy_query_needs(cudl_function function, cudl_kernel_needs *needs);
 
 /** How the driver is to count blocks. Mirrors CUoccupancy_flags. */
 enum {
-    CUDL_OCCUPANCY_DEFAULT = 0,                  /**< As it would launch them. */
-    CUDL_OCCUPANCY_DISABLE_CACHING_OVERRIDE = 1, /**< As with CUDL_PARTITIONED_STRICT. */
+    CUDL_OCCUPANCY_DEFAULT = 0,                  /**< Count blocks as a launch would place them. */
+    CUDL_OCCUPANCY_DISABLE_CACHING_OVERRIDE = 1, /**< Count as with CUDL_PARTITIONED_STRICT. */
 };
 
-/** The driver's count of active blocks on one SM. `flags` is 0 or CUDL_OCCUPANCY_* bits. */
+/** Ask the driver for the active blocks on one SM. `flags` is 0 or CUDL_OCCUPANCY_* bits. */
 CUDL_API cudl_status cudl_occupancy_query_blocks(cudl_function function, int block_size,
                                                  size_t dynamic_shared, unsigned flags,
                                                  int *blocks);
 
-/** The driver's count of active blocks on the whole device. */
+/** Ask the driver for the active blocks on the whole device. */
 CUDL_API cudl_status cudl_occupancy_query_resident_blocks(cudl_function function, int block_size,
                                                           size_t dynamic_shared, int *blocks);
 
 /**
- * The driver's best block size up to `max_block_size`, which is 0 for no limit. `shared_for_block`,
- * unless NULL, takes the place of `dynamic_shared`.
+ * Ask the driver for the best block size up to `max_block_size`, which is 0 for no limit. If the
+ * callback `shared_for_block` is not NULL, it takes the place of `dynamic_shared`.
  */
 CUDL_API cudl_status cudl_occupancy_query_block_size(cudl_function function, size_t dynamic_shared,
                                                      cudl_shared_memory_fn shared_for_block,
                                                      int max_block_size, cudl_block_choice *choice);
 
-/** The driver's count of active clusters, whose shape in blocks is `cluster`. Needs CUDA 11.8. */
+/** Ask the driver for the active clusters of `cluster` blocks each. Needs CUDA 11.8. */
 CUDL_API cudl_status cudl_occupancy_query_clusters(cudl_function function, int block_size,
                                                    size_t dynamic_shared, cudl_dim3 cluster,
                                                    int *clusters);
 
-/** The most blocks in a cluster that the driver would launch. Needs CUDA 11.8. */
+/** Ask the driver for the most blocks that a cluster of this kernel can have. Needs CUDA 11.8. */
 CUDL_API cudl_status cudl_occupancy_query_cluster_size(cudl_function function, int block_size,
                                                        size_t dynamic_shared, int *cluster_size);
 

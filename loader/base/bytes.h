@@ -1,4 +1,7 @@
-/* Blocks of bytes that grow. A failure to grow sticks, so that it is checked once, at the end. */
+/*
+ * Views of bytes, and buffers that grow. If a buffer cannot grow, it sets `failed` and ignores all
+ * later additions. So a caller adds what it wants, and checks `failed` once at the end.
+ */
 #ifndef CUDLI_BASE_BYTES_H
 #define CUDLI_BASE_BYTES_H
 
@@ -18,12 +21,12 @@ struct cudli_bytes {
     bool failed;
 };
 
-/* A NULL gives an empty view. */
+/* The view of a C string, without its NUL. NULL becomes an empty view. */
 struct cudli_view cudli_view_of(const char *text);
 bool cudli_view_equal(struct cudli_view first, struct cudli_view second);
 bool cudli_view_starts(struct cudli_view view, const char *prefix);
 
-/* Reads a number of `size` bytes, 8 at most. */
+/* Reads a little-endian number of `size` bytes, 8 at most. */
 static inline uint64_t cudli_number_get(const char *bytes, size_t size)
 {
     uint64_t number = 0;
@@ -52,13 +55,13 @@ static inline void cudli_number_put(char *bytes, size_t size, uint64_t number)
         bytes[i] = (char)(number >> 8 * i);
 }
 
-/* Not cryptographic. A change within any one aligned 8 bytes always changes it. */
+/* A fast checksum that is not cryptographic. It detects every change within 8 aligned bytes. */
 uint64_t cudli_checksum(struct cudli_view view);
 
-/* Its data is never NULL. */
+/* The view of a buffer's contents. The view's data is never NULL, even for an empty buffer. */
 struct cudli_view cudli_bytes_view(const struct cudli_bytes *bytes);
 
-/* Adds `size` bytes for the caller to fill. Gives NULL on failure. */
+/* Adds `size` bytes for the caller to fill, and returns their address. NULL if memory ran out. */
 char *cudli_bytes_extend(struct cudli_bytes *bytes, size_t size);
 void cudli_bytes_add(struct cudli_bytes *bytes, struct cudli_view view);
 CUDLI_PRINTF(2)
@@ -68,14 +71,16 @@ __attribute__((nonnull)) void cudli_bytes_print(struct cudli_bytes *bytes, const
 void cudli_bytes_align(struct cudli_bytes *bytes, size_t alignment);
 void cudli_bytes_free(struct cudli_bytes *bytes);
 
-/* A list of words is a block of strings, each with its NUL. This adds `prefix` and `word` as one.
+/*
+ * A string list is a buffer that holds strings one after another, each with its NUL. This appends
+ * one string, made of `prefix` followed by `word`.
  */
 void cudli_string_list_add(struct cudli_bytes *words, const char *prefix, const char *word);
 
-/* The word after `word`, or the first after NULL. NULL at the end. */
+/* The list's string after `word`, or its first if `word` is NULL. Returns NULL at the end. */
 const char *cudli_string_list_next(const struct cudli_bytes *words, const char *word);
 
-/* An array of the words and a NULL, which the caller frees. NULL if memory ran out at any time. */
+/* The list as a NULL-terminated array, which the caller frees. NULL if memory ever ran out. */
 const char **cudli_string_list_array(const struct cudli_bytes *words, int *count);
 
 #endif

@@ -1,4 +1,7 @@
-/* Recording this thread's last error, and logging. */
+/*
+ * Reporting failures and logging. A function that fails returns a status code, and leaves a message
+ * that cudl_last_error() returns on the same thread.
+ */
 #ifndef CUDLI_BASE_ERROR_H
 #define CUDLI_BASE_ERROR_H
 
@@ -36,10 +39,10 @@ enum {
     CUDLI_MESSAGE_SIZE = 2048
 };
 
-/* Sets the message. An argument may be cudl_last_error() itself, to add to it. */
+/* Sets this thread's error message. To extend the last one, pass cudl_last_error() in. */
 CUDLI_PRINTF(1) __attribute__((cold)) void cudli_set_error(const char *format, ...);
 
-/* Sets the message and yields `status`. A macro, so that analysers see which value comes back. */
+/* Sets the error message and yields `status`. It is a macro so that analysers see that value. */
 #define cudli_fail(status, ...) (cudli_set_error(__VA_ARGS__), (cudl_status)(status))
 
 /* If `status` is a failure, puts the name `call` before its message. Returns `status`. */
@@ -50,14 +53,17 @@ static inline cudl_status cudli_error_prefix(const char *call, cudl_status statu
     return status;
 }
 
-/* Fails on behalf of a table entry; cudli_fail_call() keeps this message as the cause. */
+/*
+ * Like cudli_fail(), for a function that stands in the driver table, such as a bridge. When the
+ * public API reports that call's failure, cudli_fail_call() includes this message as the cause.
+ */
 CUDLI_PRINTF(2)
 __attribute__((cold)) cudl_status cudli_fail_entry(cudl_status status, const char *format, ...);
 
-/* Whether the message is a table entry's reason for `status`. */
+/* Whether this thread's error message was set by cudli_fail_entry() with this `status`. */
 bool cudli_error_explains(cudl_status status);
 
-/* To the log callback, and under CUDL_TRACE to standard error. */
+/* Sends one line to the program's log callback, and also to standard error if CUDL_TRACE is on. */
 CUDLI_PRINTF(2) void cudli_log(cudl_log_level level, const char *format, ...);
 
 #endif

@@ -1,4 +1,4 @@
-/* Reading files and folders. Paths are UTF-8. A call that returns int gives 0 or an errno. */
+/* Reading files and folders. Paths are UTF-8. A function's int result is 0 or an errno. */
 #ifndef CUDLI_BASE_FILES_H
 #define CUDLI_BASE_FILES_H
 
@@ -12,7 +12,7 @@ enum {
     CUDLI_PATH_MAX = 4096
 };
 
-/* Returns true to stop the walk, which then returns true too. */
+/* Called for each path of a walk. Returning true stops the walk, and makes the walk return true. */
 typedef bool cudli_path_visitor(const char *path, void *user);
 
 enum cudli_file_kind {
@@ -25,11 +25,11 @@ struct cudli_file_info {
     enum cudli_file_kind kind;
     uint64_t size;
     int64_t modified_ns;
-    uint64_t volume; /* with `number`, equal only for one and the same file */
+    uint64_t volume; /* `volume` and `number` together identify the file, under any name */
     uint64_t number;
 };
 
-/* Follows links. */
+/* Describes the file that `path` leads to, after following links. */
 int cudli_file_info(const char *path, struct cudli_file_info *info);
 
 bool cudli_file_is_link(const char *path);
@@ -46,7 +46,7 @@ int cudli_file_real_path(const char *path, char real[CUDLI_PATH_MAX]);
 /* Visits the whole path of each entry of `folder`, in no set order. */
 bool cudli_folder_each(const char *folder, cudli_path_visitor *visit, void *user);
 
-/* Cuts what does not fit. Unlike snprintf(), it pages in no formatting code during a load. */
+/* Copies a path, and cuts off what does not fit. snprintf() would slow the driver's first load. */
 static inline void cudli_path_copy(char copy[CUDLI_PATH_MAX], const char *path)
 {
     size_t length = strnlen(path, CUDLI_PATH_MAX - 1);

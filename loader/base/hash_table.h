@@ -1,4 +1,8 @@
-/* A hash table from 64-bit keys to entries that are the first member of their objects. */
+/*
+ * An intrusive hash table with 64-bit keys. An object that goes in the table has a cudli_hash_entry
+ * as its first member, so a pointer to the entry is a pointer to the object. The caller owns the
+ * objects, and does any locking.
+ */
 #ifndef CUDLI_BASE_HASH_TABLE_H
 #define CUDLI_BASE_HASH_TABLE_H
 
@@ -14,7 +18,10 @@ enum {
     CUDLI_HASH_TABLE_FIRST_BITS = 4
 };
 
-/* Adding never fails: a table that cannot grow only gets slower. It must not be moved. */
+/*
+ * Adding never fails: if memory runs out, the table keeps its buckets and only gets slower. The
+ * struct points into itself, so it must not be copied or moved.
+ */
 struct cudli_hash_table {
     struct cudli_hash_entry **buckets;
     unsigned bits;
@@ -26,7 +33,7 @@ void cudli_hash_table_init(struct cudli_hash_table *table);
 void cudli_hash_table_destroy(struct cudli_hash_table *table);
 __attribute__((cold)) void cudli_hash_table_grow(struct cudli_hash_table *table);
 
-/* The entry after `entry`, or for NULL the first. Get it before removing or freeing `entry`. */
+/* The entry after `entry`, or the first if `entry` is NULL. Call this before removing `entry`. */
 void *cudli_hash_table_next(const struct cudli_hash_table *table, const void *entry);
 
 static inline size_t cudli_hash_table_bucket(const struct cudli_hash_table *table, uint64_t key)

@@ -1,4 +1,4 @@
-/* Shared libraries. Paths are UTF-8. */
+/* Opens shared libraries and finds out where the system loader looks. Paths are UTF-8. */
 #ifndef CUDLI_BASE_LIBRARY_H
 #define CUDLI_BASE_LIBRARY_H
 
@@ -6,16 +6,18 @@
 
 #include <cudl/diagnosis.h>
 
-/* Opens a library without adding its names to the process's. A name with no folder goes to the
- * system loader's search. On failure gives NULL, and the system's reason in `reason`. */
+/*
+ * Opens a library, and keeps its symbols out of the process's global scope. For a name with no
+ * folder, the system loader searches. On failure, returns NULL and the loader's words in `reason`.
+ */
 void *cudli_library_open(const char *path, char *reason, size_t reason_size);
 
-/* Takes a reference to a library that is loaded already, or gives NULL. */
+/* Takes a reference to a library that is loaded already, or returns NULL. */
 void *cudli_library_open_loaded(const char *path);
 
 void cudli_library_close(void *library);
 
-/* The address of an export, or NULL. It is a cudl_resolver_fn. */
+/* The address of an exported symbol, or NULL. The signature is that of cudl_resolver_fn. */
 void *cudli_library_resolve(const char *symbol, void *library);
 
 /* The file that holds the code or data at `address`. */

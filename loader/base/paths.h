@@ -5,7 +5,7 @@
 #include "error.h"
 #include "files.h"
 
-/* False if the result does not fit. */
+/* Like snprintf() into a path. Returns false if the result does not fit. */
 CUDLI_PRINTF(2) bool cudli_path_format(char path[CUDLI_PATH_MAX], const char *format, ...);
 
 /*
@@ -17,8 +17,8 @@ bool cudli_path_match(const char *root, const char *pattern, cudli_path_visitor 
 bool cudli_same_file(const char *first, const char *second);
 
 /*
- * Reads to the end, into a block that the caller frees. A NUL follows the `size` bytes.
- * Gives 0 or an errno, which is EFBIG over `limit` bytes.
+ * Each reads all of its input into memory that the caller frees, with a NUL after the `size` bytes.
+ * Returns 0 or an errno, which is EFBIG if there are more than `limit` bytes.
  */
 int cudli_stream_read(FILE *stream, size_t limit, char **bytes, size_t *size);
 int cudli_file_read(const char *path, size_t limit, char **bytes, size_t *size);

@@ -5,16 +5,20 @@
 #include <stdbool.h>
 #include <stdint.h>
 
-/* NULL if unset, and in a set-user-ID program. Library code calls cudli_setting() instead. */
+/*
+ * getenv(), but NULL in a set-user-ID program. For cudl's own variables, call cudli_setting(),
+ * which also obeys cudl_environment_ignore().
+ */
 const char *cudli_process_getenv(const char *name);
 
 long cudli_process_id(void);
 long cudli_thread_id(void);
 
 /*
- * A static variable of each thread's own, which is reached only as CUDLI_OWN(variable). On Windows
- * GCC emulates _Thread_local with a slot that is never given back, so that a host would abort on
- * loading a plugin for the 1,089th time. This uses the storage that Windows gives each DLL.
+ * Declare a thread-local variable with CUDLI_PER_THREAD, and use it as CUDLI_OWN(variable).
+ *
+ * On Windows, GCC emulates _Thread_local with a slot that it never frees, so a host would abort on
+ * loading a plugin for the 1,089th time. These macros use the storage that Windows gives each DLL.
  */
 #ifdef _WIN32
 #define CUDLI_PER_THREAD __attribute__((section(".tls$CUDL")))

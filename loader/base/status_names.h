@@ -1,4 +1,5 @@
-/* cudl's own list of result codes. Both calls give NULL for a code that is not on it. */
+/* cudl's own list of result codes. The first two functions return NULL for a code that is not on
+ * it. */
 #ifndef CUDLI_BASE_STATUS_NAMES_H
 #define CUDLI_BASE_STATUS_NAMES_H
 

@@ -36,50 +36,50 @@ static void find_release(const char *text, char release[32])
     }
 }
 
-static void examine_module(const char *root, struct cudli_system_facts *evidence)
+static void examine_module(const char *root, struct cudli_system_facts *facts)
 {
     const char *const files[] = {"/sys/module/nvidia/version", "/proc/driver/nvidia/version"};
-    for (size_t i = 0; i < 2 && !evidence->module_release[0]; i++) {
+    for (size_t i = 0; i < 2 && !facts->module_release[0]; i++) {
         char *text = read_text(root, files[i]);
-        find_release(text, evidence->module_release);
+        find_release(text, facts->module_release);
         free(text);
     }
 }
 
-static void examine_library(const char *library, struct cudli_system_facts *evidence)
+static void examine_library(const char *library, struct cudli_system_facts *facts)
 {
     char real[CUDLI_PATH_MAX];
     if (cudli_file_real_path(library, real) != 0)
         return;
     const char *suffix = strstr(cudli_path_name(real), ".so.");
     if (suffix)
-        find_release(suffix + strlen(".so."), evidence->library_release);
-    evidence->compat = strstr(real, "compat") || strstr(library, "compat");
+        find_release(suffix + strlen(".so."), facts->library_release);
+    facts->compat = strstr(real, "compat") || strstr(library, "compat");
 }
 
 static bool examine_bus_device(const char *folder, void *user)
 {
-    struct cudli_system_facts *evidence = user;
+    struct cudli_system_facts *facts = user;
     char *vendor = read_text(folder, "/vendor");
     char *kind = read_text(folder, "/class");
-    evidence->bus_is_visible = true;
-    evidence->card =
+    facts->bus_is_visible = true;
+    facts->card =
         vendor && kind && strncmp(vendor, "0x10de", 6) == 0 && strncmp(kind, "0x03", 4) == 0;
     free(vendor);
     free(kind);
-    return evidence->card;
+    return facts->card;
 }
 
 static bool examine_node(const char *path, void *user)
 {
-    struct cudli_system_facts *evidence = user;
+    struct cudli_system_facts *facts = user;
     const char *kind = cudli_path_name(path) + strlen("nvidia");
     bool gpu = isdigit((unsigned char)kind[0]);
     bool uvm = strcmp(kind, "-uvm") == 0;
-    evidence->gpu_node |= gpu;
-    evidence->uvm_node_is_missing &= !uvm;
+    facts->gpu_node |= gpu;
+    facts->uvm_node_is_missing &= !uvm;
     if ((gpu || uvm || strcmp(kind, "ctl") == 0) && !cudli_file_is_usable(path))
-        cudli_path_copy(evidence->closed_node, path);
+        cudli_path_copy(facts->closed_node, path);
     return false;
 }
 
@@ -98,24 +98,24 @@ static bool forked_without_exec(const char *root)
     return forked;
 }
 
-void cudli_system_probe(const char *root, const char *library, struct cudli_system_facts *evidence)
+void cudli_system_probe(const char *root, const char *library, struct cudli_system_facts *facts)
 {
     static const char wsl_driver[] = "/usr/lib/wsl/lib/libcuda.so.1";
     bool wsl = exists(root, wsl_driver);
     bool jetson = exists(root, "/etc/nv_tegra_release");
-    *evidence = (struct cudli_system_facts){
+    *facts = (struct cudli_system_facts){
         .forked = forked_without_exec(root),
         .container = exists(root, "/.dockerenv") || exists(root, "/run/.containerenv") ||
                      exists(root, "/run/secrets/kubernetes.io"),
     };
-    examine_library(library, evidence);
+    examine_library(library, facts);
     if (wsl)
-        cudli_path_format(evidence->wsl_driver, "%s%s", root, wsl_driver);
+        cudli_path_format(facts->wsl_driver, "%s%s", root, wsl_driver);
     /* Neither has the usual bus device, kernel module or nodes. */
     if (wsl || jetson)
         return;
-    evidence->uvm_node_is_missing = true;
-    examine_module(root, evidence);
-    cudli_path_match(root, "/sys/bus/pci/devices/*", examine_bus_device, evidence);
-    cudli_path_match(root, "/dev/nvidia*", examine_node, evidence);
+    facts->uvm_node_is_missing = true;
+    examine_module(root, facts);
+    cudli_path_match(root, "/sys/bus/pci/devices/*", examine_bus_device, facts);
+    cudli_path_match(root, "/dev/nvidia*", examine_node, facts);
 }

@@ -1,32 +1,32 @@
-/* The smallest change that raises occupancy. Each kind walks away from the present launch. */
+/* The smallest change that raises occupancy. Each search starts at the present launch. */
 #include "base/sized.h"
 #include "inputs.h"
 #include "rules.h"
 
-struct trial {
+struct launch {
     const cudl_architecture *sm;
     cudl_kernel_needs needs;
     int block_size;
     int warps_to_beat;
 };
 
-static int active_warps(const struct trial *trial)
+static int active_warps(const struct launch *launch)
 {
-    return cudli_occupancy_blocks(trial->sm, &trial->needs, trial->block_size) *
-           warps_in(trial->block_size);
+    return cudli_occupancy_blocks(launch->sm, &launch->needs, launch->block_size) *
+           warps_in(launch->block_size);
 }
 
-static bool is_better(const struct trial *trial)
+static bool is_better(const struct launch *launch)
 {
-    return active_warps(trial) > trial->warps_to_beat;
+    return active_warps(launch) > launch->warps_to_beat;
 }
 
-static bool lower_registers(struct trial *trial)
+static bool lower_registers(struct launch *launch)
 {
-    int *registers = &trial->needs.registers;
-    for (*registers = least(*registers, trial->sm->registers_per_thread); *registers > 0;
+    int *registers = &launch->needs.registers;
+    for (*registers = least(*registers, launch->sm->registers_per_thread); *registers > 0;
          --*registers)
-        if (is_better(trial))
+        if (is_better(launch))
             return true;
     return false;
 }
@@ -44,14 +44,14 @@ static void cap_shared(cudl_kernel_needs *needs, int most)
 }
 
 /* Less memory can mean a smaller pool and fewer blocks, so no allocation size may be skipped. */
-static bool lower_shared(struct trial *trial)
+static bool lower_shared(struct launch *launch)
 {
-    const cudl_architecture *sm = trial->sm;
-    cudl_kernel_needs *needs = &trial->needs;
+    const cudl_architecture *sm = launch->sm;
+    cudl_kernel_needs *needs = &launch->needs;
     if (needs->flags & CUDL_NEEDS_MAX_DYNAMIC_SHARED)
         cap(&needs->dynamic_shared, needs->max_dynamic_shared);
     cap_shared(needs, shared_limit(sm, needs));
-    while (!is_better(trial)) {
+    while (!is_better(launch)) {
         int smaller = block_shared(sm, needs) - sm->shared_unit - sm->shared_reserved;
         if (smaller < 0)
             return false;
@@ -60,35 +60,35 @@ static bool lower_shared(struct trial *trial)
     return true;
 }
 
-static bool lower_both(struct trial *trial)
+static bool lower_both(struct launch *launch)
 {
-    int registers = trial->needs.registers;
-    trial->needs.registers = least(registers, 1);
-    if (!lower_shared(trial))
+    int registers = launch->needs.registers;
+    launch->needs.registers = least(registers, 1);
+    if (!lower_shared(launch))
         return false;
-    trial->needs.registers = registers;
-    return registers == 0 || lower_registers(trial);
+    launch->needs.registers = registers;
+    return registers == 0 || lower_registers(launch);
 }
 
 /* Of two sizes that are equally near, the one with more warps wins, and then the smaller. */
-static bool resize_block(struct trial *trial)
+static bool resize_block(struct launch *launch)
 {
-    int present = trial->block_size;
+    int present = launch->block_size;
     int best = 0;
     int best_distance = CUDL_UNBOUNDED;
     int best_warps = 0;
-    for (int size = WARP_SIZE; size <= trial->sm->threads_per_block; size += WARP_SIZE) {
-        trial->block_size = size;
-        int warps = active_warps(trial);
+    for (int size = WARP_SIZE; size <= launch->sm->threads_per_block; size += WARP_SIZE) {
+        launch->block_size = size;
+        int warps = active_warps(launch);
         int distance = greatest(size - present, present - size);
         bool nearer = distance < best_distance || (distance == best_distance && warps > best_warps);
-        if (warps > trial->warps_to_beat && nearer) {
+        if (warps > launch->warps_to_beat && nearer) {
             best = size;
             best_distance = distance;
             best_warps = warps;
         }
     }
-    trial->block_size = best;
+    launch->block_size = best;
     return best > 0;
 }
 
@@ -96,7 +96,7 @@ cudl_status cudl_occupancy_advise(const cudl_architecture *architecture,
                                   const cudl_kernel_needs *needs, int block_size,
                                   cudl_occupancy_change change, cudl_occupancy_advice *advice)
 {
-    static bool (*const changes[])(struct trial *) = {
+    static bool (*const changes[])(struct launch *) = {
         [CUDL_CHANGE_REGISTERS] = lower_registers,
         [CUDL_CHANGE_SHARED_MEMORY] = lower_shared,
         [CUDL_CHANGE_BLOCK_SIZE] = resize_block,
@@ -108,18 +108,18 @@ cudl_status cudl_occupancy_advise(const cudl_architecture *architecture,
     if (change < CUDL_CHANGE_REGISTERS || change > CUDL_CHANGE_REGISTERS_AND_SHARED_MEMORY)
         return cudli_fail(CUDL_ERROR_INVALID_VALUE,
                           "%s: the change is %d. Give a CUDL_CHANGE_* value.", __func__, change);
-    struct trial trial = {&in.sm, in.needs, block_size, 0};
-    trial.warps_to_beat = active_warps(&trial);
-    if (!changes[change](&trial))
+    struct launch launch = {&in.sm, in.needs, block_size, 0};
+    launch.warps_to_beat = active_warps(&launch);
+    if (!changes[change](&launch))
         return CUDL_SUCCESS;
-    int warps = active_warps(&trial);
+    int warps = active_warps(&launch);
     cudl_occupancy_advice found = {
         .percent = percent_of(&in.sm, warps),
-        .static_shared = trial.needs.static_shared,
-        .dynamic_shared = trial.needs.dynamic_shared,
-        .registers = trial.needs.registers,
-        .block_size = trial.block_size,
-        .blocks = warps / warps_in(trial.block_size),
+        .static_shared = launch.needs.static_shared,
+        .dynamic_shared = launch.needs.dynamic_shared,
+        .registers = launch.needs.registers,
+        .block_size = launch.block_size,
+        .blocks = warps / warps_in(launch.block_size),
         .warps = warps,
     };
     cudli_sized_write(advice, &found, sizeof found);

@@ -28,7 +28,7 @@ static cudl_obstacle shared_obstacle(const cudl_architecture *sm, const cudl_ker
                                            : CUDL_OBSTACLE_SHARED_MEMORY;
 }
 
-/* For a launch with no active block. */
+/* Finds why a launch has no active block. */
 static cudl_obstacle find_obstacle(const cudl_architecture *sm, const cudl_kernel_needs *needs,
                                    int block_size, const cudl_occupancy *found)
 {
@@ -75,7 +75,7 @@ CUDLI_RULE void note_block(struct block_bounds by_size, cudl_occupancy *found)
     found->partitioned_caching = by_size.caching;
 }
 
-/* Takes the least of the first `count` bounds. The rest are none. */
+/* Sets the result from the lowest of the first `count` bounds, and marks the others unbounded. */
 CUDLI_RULE void combine(int count, int block_size, cudl_occupancy *found)
 {
     int blocks = found->bounds[0];
@@ -201,5 +201,5 @@ const char *cudl_occupancy_obstacle_description(cudl_obstacle obstacle)
         [CUDL_OBSTACLE_BARRIERS] = "too many barriers",
         [CUDL_OBSTACLE_VIRTUAL_RESOURCES] = "too many virtual resources",
     };
-    return (size_t)obstacle < sizeof phrases / sizeof *phrases ? phrases[obstacle] : "unknown";
+    return (size_t)obstacle < CUDLI_COUNT_OF(phrases) ? phrases[obstacle] : "unknown";
 }

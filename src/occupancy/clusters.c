@@ -55,7 +55,7 @@ static void add_assumed_groups(struct tally *tally, const cudl_architecture *sm)
 {
     int sms =
         sm->sm_count ? sm->sm_count : cudli_architecture_typical_sm_count(sm->major, sm->minor);
-    for (size_t i = 0; i < sizeof layouts / sizeof *layouts; i++) {
+    for (size_t i = 0; i < CUDLI_COUNT_OF(layouts); i++) {
         if (layouts[i].major == sm->major && layouts[i].sm_count == sms) {
             for (const int *group = layouts[i].groups; *group; group++)
                 add_group(tally, *group);

@@ -1,4 +1,4 @@
-/* Checking what callers hand to the calculator. */
+/* Checks the structs that callers pass to the calculator, so that the rules need no checks. */
 #ifndef CUDLI_OCCUPANCY_INPUTS_H
 #define CUDLI_OCCUPANCY_INPUTS_H
 
@@ -11,18 +11,21 @@ enum {
     CUDLI_MOST_SMS = 1 << 16
 };
 
-/* Checked copies, at this cudl's sizes. */
+/* Checked copies of the caller's structs, which may be shorter or longer than this release's. */
 struct cudli_occupancy_inputs {
     cudl_architecture sm;
     cudl_kernel_needs needs;
 };
 
-/* `call` starts the message. A call with no block size passes 1. */
+/*
+ * Copies and checks a public function's inputs. `call` is that function's name, for the error
+ * message. A function that takes no block size passes 1.
+ */
 cudl_status cudli_occupancy_read(const char *call, const cudl_architecture *architecture,
                                  const cudl_kernel_needs *needs, int block_size,
                                  struct cudli_occupancy_inputs *inputs);
 
-/* The active blocks, for inputs that have been checked. */
+/* The active blocks on one SM. The inputs must have passed cudli_occupancy_read(). */
 int cudli_occupancy_blocks(const cudl_architecture *sm, const cudl_kernel_needs *needs,
                            int block_size);
 

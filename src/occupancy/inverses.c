@@ -2,7 +2,7 @@
 #include "inputs.h"
 #include "rules.h"
 
-/* `floor` words how little of the resource `in` asks for. */
+/* Fails unless `blocks` blocks fit. `in` asks for the least of a resource, which `floor` names. */
 static cudl_status check_reachable(const char *call, const struct cudli_occupancy_inputs *in,
                                    int block_size, int blocks, const char *floor)
 {

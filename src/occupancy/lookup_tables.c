@@ -1,6 +1,7 @@
 #include "lookup_tables.h"
 
 #include "arch/arch.h"
+#include "base/error.h"
 
 const struct cudli_lookup_tables *_Atomic cudli_lookup_tables[LOOKUP_SLOTS];
 
@@ -30,6 +31,8 @@ static void prepare_warps(const cudl_architecture *sm, struct cudli_lookup_table
 
 static void prepare_shared(const cudl_architecture *sm, struct cudli_lookup_tables *tables)
 {
+    for (int i = 0; i < sm->carveout_count; i++)
+        CUDLI_ASSERT(sm->carveouts_kib[i] * KIB % POOL_STEP == 0);
     tables->shared_padding = sm->shared_reserved + sm->shared_unit - 1;
     tables->shared_mask = -sm->shared_unit;
     for (unsigned flags = 0; flags <= ORDINARY_FLAGS; flags++)

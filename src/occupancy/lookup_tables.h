@@ -1,7 +1,11 @@
 /*
- * The quick path: the rules' answers for a row of the table, worked out once and then looked up.
- * It serves an architecture whose limits still equal the row's, and an ordinary kernel. All other
- * inputs, wrong ones too, go through cudli_occupancy_read() and the rules themselves.
+ * The fast path of the occupancy calculator. The rules in rules.h divide several times for each
+ * answer. For each architecture in cudl's table, their results are worked out once and stored in
+ * lookup tables, which make an answer about six times as fast.
+ *
+ * The fast path applies if the caller has changed none of the architecture's limits, and the kernel
+ * uses no rare feature. All other inputs, including invalid ones, go through cudli_occupancy_read()
+ * and the rules themselves. docs/internals/occupancy.md has the details.
  */
 #ifndef CUDLI_OCCUPANCY_LOOKUP_TABLES_H
 #define CUDLI_OCCUPANCY_LOOKUP_TABLES_H
@@ -24,23 +28,29 @@ enum {
     LOOKUP_SLOTS = 256,
 };
 
+/* Four 32-bit fields of a struct, which one vector instruction compares at once. */
 typedef unsigned four_fields __attribute__((vector_size(16)));
 
-/* Everything from here to the end of the struct is a limit. */
+/* Every field of cudl_architecture from `flags` to the end is a limit that the tables depend on. */
 #define FIRST_LIMIT offsetof(cudl_architecture, flags)
 #define LIMIT_BYTES (sizeof(cudl_architecture) - FIRST_LIMIT)
 
 struct cudli_lookup_tables {
+    /* The limits from which the tables were made, to detect a caller's changes. */
     four_fields limits[LIMIT_BYTES / sizeof(four_fields)];
-    /* These two start at a block of one warp. The second has -1 for no bound. */
+    /* The blocks that the warp slots allow, indexed by a block's warps less one. */
     int by_warps[MOST_WARPS];
+    /* The blocks that registers allow, by register_steps() and warps less one; -1 for any. */
     int16_t by_registers[REGISTER_STEPS + 1][MOST_WARPS];
     int by_barriers[MOST_BARRIERS + 1];
-    int shared_limit[ORDINARY_FLAGS + 1];
-    int shared_padding; /* with the mask, adds the reservation and rounds up */
+    int shared_limit[ORDINARY_FLAGS + 1]; /* for one block, by the kernel's flags */
+    /* A block that asks for n bytes is given (n + shared_padding) & shared_mask. */
+    int shared_padding;
     int shared_mask;
+    /* The SM's shared memory for each cache preference, and then for each carve-out percentage. */
     int preferred_pool[PREFERENCES + PERCENTS];
-    int grown_pool[POOL_STEPS]; /* by a block's cost, where the preferred one is too small */
+    /* The SM's shared memory if the preferred amount cannot hold one block, by block size. */
+    int grown_pool[POOL_STEPS];
     double percent_by_warps[2 * MOST_WARPS + 1];
 };
 
@@ -68,7 +78,7 @@ CUDLI_RULE four_fields fields_at(const void *base, size_t offset, size_t index)
     return fields;
 }
 
-/* Has a bit set if one of four fields makes the kernel wrong, or out of the ordinary. */
+/* Tests four of the kernel's fields. A set bit marks a value that is invalid or too rare. */
 CUDLI_RULE four_fields unusual_needs(const cudl_kernel_needs *needs, size_t index)
 {
     static const cudl_kernel_needs unusual = {
@@ -90,13 +100,13 @@ CUDLI_RULE four_fields changed_limits(const struct cudli_lookup_tables *tables,
     return fields_at(sm, FIRST_LIMIT, index) ^ tables->limits[index];
 }
 
-/* Without one, the pool is the largest and the list of carve-outs plays no part. */
+/* A kernel with no preference gets all of the SM's shared memory, whatever the carve-outs are. */
 CUDLI_RULE bool has_preference(const cudl_kernel_needs *needs)
 {
     return (needs->flags & CUDL_NEEDS_CARVEOUT) | (unsigned)needs->cache_preference;
 }
 
-/* NULL unless the quick path serves these inputs. */
+/* Returns the architecture's lookup tables, or NULL if the fast path does not apply. */
 CUDLI_RULE const struct cudli_lookup_tables *find_lookup_tables(const cudl_architecture *sm,
                                                                 const cudl_kernel_needs *needs)
 {
@@ -120,7 +130,7 @@ CUDLI_RULE const struct cudli_lookup_tables *find_lookup_tables(const cudl_archi
 
 CUDLI_RULE bool is_ordinary_block(const cudl_kernel_needs *needs, int block_size)
 {
-    /* Where either size is 0, the subtraction wraps to the largest number. */
+    /* A size of 0 wraps to the largest number: an invalid block size, or a kernel with no limit. */
     unsigned last = (unsigned)block_size - 1;
     return last < MOST_WARPS * WARP_SIZE && last <= (unsigned)needs->max_block_size - 1;
 }

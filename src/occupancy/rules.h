@@ -1,9 +1,14 @@
 /*
- * The rules that bound the blocks on an SM, one resource at a time. Each expects inputs that
- * cudli_occupancy_read() has passed.
+ * The occupancy rules. Each resource of an SM (warp slots, registers, shared memory, barriers) sets
+ * a bound on the blocks that are resident at once, and the lowest bound is the answer. The "pool"
+ * is the amount of shared memory that the SM is configured with.
+ *
+ * The inputs must have passed cudli_occupancy_read(), whose ranges rule out any overflow here.
  */
 #ifndef CUDLI_OCCUPANCY_RULES_H
 #define CUDLI_OCCUPANCY_RULES_H
+
+#include "base/error.h"
 
 #include <cudl/occupancy.h>
 
@@ -25,13 +30,13 @@ CUDLI_RULE int greatest(int a, int b)
     return a > b ? a : b;
 }
 
-/* `unit` is a power of two. */
 CUDLI_RULE int round_up(int value, int unit)
 {
+    CUDLI_ASSERT((unit & (unit - 1)) == 0);
     return (value + unit - 1) & -unit;
 }
 
-/* How many times `cost` fits in `supply`. */
+/* How many times `cost` fits in `supply`. A cost of 0 sets no bound. */
 CUDLI_RULE int fitting(int supply, int cost)
 {
     return cost > 0 ? supply / cost : CUDL_UNBOUNDED;
@@ -53,7 +58,7 @@ CUDLI_RULE int warp_registers(const cudl_architecture *sm, int registers)
     return round_up(registers * WARP_SIZE, sm->register_unit);
 }
 
-/* The warps that the register file holds. Each slice of it holds whole warps. */
+/* The warps that the register file holds. The file has equal slices, and no warp spans two. */
 CUDLI_RULE int register_warps(const cudl_architecture *sm, int registers)
 {
     if (registers == 0)
@@ -69,7 +74,10 @@ CUDLI_RULE int block_registers(const cudl_architecture *sm, int registers, int w
     return warp_registers(sm, registers) * warps;
 }
 
-/* A launch is checked as if its warps filled every slice. 6.0 has two, but refuses as 6.1 does. */
+/*
+ * The driver checks a block's registers with its warps rounded up to a multiple of this number, the
+ * slices of the register file. Capability 6.0 has two slices, but refuses whatever 6.1 refuses.
+ */
 CUDLI_RULE int checked_warps(const cudl_architecture *sm)
 {
     return sm->major >= 3 ? 4 : sm->warp_granularity;
@@ -93,7 +101,7 @@ struct block_bounds {
 CUDLI_RULE struct block_bounds block_bounds(const cudl_architecture *sm,
                                             const cudl_kernel_needs *needs, int block_size)
 {
-    /* Any larger block is refused all the same, and would overflow. */
+    /* A block of more warps than this is refused anyway, and its register count would overflow. */
     int warps = least(warps_in(block_size), 2 * KIB);
     int registers = needs->registers;
     struct block_bounds bounds = {fitting(sm->warps_per_sm, warps), CUDL_UNBOUNDED,
@@ -125,7 +133,7 @@ CUDLI_RULE bool is_oversized(const cudl_architecture *sm, const cudl_kernel_need
     return needs->flags & CUDL_NEEDS_OVERSIZED && sm->shared_per_sm_oversized;
 }
 
-/* The most static and dynamic bytes for one block. The reservation does not count against it. */
+/* The most static and dynamic bytes for one block. The system's reserved bytes are extra. */
 CUDLI_RULE int shared_limit(const cudl_architecture *sm, const cudl_kernel_needs *needs)
 {
     if (is_oversized(sm, needs))
@@ -145,14 +153,17 @@ CUDLI_RULE bool dynamic_exceeds_declared(const cudl_kernel_needs *needs)
            needs->dynamic_shared > needs->max_dynamic_shared;
 }
 
-/* What a block is given, once shared_exceeds() has said no. */
+/* The bytes of shared memory that a block is given. The caller has checked shared_exceeds(). */
 CUDLI_RULE int block_shared(const cudl_architecture *sm, const cudl_kernel_needs *needs)
 {
     int used = (int)(needs->static_shared + needs->dynamic_shared);
     return round_up(used + sm->shared_reserved, sm->shared_unit);
 }
 
-/* Before carve-outs, a preference picks a split, which is dropped if one block does not fit. */
+/*
+ * Before capability 7.0, the cache preference picks a split between L1 and shared memory. The
+ * driver ignores the preference if one block would not fit.
+ */
 CUDLI_RULE int split_pool(const cudl_architecture *sm, int preference, int cost)
 {
     if (preference != CUDL_FUNC_CACHE_PREFER_L1 && preference != CUDL_FUNC_CACHE_PREFER_EQUAL)
@@ -191,9 +202,9 @@ CUDLI_RULE int shared_pool(const cudl_architecture *sm, const cudl_kernel_needs 
 }
 
 struct shared_use {
-    int cost;
-    int pool;
-    int bound;
+    int cost;  /* bytes that each block is given */
+    int pool;  /* bytes that the SM is configured with */
+    int bound; /* blocks that fit */
 };
 
 CUDLI_RULE struct shared_use shared_use(const cudl_architecture *sm, const cudl_kernel_needs *needs)

@@ -5,26 +5,26 @@
 
 static const char call[] = "cudl_occupancy_best_block_size";
 
-struct contest {
+struct search_state {
     const cudl_architecture *sm;
     const cudl_block_search *search;
     cudl_kernel_needs needs;
     int largest;
-    int block_size; /* the leader so far */
+    int block_size; /* the best so far */
     int blocks;
 };
 
-static bool sm_is_full(const struct contest *contest)
+static bool sm_is_full(const struct search_state *state)
 {
-    return contest->blocks * contest->block_size == contest->sm->warps_per_sm * WARP_SIZE;
+    return state->blocks * state->block_size == state->sm->warps_per_sm * WARP_SIZE;
 }
 
-/* Only a better score takes the lead, so each list is walked from the end whose ties win. */
-static cudl_status enter(struct contest *contest, int block_size)
+/* Keeps a size only if it beats the best so far. So callers start with the size that wins ties. */
+static cudl_status try_size(struct search_state *state, int block_size)
 {
-    const cudl_block_search *search = contest->search;
-    cudl_kernel_needs *needs = &contest->needs;
-    if (block_size > contest->largest || sm_is_full(contest))
+    const cudl_block_search *search = state->search;
+    cudl_kernel_needs *needs = &state->needs;
+    if (block_size > state->largest || sm_is_full(state))
         return CUDL_SUCCESS;
     if (search->dynamic_shared)
         needs->dynamic_shared = search->dynamic_shared(block_size, search->user);
@@ -34,38 +34,38 @@ static cudl_status enter(struct contest *contest, int block_size)
         return cudli_fail(CUDL_ERROR_INVALID_VALUE,
                           "%s: the registers function gave %d for %d threads. Give 0 or more.",
                           call, needs->registers, block_size);
-    int blocks = cudli_occupancy_blocks(contest->sm, needs, block_size);
-    if (blocks * block_size > contest->blocks * contest->block_size) {
-        contest->block_size = block_size;
-        contest->blocks = blocks;
+    int blocks = cudli_occupancy_blocks(state->sm, needs, block_size);
+    if (blocks * block_size > state->blocks * state->block_size) {
+        state->block_size = block_size;
+        state->blocks = blocks;
     }
     return CUDL_SUCCESS;
 }
 
-static cudl_status enter_given_sizes(struct contest *contest)
+static cudl_status try_given_sizes(struct search_state *state)
 {
-    for (size_t i = contest->search->count; i-- > 0;) {
-        int block_size = contest->search->sizes[i];
+    for (size_t i = state->search->count; i-- > 0;) {
+        int block_size = state->search->sizes[i];
         if (block_size < 1)
             return cudli_fail(CUDL_ERROR_INVALID_VALUE, "%s: sizes[%zu] is %d. Give 1 or more.",
                               call, i, block_size);
-        CUDLI_RETURN_ON_ERROR(enter(contest, block_size));
+        CUDLI_RETURN_ON_ERROR(try_size(state, block_size));
     }
     return CUDL_SUCCESS;
 }
 
-static cudl_status enter_ready_list(struct contest *contest)
+static cudl_status try_predefined_list(struct search_state *state)
 {
-    cudl_block_sizes list = contest->search->candidates;
+    cudl_block_sizes list = state->search->candidates;
     bool powers = list == CUDL_BLOCK_SIZES_POWERS_UP || list == CUDL_BLOCK_SIZES_POWERS_DOWN;
     bool small_first = list == CUDL_BLOCK_SIZES_WARPS_DOWN || list == CUDL_BLOCK_SIZES_POWERS_DOWN;
-    if (list == CUDL_BLOCK_SIZES_DEFAULT && contest->largest % WARP_SIZE)
-        CUDLI_RETURN_ON_ERROR(enter(contest, contest->largest));
-    int most_warps = contest->largest / WARP_SIZE;
+    if (list == CUDL_BLOCK_SIZES_DEFAULT && state->largest % WARP_SIZE)
+        CUDLI_RETURN_ON_ERROR(try_size(state, state->largest));
+    int most_warps = state->largest / WARP_SIZE;
     for (int i = 0; i < most_warps; i++) {
         int warps = small_first ? i + 1 : most_warps - i;
         if (!powers || (warps & (warps - 1)) == 0)
-            CUDLI_RETURN_ON_ERROR(enter(contest, warps * WARP_SIZE));
+            CUDLI_RETURN_ON_ERROR(try_size(state, warps * WARP_SIZE));
     }
     return CUDL_SUCCESS;
 }
@@ -96,14 +96,14 @@ static __attribute__((noinline)) cudl_status search_any(const cudl_architecture 
     CUDLI_RETURN_ON_ERROR(cudli_sized_clear(choice, "cudl_block_choice"));
     CUDLI_RETURN_ON_ERROR(cudli_occupancy_read(call, architecture, needs, 1, &in));
     CUDLI_RETURN_ON_ERROR(read_search(search, &how));
-    struct contest contest = {&in.sm, &how, in.needs, largest_block(&in.sm, &in.needs), 0, 0};
+    struct search_state state = {&in.sm, &how, in.needs, largest_block(&in.sm, &in.needs), 0, 0};
     if (how.max_block_size)
-        contest.largest = least(contest.largest, how.max_block_size);
-    CUDLI_RETURN_ON_ERROR(how.sizes ? enter_given_sizes(&contest) : enter_ready_list(&contest));
+        state.largest = least(state.largest, how.max_block_size);
+    CUDLI_RETURN_ON_ERROR(how.sizes ? try_given_sizes(&state) : try_predefined_list(&state));
     cudl_block_choice best = {
-        .block_size = contest.block_size,
-        .blocks = contest.blocks,
-        .min_grid_size = contest.blocks * in.sm.sm_count,
+        .block_size = state.block_size,
+        .blocks = state.blocks,
+        .min_grid_size = state.blocks * in.sm.sm_count,
         .estimated = is_estimated(&in.sm),
     };
     cudli_sized_write(choice, &best, sizeof best);
@@ -118,7 +118,7 @@ static bool is_like_the_drivers(const cudl_block_search *search)
            search->max_block_size >= 0;
 }
 
-/* It stops once no smaller block can keep more threads. */
+/* Searches from the largest block down, until no smaller one could keep more threads resident. */
 static void search_quickly(const struct cudli_lookup_tables *tables, const cudl_architecture *sm,
                            cudl_kernel_needs needs, const cudl_block_search *search,
                            cudl_block_choice *choice)

@@ -17,7 +17,7 @@ struct cli_command {
     const char *name;
     const char *summary; /* one line, with no full stop */
     const char *help;    /* usage, options and an example; the man page is made from it */
-    int (*run)(int argc, char **argv); /* argv[0] is the command's name; gives the exit status */
+    int (*run)(int argc, char **argv); /* argv[0] is the command's name; returns the exit status */
 };
 
 /* Runs `command`, whose name then starts each error message. */
@@ -31,22 +31,25 @@ bool cli_asks_for_help(const char *word);
  */
 int cli_next_option(int argc, char **argv, const char *letters, const struct option *options);
 
-/* For a command whose one option is --json, and which takes no operand. */
+/* Reads the arguments of a command that takes only --json. Exits on any other argument. */
 bool cli_wants_json(int argc, char **argv);
 
-/* Prints "cudl COMMAND: ..." to standard error, and gives back `exit_status`. */
+/* Prints "cudl COMMAND: ..." to standard error, and returns `exit_status`. */
 CUDLI_PRINTF(2) int cli_fail(int exit_status, const char *format, ...);
 
-/* Prints such a message about something that does not stop the command. */
+/* Prints "cudl COMMAND: ..." to standard error, about something that does not stop the command. */
 CUDLI_PRINTF(1) void cli_warn(const char *format, ...);
 
-/* Reads the whole number in an option. On failure it says why, and gives false. */
+/*
+ * The cli_parse_*() functions read the value `text` of the option named `option`. On failure they
+ * print why, and return false. This one reads a whole number from 0 to `most`.
+ */
 bool cli_parse_number(const char *option, const char *text, uint64_t most, uint64_t *number);
 
-/* The same for a size in bytes, such as 16384, 16K, 16KiB or "1.5 GiB". */
+/* Reads a size in bytes, such as 16384, 16K, 16KiB or "1.5 GiB". */
 bool cli_parse_size(const char *option, const char *text, uint64_t most, uint64_t *bytes);
 
-/* The same for a CUDA version from 11.0 on. */
+/* Reads a CUDA version from 11.0 on, such as 11.4. */
 bool cli_parse_version(const char *option, const char *text, int *version);
 
 /* Reads a whole file, or standard input for "-". On failure it prints why, and returns false. */

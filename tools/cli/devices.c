@@ -61,7 +61,7 @@ static void write_json(const struct device *device)
     json_integer("clock_khz", device->is.clock_khz);
     json_integer("memory", (long long)device->is.total_memory);
     json_list("features");
-    for (size_t i = 0; i < sizeof features / sizeof *features; i++)
+    for (size_t i = 0; i < CUDLI_COUNT_OF(features); i++)
         if (device->features & features[i].bit)
             json_string(NULL, features[i].name);
     json_end();
@@ -76,7 +76,7 @@ static void write_text(const struct device *device)
            device->is.multiprocessor_count, device->is.clock_khz / 1000,
            device->is.total_memory >> 20);
     printf("   %s at %s\n  ", device->uuid, device->pci);
-    for (size_t i = 0; i < sizeof features / sizeof *features; i++)
+    for (size_t i = 0; i < CUDLI_COUNT_OF(features); i++)
         if (device->features & features[i].bit)
             printf(" %s", features[i].name);
     putchar('\n');

@@ -15,7 +15,7 @@ struct report {
     cudl_driver_info driver; /* all zero with none */
     cudl_diagnosis diagnosis;
     int ordinal;
-    struct trial trial;
+    struct test_kernel_result result;
     char cap_note[256]; /* empty with no cap */
 };
 
@@ -50,9 +50,9 @@ static void try_devices(struct report *report)
     cudl_diagnosis *diagnosis = &report->diagnosis;
     int count = 1;
     cudli_table()->DeviceGetCount(&count);
-    for (int ordinal = 0; ordinal < count && !report->trial.right; ordinal++) {
+    for (int ordinal = 0; ordinal < count && !report->result.right; ordinal++) {
         report->ordinal = ordinal;
-        diagnosis->status = trial_run(ordinal, &report->trial);
+        diagnosis->status = test_kernel_run(ordinal, &report->result);
     }
     if (diagnosis->status != CUDL_SUCCESS)
         find_fault(diagnosis, "kernel_failed", cudl_last_error(), advice_for(diagnosis->status));
@@ -60,7 +60,7 @@ static void try_devices(struct report *report)
         find_fault(diagnosis, "simulated",
                    "Every call worked, but the driver is simulated, so no GPU ran the kernel.",
                    "Run this outside `cudl sim` to test the machine.");
-    else if (!report->trial.right)
+    else if (!report->result.right)
         find_fault(diagnosis, "wrong_result", "The test kernel ran, but its results were wrong.",
                    "The GPU may be faulty: look for Xid errors in `sudo dmesg`.");
 }
@@ -73,7 +73,7 @@ static void explain_cap(struct report *report)
     if (cap == report->driver.uncapped_version)
         return;
     cudl_architecture gpu = {.size = sizeof gpu};
-    if (report->trial.device_name[0])
+    if (report->result.device_name[0])
         cudl_architecture_get_for_device(report->ordinal, &gpu);
     int architecture = gpu.major * 10 + gpu.minor;
     int first = cudli_arch_first_cuda(architecture, 0);
@@ -116,7 +116,7 @@ static void write_json(const struct report *report)
         json_end();
     }
     json_end();
-    json_string("device", report->trial.device_name[0] ? report->trial.device_name : NULL);
+    json_string("device", report->result.device_name[0] ? report->result.device_name : NULL);
     json_string("cap_note", report->cap_note[0] ? report->cap_note : NULL);
     json_integer("status", report->diagnosis.status);
     json_string("problem_name", ok ? NULL : report->diagnosis.name);
@@ -139,8 +139,8 @@ static void write_text(const struct report *report)
             printf(", capped at %d.%d", CUDLI_VERSION_PARTS(driver->version));
         putchar('\n');
     }
-    if (report->trial.device_name[0])
-        printf("Device   %d: %s\n", report->ordinal, report->trial.device_name);
+    if (report->result.device_name[0])
+        printf("Device   %d: %s\n", report->ordinal, report->result.device_name);
     if (report->cap_note[0])
         printf("Note     %s\n", report->cap_note);
     if (is_ok(report))

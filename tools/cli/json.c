@@ -1,5 +1,7 @@
 #include "json.h"
 
+#include "base/error.h"
+
 #include <math.h>
 #include <stdio.h>
 
@@ -59,6 +61,7 @@ static void open_value(const char *key, char opener, char closer)
 {
     start_value(key);
     putchar(opener);
+    CUDLI_ASSERT(depth < (int)sizeof closers);
     closers[depth++] = closer;
     needs_comma = false;
 }
@@ -75,6 +78,7 @@ void json_list(const char *key)
 
 void json_end(void)
 {
+    CUDLI_ASSERT(depth > 0);
     depth--;
     if (needs_comma)
         printf("\n%*s", depth * 2, "");

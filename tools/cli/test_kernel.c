@@ -32,7 +32,8 @@ static cudl_status checked(cudl_status status, size_t slot)
 
 #define CALL(member, ...) checked(cudli_table()->member(__VA_ARGS__), CUDLI_SLOT(member))
 
-static cudl_status launch_and_check(cudl_function kernel, cudl_device_ptr out, struct trial *trial)
+static cudl_status launch_and_check(cudl_function kernel, cudl_device_ptr out,
+                                    struct test_kernel_result *result)
 {
     unsigned seed = SEED;
     unsigned results[THREADS];
@@ -42,14 +43,14 @@ static cudl_status launch_and_check(cudl_function kernel, cudl_device_ptr out, s
         CALL(LaunchKernel, kernel, 1, 1, 1, THREADS, 1, 1, 0, NULL, arguments, NULL));
     CUDLI_RETURN_ON_ERROR(CALL(CtxSynchronize_v2, NULL));
     CUDLI_RETURN_ON_ERROR(CALL(MemcpyDtoH_v2, results, out, sizeof results));
-    trial->right = true;
+    result->right = true;
     for (unsigned i = 0; i < THREADS; i++)
-        trial->right &= results[i] == i * i + seed;
+        result->right &= results[i] == i * i + seed;
     return CUDL_SUCCESS;
 }
 
 /* The context owns the module and the memory, and takes them with it. */
-static cudl_status run_in_context(struct trial *trial)
+static cudl_status run_in_context(struct test_kernel_result *result)
 {
     cudl_module module;
     cudl_function kernel;
@@ -57,19 +58,19 @@ static cudl_status run_in_context(struct trial *trial)
     CUDLI_RETURN_ON_ERROR(CALL(ModuleLoadData, &module, ptx));
     CUDLI_RETURN_ON_ERROR(CALL(ModuleGetFunction, &kernel, module, "squares"));
     CUDLI_RETURN_ON_ERROR(CALL(MemAlloc_v2, &out, THREADS * sizeof(unsigned)));
-    return launch_and_check(kernel, out, trial);
+    return launch_and_check(kernel, out, result);
 }
 
-cudl_status trial_run(int ordinal, struct trial *trial)
+cudl_status test_kernel_run(int ordinal, struct test_kernel_result *result)
 {
     cudl_device device;
     cudl_context context;
-    *trial = (struct trial){0};
+    *result = (struct test_kernel_result){0};
     CUDLI_RETURN_ON_ERROR(CALL(DeviceGet, &device, ordinal));
     CUDLI_RETURN_ON_ERROR(
-        CALL(DeviceGetName, trial->device_name, (int)sizeof trial->device_name - 1, device));
+        CALL(DeviceGetName, result->device_name, (int)sizeof result->device_name - 1, device));
     CUDLI_RETURN_ON_ERROR(CALL(CtxCreate_v4, &context, NULL, 0, device));
-    cudl_status status = run_in_context(trial);
+    cudl_status status = run_in_context(result);
     cudli_table()->CtxDestroy_v2(context);
     return status;
 }

@@ -1,4 +1,4 @@
-/* Reports as JSON. The names here are kept for good. */
+/* Reports as JSON. Scripts rely on these field names, so none may change. */
 #include "report.h"
 
 #include "../json.h"

@@ -1,12 +1,13 @@
-/* Puts the questions to the calculator. */
+/* Builds a report, by calling the occupancy calculator for each of its figures. */
 #include "report.h"
 
 #include "base/error.h"
 
 #include <stdio.h>
 
-#define NOTE(report, ...) \
-    snprintf((report)->notes[(report)->note_count++], SENTENCE_SIZE, __VA_ARGS__)
+#define NOTE(report, ...)                             \
+    (CUDLI_ASSERT((report)->note_count < MOST_NOTES), \
+     snprintf((report)->notes[(report)->note_count++], SENTENCE_SIZE, __VA_ARGS__))
 
 static cudl_kernel_needs gather_needs(const struct request *request, const cudl_architecture *sm,
                                       const struct log_kernel *kernel)
@@ -16,7 +17,7 @@ static cudl_kernel_needs gather_needs(const struct request *request, const cudl_
         needs.registers = kernel->registers;
         needs.static_shared = (size_t)log_static_shared(kernel, sm->major, sm->shared_reserved);
         needs.barriers = kernel->barriers < 0 ? 0 : kernel->barriers;
-        /* Only code for sm_90a and the like has so much, and it cannot be launched otherwise. */
+        /* Only code for targets such as sm_90a has over 48 KiB, and it must opt in to launch. */
         if (needs.static_shared > (size_t)sm->shared_per_block && sm->major >= 9)
             needs.flags |= CUDL_NEEDS_OPTIN;
     }

@@ -1,4 +1,4 @@
-/* All that is said of one kernel on one architecture, and the ways to show it. */
+/* A report holds the answers for one kernel on one GPU. It is shown as text, JSON or a plot. */
 #ifndef CLI_OCCUPANCY_REPORT_H
 #define CLI_OCCUPANCY_REPORT_H
 
@@ -13,7 +13,7 @@ enum {
 };
 
 struct advice {
-    const char *change; /* its name in JSON */
+    const char *change; /* the kind of change, as JSON names it */
     char text[SENTENCE_SIZE];
     cudl_occupancy_advice after;
 };
@@ -30,11 +30,11 @@ struct report {
     int cluster_size;
     cudl_cluster_occupancy clusters;
 
-    /* The most that keeps as many blocks; unset if there are none. */
+    /* How far each can rise without losing an active block. Unset if the launch cannot run. */
     int max_registers;
     size_t max_dynamic_shared;
 
-    char reason[SENTENCE_SIZE]; /* why it cannot run; empty if it can */
+    char reason[SENTENCE_SIZE]; /* why the launch cannot run; empty if it can */
     struct advice advice[MOST_ADVICE];
     size_t advice_count;
     char notes[MOST_NOTES][SENTENCE_SIZE];
@@ -42,7 +42,7 @@ struct report {
     size_t kernel_note_count; /* the first notes are about this kernel alone */
 };
 
-/* `kernel` may be NULL. */
+/* Fills `report`. `kernel` comes from a build log, or is NULL if options describe the kernel. */
 cudl_status report_make(const struct request *request, const cudl_architecture *sm,
                         const struct log_kernel *kernel, struct report *report);
 
@@ -87,10 +87,10 @@ void print_charts(const struct report *report);
 void print_table(const struct report *reports, size_t count);
 void print_json(const struct report *reports, size_t count);
 
-/* Gives 0 or an errno. */
+/* Draws the reports' curves into an SVG file. Returns 0 or an errno. */
 int write_plot(const char *path, const struct report *reports, size_t count);
 
-/* `eighths` of a character cell, filled from the bottom. */
+/* The character that fills `eighths` of a cell from the bottom, in the terminal's encoding. */
 const char *chart_cell(int eighths);
 
 #endif

@@ -127,7 +127,7 @@ static bool read_architecture(const char *text, struct request *request)
     return true;
 }
 
-/* Commas and semicolons part the values. So do spaces, but between numbers alone: "RTX 4090". */
+/* Values are separated by commas or semicolons. Spaces separate "8.6 9.0", but not "RTX 4090". */
 static bool read_architectures(char *text, struct request *request)
 {
     size_t before = request->architecture_count;

@@ -15,27 +15,29 @@ struct request {
     size_t architecture_count;
     bool all;              /* --arch all */
     int device;            /* or NOT_GIVEN */
-    char device_name[256]; /* set once the one architecture is a device's */
+    char device_name[256]; /* empty unless the architecture was read from a device */
     int sm_count;          /* or 0 */
 
-    /* Each of these three overrides a log, unless NOT_GIVEN. */
+    /* --regs, --smem and --barriers. Each overrides a build log's figure, unless it is NOT_GIVEN.
+     */
     int registers;
     int64_t static_shared;
     int barriers;
-    cudl_kernel_needs needs; /* all else */
+    cudl_kernel_needs needs; /* the other options that describe the kernel */
 
     int block_size;   /* 0 to have one recommended */
     int cluster_size; /* or 0 */
     int groups[MOST_GROUPS];
     size_t group_count;
 
-    const char *log_path;    /* or NULL */
-    const char *kernel_part; /* likewise */
-    const char *plot_path;   /* likewise */
+    /* --log, --kernel and --plot. Each is NULL if not given. */
+    const char *log_path;
+    const char *kernel_part;
+    const char *plot_path;
     bool json;
 };
 
-/* On wrong usage it says why, and gives false. */
+/* Reads the command line. On wrong usage it prints why, and returns false. */
 bool request_read(int argc, char **argv, struct request *request);
 
 #endif
