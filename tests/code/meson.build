@@ -14,3 +14,10 @@ c_tests += [
     'drivers': ['13.0'], 'gpu': true,
   },
 ]
+c_tests += {'name': 'readers', 'sources': files('readers.c', 'fuzz.c'), 'dependencies': code_samples}
+
+script_tests += [
+  {'script': 'command.py'},
+  {'script': 'constructs.py', 'timeout': 400},
+  {'script': 'corpus.py', 'timeout': 400},
+]

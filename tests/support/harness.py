@@ -127,7 +127,7 @@ def main():
     _leave_out(cases)
     result = unittest.TestResult()
     unittest.TestSuite(cases).run(result)
-    failed = {getattr(t, "test_case", t).id(): why for t, why in result.failures + result.errors}
+    failed = {getattr(t, "test_case", t).id() for t, _ in result.failures + result.errors}
     skipped = {getattr(t, "test_case", t).id(): why for t, why in result.skipped}
     print(f"1..{len(cases)}")
     for number, case in enumerate(cases, 1):
@@ -138,6 +138,6 @@ def main():
         else:
             why = next((f" # SKIP {skipped[key]}" for key in keys if key in skipped), "")
             print(f"ok {number} - {name}{why}")
-    for name, why in failed.items():
-        print(name, why, sep="\n", file=sys.stderr)
+    for test, why in result.failures + result.errors:
+        print(test, why, sep="\n", file=sys.stderr)
     sys.exit(bool(failed))

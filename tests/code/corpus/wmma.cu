@@ -16,7 +16,7 @@ extern "C" __global__ void __launch_bounds__(32)
     wmma::fragment<wmma::matrix_b, 16, 16, 16, half, wmma::col_major> right;
     wmma::fragment<wmma::accumulator, 16, 16, 16, float> sum;
     volatile float start[4] = {__bfloat162float(*bias) * scale};
-    wmma::fill_fragment(sum, start[runs % 4]);
+    wmma::fill_fragment(sum, static_cast<float>(start[runs % 4]));
     wmma::load_matrix_sync(left, a, 16);
     wmma::load_matrix_sync(right, b, 16);
     wmma::mma_sync(sum, left, right, sum);
