@@ -18,6 +18,7 @@ c_tests += {'name': 'readers', 'sources': files('readers.c', 'fuzz.c'), 'depende
 
 script_tests += [
   {'script': 'command.py'},
+  {'script': 'example.py', 'depends': new_kernel_example},
   {'script': 'constructs.py', 'timeout': 400},
   {'script': 'corpus.py', 'timeout': 400},
 ]
