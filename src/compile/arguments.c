@@ -33,10 +33,19 @@ static const struct {
     const char *linker_prefix;
     const char *ptxas;
 } translations[] = {
-    {"-verbose", "-v"}, {"-fma=0", "-fmad=false"}, {"-fma=false", "-fmad=false"}, {"-fma=", NULL},
-    {"-ftz=", NULL}, {"-prec-", NULL}, {"-time", NULL}, {"-no-cache", NULL},
-    {"-kernels-used=", NULL}, {"-variables-used=", NULL}, {"-optimize-unused-variables", NULL},
-    {"-jump-table-density=", NULL}, {"-split-compile-extended=", NULL},
+    {"-verbose", "-v"},
+    {"-fma=0", "-fmad=false"},
+    {"-fma=false", "-fmad=false"},
+    {"-fma=", NULL},
+    {"-ftz=", NULL},
+    {"-prec-", NULL},
+    {"-time", NULL},
+    {"-no-cache", NULL},
+    {"-kernels-used=", NULL},
+    {"-variables-used=", NULL},
+    {"-optimize-unused-variables", NULL},
+    {"-jump-table-density=", NULL},
+    {"-split-compile-extended=", NULL},
 };
 
 static const char *spell_for_ptxas(const char *argument)
@@ -56,7 +65,8 @@ void cudli_arguments_add_for_assembler(const struct cudli_job *job, const char *
         cudli_string_list_add(arguments, prefix, "-lineinfo");
     if (cudli_job_has(job, CUDL_COMPILE_NO_FMA))
         cudli_string_list_add(arguments, prefix, "-fmad=false");
-    for (size_t i = 0; job->inputs[0].kind == CUDL_CODE_PTX && i < job->options.argument_count; i++) {
+    for (size_t i = 0; job->inputs[0].kind == CUDL_CODE_PTX && i < job->options.argument_count;
+         i++) {
         const char *given = spell_for_ptxas(job->options.arguments[i]);
         if (given && cudli_view_starts(cudli_view_of(given), "-Xptxas"))
             for (const char *at = given + strcspn(given, "= "); *(at += strspn(at, "=, "));

@@ -1,7 +1,7 @@
 /* cudl_compile() and cudl_compile_file(): choose the pipeline for one source. */
+#include "arch/targets.h"
 #include "base/paths.h"
 #include "code/detect.h"
-#include "arch/targets.h"
 #include "code/ptx_lexer.h"
 #include "compile/backends/missing_header.h"
 #include "compile/backends/tools.h"
@@ -70,7 +70,8 @@ static cudl_status compile_cuda(struct cudli_job *job)
     if (!found_none(for_nvcc))
         return for_nvcc == CUDL_SUCCESS ? compile_with_nvcc(job) : for_nvcc;
 
-    if (nvrtc_allowed && cudli_job_find_newer_toolkit(job, CUDL_TOOLKIT_NVRTC, CUDL_TOOLKIT_HEADERS))
+    if (nvrtc_allowed &&
+        cudli_job_find_newer_toolkit(job, CUDL_TOOLKIT_NVRTC, CUDL_TOOLKIT_HEADERS))
         return compile_with_nvrtc_and_headers(job);
     if (cudli_job_find_newer_toolkit(job, CUDL_TOOLKIT_NVCC, 0))
         return compile_with_nvcc(job);
@@ -111,8 +112,8 @@ static cudl_status compile_ptx(struct cudli_job *job)
     cudli_job_adopt_suffix(job, header.target);
     if (job->options.output != CUDL_CODE_PTX)
         cudli_assembler_find(job, cudli_cuda_of_ptx(header.version));
-    return cudli_pipeline_run(job,
-                              (struct cudli_pipeline){job->toolkit ? "ptx 2" : NULL, assemble_source});
+    return cudli_pipeline_run(
+        job, (struct cudli_pipeline){job->toolkit ? "ptx 2" : NULL, assemble_source});
 }
 
 static cudl_status compile_nvvm_ir(struct cudli_job *job)

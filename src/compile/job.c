@@ -2,10 +2,10 @@
 
 #include "base/settings.h"
 #include "base/sized.h"
-#include "code/detect.h"
 #include "base/text.h"
+#include "code/detect.h"
 #include "code/ptx_lexer.h"
-#include "fork_guard.h"
+#include "process_guard.h"
 #include "source_text.h"
 
 #include <limits.h>
@@ -132,7 +132,7 @@ void cudli_job_free(struct cudli_job *job)
     cudli_dependencies_free(&job->dependencies);
     cudl_compilation_destroy(job->result);
     if (job->uses_libraries)
-        cudli_fork_guard_leave();
+        cudli_process_guard_leave();
 }
 
 cudl_status cudli_job_set_input(struct cudli_job *job, size_t index, cudl_code_kind kind,
@@ -151,9 +151,10 @@ cudl_status cudli_job_set_input(struct cudli_job *job, size_t index, cudl_code_k
                     : cudli_fail(CUDL_ERROR_INVALID_VALUE, "%s: %s is binary, so give its size.",
                                  job->caller, name);
     if (!(kind == CUDL_CODE_PTX ? cudli_ptx_add_text : cudli_text_add)(&input->owned, given))
-        return cudli_fail(CUDL_ERROR_INVALID_VALUE,
-                          "%s: %s is not text: it holds a NUL byte, or damaged UTF-16. Save it as UTF-8.",
-                          job->caller, name);
+        return cudli_fail(
+            CUDL_ERROR_INVALID_VALUE,
+            "%s: %s is not text: it holds a NUL byte, or damaged UTF-16. Save it as UTF-8.",
+            job->caller, name);
     input->code = cudli_bytes_view(&input->owned);
     return input->owned.failed ? cudli_job_out_of_memory(job) : CUDL_SUCCESS;
 }

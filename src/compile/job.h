@@ -26,6 +26,7 @@ struct cudli_job {
     size_t input_count;
     struct cudli_bytes header_texts; /* a string list: the headers in memory, as clean text */
     bool has_unclean_header;         /* on disk, in a form that NVRTC cannot read */
+    bool reaches_libcudacxx;         /* an include may find one of the <cuda/std/...> headers */
 
     int architecture; /* 90 for sm_90 */
     char suffix[2];   /* "a" for sm_90a, "f" for sm_100f, or "" */
@@ -35,7 +36,7 @@ struct cudli_job {
     char libdevice[CUDLI_PATH_MAX]; /* the file to link NVVM IR with, or "" */
     char ptxas[CUDLI_PATH_MAX];     /* the program that assembles PTX, or "" */
 
-    bool uses_libraries; /* it is between cudli_fork_guard_enter() and _leave() */
+    bool uses_libraries; /* it is between cudli_process_guard_enter() and _leave() */
 
     const struct cudli_link_survey *survey; /* for a link: what its inputs hold */
     struct cudli_dependencies dependencies;
@@ -67,7 +68,7 @@ bool cudli_job_any_running(void);
 /* ---- job.c ---- */
 
 /* Reads and checks the options. Call cudli_job_free() afterwards, even after a failure. */
-cudl_status cudli_job_init(struct cudli_job *job, const struct cudli_job_request *request );
+cudl_status cudli_job_init(struct cudli_job *job, const struct cudli_job_request *request);
 void cudli_job_free(struct cudli_job *job);
 
 /* Checks one input and cleans its text. Detects the input's kind if `kind` is CUDL_CODE_AUTO. */
@@ -78,7 +79,8 @@ cudl_status cudli_job_set_input(struct cudli_job *job, size_t index, cudl_code_k
 cudl_status cudli_job_check_nesting(const struct cudli_job *job, const char *name,
                                     struct cudli_view text);
 
-/* Adds a tool, such as "NVRTC 12.4", to the result's list of compilers. 0 leaves the version out. */
+/* Adds a tool, such as "NVRTC 12.4", to the result's list of compilers. 0 leaves the version out.
+ */
 void cudli_job_credit(struct cudli_job *job, const char *title, int version);
 
 /* Fails with the first error in the result's log. If the log is empty, `reason` becomes that. */
@@ -116,8 +118,8 @@ bool cudli_job_find_toolkit_if(struct cudli_job *job, unsigned required, unsigne
 
 /*
  * For use after cudli_job_find_toolkit() has failed with CUDL_ERROR_VERSION_MISMATCH. Takes a
- * toolkit that is too new for the driver, and makes the job's output PTX, which the pipeline lowers.
- * Returns false if there is no such toolkit, or if the options ask for another output.
+ * toolkit that is too new for the driver, and makes the job's output PTX, which the pipeline
+ * lowers. Returns false if there is no such toolkit, or if the options ask for another output.
  */
 bool cudli_job_find_newer_toolkit(struct cudli_job *job, unsigned required, unsigned wanted);
 

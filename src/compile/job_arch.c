@@ -50,10 +50,10 @@ static cudl_status ask_gpu(struct cudli_job *job)
     int minor;
     CUDLI_RETURN_ON_ERROR(cudl_driver_get_info(&driver));
     CUDLI_RETURN_ON_ERROR(cudli_job_find_device(job, &device));
-    CUDLI_RETURN_ON_ERROR(cudl_device_get_attribute(
-        device, CUDL_DEVICE_ATTRIBUTE_COMPUTE_CAPABILITY_MAJOR, &major));
-    CUDLI_RETURN_ON_ERROR(cudl_device_get_attribute(
-        device, CUDL_DEVICE_ATTRIBUTE_COMPUTE_CAPABILITY_MINOR, &minor));
+    CUDLI_RETURN_ON_ERROR(
+        cudl_device_get_attribute(device, CUDL_DEVICE_ATTRIBUTE_COMPUTE_CAPABILITY_MAJOR, &major));
+    CUDLI_RETURN_ON_ERROR(
+        cudl_device_get_attribute(device, CUDL_DEVICE_ATTRIBUTE_COMPUTE_CAPABILITY_MINOR, &minor));
     job->architecture = major * 10 + minor;
     if (!job->options.driver_version)
         job->options.driver_version = driver.version;
@@ -83,7 +83,7 @@ static bool driver_reads_ptx(const struct cudli_job *job)
 }
 
 static cudl_toolkit_options describe_search(const struct cudli_job *job, unsigned required,
- unsigned wanted)
+                                            unsigned wanted)
 {
     bool ptx = job->options.output == CUDL_CODE_PTX && driver_reads_ptx(job);
     return (cudl_toolkit_options){

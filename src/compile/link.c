@@ -31,9 +31,9 @@ static bool report_lost_kernels(struct cudli_job *job, const struct cudli_name_s
     size_t logged = log->size;
     const struct cudli_bytes *kernels = &job->survey->kernels;
     bool pruned = prunes_on_purpose(job);
-    for (const char *kernel, *input = NULL;
-         !pruned && (kernel = cudli_string_list_next(kernels, input)) &&
-         (input = cudli_string_list_next(kernels, kernel));)
+    for (const char *kernel, *input = NULL; !pruned &&
+                                            (kernel = cudli_string_list_next(kernels, input)) &&
+                                            (input = cudli_string_list_next(kernels, kernel));)
         if (!cudli_name_set_has(kept, 'k', cudli_view_of(kernel)))
             cudli_bytes_print(log,
                               "error: the link left out the kernel %s of %s. Compile that input "
@@ -80,9 +80,10 @@ static cudl_status link_lto_ir(struct cudli_job *job)
     /* Fusing is only ever allowed, never promised, so ruling it out harms no other module. */
     unsigned shared = markers.count >= job->survey->lto_modules ? markers.in_all : 0;
     if (missing & ~(shared | CUDL_COMPILE_NO_FMA)) {
-        cudli_bytes_print(&job->result->log,
-                          "error: the LTO-IR inputs were compiled with different numeric flags, and "
-                          "a link applies one set to all. Compile them alike, or as cubins.\n");
+        cudli_bytes_print(
+            &job->result->log,
+            "error: the LTO-IR inputs were compiled with different numeric flags, and "
+            "a link applies one set to all. Compile them alike, or as cubins.\n");
         return cudli_job_fail(job, CUDL_ERROR_LINK_FAILED, "");
     }
     cudli_bytes_free(&job->result->image);
@@ -98,10 +99,10 @@ static cudl_status link_lto_ir(struct cudli_job *job)
 static cudl_status link_with_nvjitlink(struct cudli_job *job)
 {
     CUDLI_RETURN_ON_ERROR(cudli_job_choose_form_by_version(job, CUDL_TOOLKIT_NVJITLINK));
-    CUDLI_RETURN_ON_ERROR(job->survey->lto_modules > 0
-                              ? link_lto_ir(job)
-                              : cudli_nvjitlink_link(job, job->inputs, job->input_count,
-                                                     CUDLI_LINK_PLAIN));
+    CUDLI_RETURN_ON_ERROR(
+        job->survey->lto_modules > 0
+            ? link_lto_ir(job)
+            : cudli_nvjitlink_link(job, job->inputs, job->input_count, CUDLI_LINK_PLAIN));
     return check_kernels(job);
 }
 
@@ -148,12 +149,14 @@ static cudl_status find_nvjitlink(struct cudli_job *job)
     if (survey->lto_major) {
         struct version_range newer = {survey->lto_major * 1000, survey->lto_major * 1000 + 999};
         range.oldest = newer.oldest = newer.oldest > range.oldest ? newer.oldest : range.oldest;
-        while (cudli_job_find_toolkit_if(job, CUDL_TOOLKIT_NVJITLINK, 0, has_nvjitlink_in, &newer)) {
+        while (
+            cudli_job_find_toolkit_if(job, CUDL_TOOLKIT_NVJITLINK, 0, has_nvjitlink_in, &newer)) {
             newer.oldest = cudli_tool_version(job, CUDL_TOOLKIT_NVJITLINK) + 1;
             found = true;
         }
     }
-    if (found || cudli_job_find_toolkit_if(job, CUDL_TOOLKIT_NVJITLINK, 0, has_nvjitlink_in, &range))
+    if (found ||
+        cudli_job_find_toolkit_if(job, CUDL_TOOLKIT_NVJITLINK, 0, has_nvjitlink_in, &range))
         return CUDL_SUCCESS;
     CUDLI_RETURN_ON_ERROR(cudli_job_find_toolkit(job, CUDL_TOOLKIT_NVJITLINK, 0));
     int version = cudli_tool_version(job, CUDL_TOOLKIT_NVJITLINK);
@@ -162,7 +165,8 @@ static cudl_status find_nvjitlink(struct cudli_job *job)
     return cudli_fail(CUDL_ERROR_VERSION_MISMATCH,
                       "%s: %s is code of CUDA %d.%d, and nvJitLink is only %d.%d. Install one as "
                       "new as the compiler.",
-                      job->caller, range.oldest == survey->release ? survey->newest_input : "LTO-IR",
+                      job->caller,
+                      range.oldest == survey->release ? survey->newest_input : "LTO-IR",
                       CUDLI_VERSION_PARTS(range.oldest), CUDLI_VERSION_PARTS(version));
 }
 

@@ -21,6 +21,7 @@ struct inspection {
     struct cudli_link_survey *survey;
     struct cudli_input *input;
     size_t fatbin_count;
+    bool has_unusable_code;       /* one of the fatbins has nothing for the job's architecture */
     bool has_ptx_entry;           /* the linker would compile the PTX of one of the fatbins */
     struct cudli_bytes rewritten; /* those PTX entries with the numeric flags, as a fatbin */
 };
@@ -100,6 +101,7 @@ static void inspect_entry(struct inspection *inspection, const struct cudli_fatb
                           "%s: warning: cannot check that the link keeps its kernels: %s\n",
                           inspection->input->name, cudl_last_error());
     } else if (!usable) {
+        inspection->has_unusable_code = true;
         expect_kernels_of(inspection, code);
     } else {
         inspect_code(inspection, code);
@@ -190,7 +192,10 @@ static cudl_status apply_numerics(struct inspection *inspection)
 
 static cudl_status inspect_input(struct inspection *inspection)
 {
+    struct cudli_job *job = inspection->job;
     const struct cudli_input *input = inspection->input;
+    const struct cudli_bytes *kernels = &inspection->survey->kernels;
+    size_t earlier_kernels = kernels->size;
     if (input->kind == CUDL_CODE_PTX || input->kind == CUDL_CODE_CUBIN)
         inspect_code(inspection, input->code);
     else if (input->kind == CUDL_CODE_LTO_IR)
@@ -202,7 +207,15 @@ static cudl_status inspect_input(struct inspection *inspection)
     else
         for (struct cudli_archive archive = {.rest = input->code}; cudli_archive_next(&archive);)
             inspect_object(inspection, archive.bytes);
-    return apply_numerics(inspection);
+    if (!inspection->has_unusable_code || inspection->fatbin_count > 1 ||
+        kernels->size == earlier_kernels)
+        return apply_numerics(inspection);
+    cudli_bytes_print(&job->result->log,
+                      "error: the link left out the kernel %s of %s, which has no code for sm_%d. "
+                      "Compile that input with -arch=sm_%d.\n",
+                      kernels->data + earlier_kernels, input->name, job->architecture,
+                      job->architecture);
+    return cudli_job_fail(job, CUDL_ERROR_LINK_FAILED, "");
 }
 
 cudl_status cudli_link_survey_inputs(struct cudli_job *job, struct cudli_link_survey *survey)

@@ -23,7 +23,7 @@ cudl_sources += custom_target(
 )
 
 cudl_sources += files(
-  'arguments.c', 'compilation.c', 'compile.c', 'fork_guard.c', 'job.c', 'job_arch.c', 'job_run.c',
+  'arguments.c', 'compilation.c', 'compile.c', 'process_guard.c', 'job.c', 'job_arch.c', 'job_run.c',
   'link.c', 'link_inputs.c', 'name_set.c', 'numerics.c', 'pipeline.c', 'source_text.c',
   'backends/assemble.c', 'backends/bom_headers.c', 'backends/driver_link.c', 'backends/libdevice.c',
   'backends/missing_header.c', 'backends/nvcc.c', 'backends/nvjitlink.c', 'backends/nvrtc.c',

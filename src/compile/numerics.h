@@ -5,7 +5,8 @@
  * none against fusing either. So cudl writes the flags into the instructions themselves.
  *
  * LTO-IR: the linker applies its own options, and forgets those of the compile. So cudl puts a
- * marker, an unused variable whose name holds the flags, into each module that is compiled with any.
+ * marker, an unused variable whose name holds the flags, into each module that is compiled with
+ * any.
  */
 #ifndef CUDLI_COMPILE_NUMERICS_H
 #define CUDLI_COMPILE_NUMERICS_H

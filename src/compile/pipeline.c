@@ -1,7 +1,10 @@
 #include "pipeline.h"
 
+#include "arch/targets.h"
 #include "base/settings.h"
+#include "code/carry.h"
 #include "code/detect.h"
+#include "code/ptx_lexer.h"
 #include "compile/cache/cache.h"
 #include "compile/cache/headers.h"
 #include "compile/cache/key.h"
@@ -18,10 +21,60 @@ static cudl_status inspect_sources(struct cudli_job *job)
     return job->inputs[0].kind == CUDL_CODE_CUDA ? cudli_headers_follow(job) : CUDL_SUCCESS;
 }
 
+/* Relocatable PTX goes to a linker, which may be newer than the driver within a major version. */
+static bool is_too_new_for_driver(const struct cudli_job *job, int release)
+{
+    int driver = job->options.driver_version;
+    if (cudli_job_has(job, CUDL_COMPILE_RELOCATABLE))
+        return driver && release / 1000 > driver / 1000;
+    return driver && release > driver;
+}
+
+/* Loading would lower the PTX too. This way it is cached, and also suits programs without cudl. */
+static cudl_status lower_for_driver(struct cudli_job *job)
+{
+    struct cudli_bytes *ptx = &job->result->image;
+    struct cudli_ptx_header header;
+    if (!cudli_ptx_read_header(cudli_bytes_view(ptx).data, &header) ||
+        !is_too_new_for_driver(job, cudli_cuda_of_ptx(header.version)))
+        return CUDL_SUCCESS;
+    /* Only CUDL_MAX_CUDA can make a real GPU newer than its driver, and loading allows for that. */
+    if (job->options.arch &&
+        cudli_arch_first_cuda(header.target.architecture, header.target.suffix) >
+            job->options.driver_version)
+        return cudli_fail(CUDL_ERROR_VERSION_MISMATCH,
+                          "%s: %s is PTX for sm_" CUDLI_TARGET_FORMAT
+                          ", which a driver of CUDA %d.%d "
+                          "does not know. Compile for an earlier architecture.",
+                          job->caller, job->inputs[0].name, CUDLI_TARGET_PARTS(header.target),
+                          CUDLI_VERSION_PARTS(job->options.driver_version));
+    const struct cudli_recipient driver = {
+        .release = job->options.driver_version, .gpus = &job->architecture, .gpu_count = 1};
+    struct cudli_bytes lowered = {0};
+    cudl_status status = cudli_image_carry(cudli_bytes_view(ptx), &driver, &lowered);
+    if (status == CUDL_SUCCESS && lowered.size > 0) {
+        cudli_bytes_free(ptx);
+        cudli_bytes_add(ptx, cudli_view_of(lowered.data));
+    }
+    cudli_bytes_free(&lowered);
+    if (status == CUDL_SUCCESS)
+        return CUDL_SUCCESS;
+    if (status == CUDL_ERROR_OUT_OF_MEMORY || status == CUDL_ERROR_OUT_OF_HOST_MEMORY)
+        return cudli_job_out_of_memory(job);
+    return cudli_fail(CUDL_ERROR_VERSION_MISMATCH,
+                      "%s: %s is PTX of CUDA %d.%d, which a driver of CUDA %d.%d cannot load, and "
+                      "cudl cannot lower it: %s",
+                      job->caller, job->inputs[0].name,
+                      CUDLI_VERSION_PARTS(cudli_cuda_of_ptx(header.version)),
+                      CUDLI_VERSION_PARTS(driver.release), cudl_last_error());
+}
+
 static cudl_status run_tools(struct cudli_job *job, struct cudli_pipeline pipeline)
 {
     CUDLI_RETURN_ON_ERROR(inspect_sources(job));
     CUDLI_RETURN_ON_ERROR(pipeline.run(job));
+    if (job->result->kind == CUDL_CODE_PTX)
+        CUDLI_RETURN_ON_ERROR(lower_for_driver(job));
     if (job->result->image.size > 0 || cudli_compilation_is_short(job->result))
         return CUDL_SUCCESS;
     cudli_bytes_print(&job->result->log,

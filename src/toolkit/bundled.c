@@ -41,7 +41,8 @@ static bool visit_relative_to(const char *file, const char *relative, struct bun
     char folder[CUDLI_PATH_MAX];
     char real[CUDLI_PATH_MAX];
     return cudli_path_is_rooted(file) &&
-           cudli_path_format(folder, "%.*s%s", (int)(cudli_path_name(file) - file), file, relative) &&
+           cudli_path_format(folder, "%.*s%s", (int)(cudli_path_name(file) - file), file,
+                             relative) &&
            holds_nvrtc(folder) && !is_systems_folder(folder) &&
            cudli_file_real_path(folder, real) == 0 &&
            search->visit(search->origin, real, search->user);

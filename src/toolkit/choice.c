@@ -100,7 +100,7 @@ static bool consider(cudl_toolkit *set, void *user)
 
     int rank = rank_of(set, &search->options);
     if (verdict->outcome == CUDL_TOOLKIT_OUTRANKED && (!search->best || rank > search->best_rank) &&
- (!search->accept || search->accept(set, search->user))) {
+        (!search->accept || search->accept(set, search->user))) {
         search->best = verdict;
         search->best_rank = rank;
     }

@@ -79,14 +79,17 @@ static void leave_out(cudl_toolkit *set, enum cudli_part part)
     set->parts &= ~(1U << part);
 }
 
-static bool locate(const struct set_builder *builder, enum cudli_part part, char path[CUDLI_PATH_MAX])
+static bool locate(const struct set_builder *builder, enum cudli_part part,
+                   char path[CUDLI_PATH_MAX])
 {
     const char *root = builder->install->root;
     for (const char *name = cudli_part_file_names(part, builder->major); *name;
          name = cudli_list_next(name))
         for (const char *folder = builder->install->layout->folders[part]; *folder;
              folder = cudli_list_next(folder))
-            if ((strcmp(folder, ".") == 0 ? cudli_path_format(path, "%s/%s", root, name) : cudli_path_format(path, "%s/%s/%s", root, folder, name)) &&
+            if ((strcmp(folder, ".") == 0
+                     ? cudli_path_format(path, "%s/%s", root, name)
+                     : cudli_path_format(path, "%s/%s/%s", root, folder, name)) &&
                 exists(path, CUDLI_FILE_REGULAR))
                 return true;
     return false;
@@ -264,7 +267,8 @@ static bool fill(const struct set_builder *builder)
 }
 
 /* Visits the builder's set if there is one, and adds its parts to `placed`. */
-static bool visit_set(struct set_builder builder, unsigned *placed, cudli_set_visitor *visit, void *user)
+static bool visit_set(struct set_builder builder, unsigned *placed, cudli_set_visitor *visit,
+                      void *user)
 {
     builder.set = cudli_set_create(builder.install->origin, builder.install->root);
     bool found = builder.set && fill(&builder);

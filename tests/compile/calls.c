@@ -83,6 +83,22 @@ TEST(a_missing_compiler_says_what_to_install)
     assert_refused(&options, CUDL_ERROR_NO_TOOLKIT, "nvidia-cuda-nvrtc");
 }
 
+static bool note_loaded(const cudl_toolkit_candidate *candidate, void *found)
+{
+    *(bool *)found |=
+        strcmp(candidate->origin, "loaded library") == 0 && candidate->version == 12040;
+    return false;
+}
+
+TEST(an_nvrtc_that_is_loaded_already_is_found)
+{
+    cudl_compile_options options = mock_options();
+    bool found = false;
+    assert_false(compile_hits("int x;", &options, "edition 1"));
+    assert_ok(cudl_toolkit_survey(NULL, note_loaded, &found));
+    assert_true(found);
+}
+
 TEST(a_failure_keeps_its_whole_log_and_is_not_cached)
 {
     struct cudli_bytes source = {0};
@@ -215,7 +231,7 @@ TEST(bad_options_are_named)
     assert_string_equal(cudl_compilation_get_log(NULL), "");
 }
 
-TEST(ptx_needs_no_toolkit_but_must_suit_the_driver)
+TEST(ptx_needs_no_toolkit_and_is_lowered_for_the_driver)
 {
     static const char ptx[] = "// made by hand\n.version 8.7\n.target sm_80\n";
     cudl_compile_options options = mock_options();
@@ -227,6 +243,22 @@ TEST(ptx_needs_no_toolkit_but_must_suit_the_driver)
     assert_int_equal(info_of(compilation).kind, CUDL_CODE_PTX);
     assert_string_equal(info_of(compilation).image, ptx);
     cudl_compilation_destroy(compilation);
+
+    options.driver_version = 11040;
+    assert_ok(cudl_compile(CUDL_CODE_AUTO, ptx, 0, &options, &compilation));
+    assert_contains(info_of(compilation).image, ".version 7.4\n");
+    cudl_compilation_destroy(compilation);
+    static const char too_new[] = ".version 8.7\n.target sm_80\n.address_size 64\n"
+                                  ".entry k() { .reg .b64 a; mov.u64 a, %current_graph_exec; }";
+    assert_status(cudl_compile(CUDL_CODE_AUTO, too_new, 0, &options, &compilation),
+                  CUDL_ERROR_VERSION_MISMATCH);
+    assert_contains(cudl_last_error(), "PTX of CUDA 12.8, which a driver of CUDA 11.4");
+    assert_contains(cudl_last_error(), "current_graph_exec");
+    options.arch = "sm_90";
+    assert_status(
+        cudl_compile(CUDL_CODE_AUTO, ".version 8.7\n.target sm_90\n", 0, &options, &compilation),
+        CUDL_ERROR_VERSION_MISMATCH);
+    assert_contains(cudl_last_error(), "sm_90, which a driver of CUDA 11.4 does not know");
 }
 
 TEST(libdevice_before_cuda_9_is_chosen_by_family_and_highest_version)
@@ -272,8 +304,10 @@ int main(void)
     const struct CMUnitTest tests[] = {
         IN_WORKSPACE(a_known_gpu_gets_a_cubin_and_a_newer_one_the_highest_ptx),
         IN_WORKSPACE(a_mismatch_names_both_versions),
-        IN_WORKSPACE(a_toolkit_that_is_newer_than_the_driver_makes_ptx_for_a_target_that_the_driver_knows),
+        IN_WORKSPACE(
+            a_toolkit_that_is_newer_than_the_driver_makes_ptx_for_a_target_that_the_driver_knows),
         IN_WORKSPACE(a_missing_compiler_says_what_to_install),
+        IN_WORKSPACE(an_nvrtc_that_is_loaded_already_is_found),
         IN_WORKSPACE(a_failure_keeps_its_whole_log_and_is_not_cached),
         IN_WORKSPACE(warnings_and_names_survive_the_cache),
         IN_WORKSPACE(a_header_in_memory_is_in_the_key_and_its_includes_are_followed),
@@ -282,7 +316,7 @@ int main(void)
         IN_WORKSPACE(text_is_the_same_however_it_was_saved),
         IN_WORKSPACE(source_over_the_limit_is_refused_unread),
         IN_WORKSPACE(bad_options_are_named),
-        IN_WORKSPACE(ptx_needs_no_toolkit_but_must_suit_the_driver),
+        IN_WORKSPACE(ptx_needs_no_toolkit_and_is_lowered_for_the_driver),
         IN_WORKSPACE(libdevice_before_cuda_9_is_chosen_by_family_and_highest_version),
         IN_WORKSPACE(a_capability_has_a_name_and_a_lowest_ptx_version),
     };

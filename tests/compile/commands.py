@@ -88,7 +88,10 @@ class Compile(Workspace):
         self.assertEqual(self.compile("k.ptx")["kind"], "ptx")
 
     def test_ptx_for_one_gpu_or_one_family_suits_just_those(self):
-        for target, fits, misfits in (("sm_90a", "sm_90", "sm_100"), ("sm_100f", "sm_103", "sm_120")):
+        for target, fits, misfits in (
+            ("sm_90a", "sm_90", "sm_100"),
+            ("sm_100f", "sm_103", "sm_120"),
+        ):
             self.write("k.ptx", PTX.replace("7.0", "8.8").replace("sm_80", target) % "ret")
             self.assertEqual(self.compile("k.ptx", arch=fits)["kind"], "ptx")
             self.assert_fails(1, f"{target}, which {misfits} cannot run", "k.ptx", arch=misfits)

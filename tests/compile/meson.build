@@ -18,6 +18,8 @@ in_workspace = {
 
 c_tests += [
   {'name': 'includes', 'sources': files('includes.c')},
+  {'name': 'macros', 'sources': files('macros.c')},
+  {'name': 'numerics', 'sources': files('numerics.c')},
   {'name': 'routes', 'sources': files('routes.c'), 'gpu': true},
   in_workspace + {'name': 'calls', 'sources': files('calls.c')},
   in_workspace + {'name': 'fallback', 'sources': files('fallback.c'), 'drivers': ['11.4', '12.4']},
@@ -49,9 +51,19 @@ endforeach
 nvvm_example = executable('nvvm_ir', '../../docs/examples/nvvm_ir.c',
   dependencies: [cudl_static_dep, cc.find_library('m', required: false)])
 
+link_files = executable('link_files', 'link_files.c', dependencies: cudl_internal_dep)
+mock_driver = shared_module('mock-driver', 'mock_driver.c')
+
 script_tests += [
   {'script': 'commands.py', 'depends': mocks, 'env': mock_env},
   {'script': 'conformance.py'},
   {'script': 'example.py', 'args': [nvvm_example]},
+  {'script': 'real_sources.py', 'depends': cudl_shared, 'timeout': 300},
+  {
+    'script': 'same_code.py',
+    'depends': [link_files, mock_driver],
+    'env': {'LINK_FILES': link_files.full_path(), 'MOCK_DRIVER': mock_driver.full_path()},
+    'timeout': 400,
+  },
   {'script': 'staleness.py', 'depends': mocks, 'env': mock_env},
 ]

@@ -1,13 +1,16 @@
 /*
  * A stand-in for NVRTC 12.4, for tests with no toolkit. Its "code" is text: its edition, its
  * options, and the source with each #include expanded. Besides #warning and #error it obeys
- * `#pragma mock write FILE TEXT` and `#pragma mock remove FILE`, to change files in mid-compile.
+ * `#pragma mock write FILE TEXT` and `#pragma mock remove FILE`, to change files in mid-compile,
+ * and
+ * `#pragma mock wait FILE`, which returns once that file is gone.
  */
 #include <stdarg.h>
 #include <stdbool.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
+#include <unistd.h>
 
 #pragma GCC diagnostic ignored "-Wmissing-prototypes"
 
@@ -111,6 +114,8 @@ static void obey(struct program *program, const char *name, int number, const ch
     }
     if (sscanf(line, "#pragma mock remove %255s", path) == 1)
         remove(path);
+    while (sscanf(line, "#pragma mock wait %255s", path) == 1 && access(path, F_OK) == 0)
+        usleep(1000);
     if (strncmp(line, "#error", 6) == 0 || strncmp(line, "#warning", 8) == 0)
         print(&program->log, "%s(%d): %s\n", name, number, line + 1);
     program->failed |= strncmp(line, "#error", 6) == 0;

@@ -7,6 +7,7 @@
 #include <pthread.h>
 #include <signal.h>
 #include <stdatomic.h>
+#include <stdlib.h>
 #include <string.h>
 #include <sys/resource.h>
 #include <sys/stat.h>
@@ -149,6 +150,82 @@ TEST(a_read_only_folder_is_a_miss)
     assert_false(cudli_folder_each("cache", is_entry_or_draft, NULL));
 }
 
+static void *compile_until_released(void *status)
+{
+    cudl_compile_options options = mock_options();
+    cudl_compilation *compilation;
+    *(cudl_status *)status =
+        cudl_compile(CUDL_CODE_CUDA, "#pragma mock write busy yes\n#pragma mock wait busy\n", 0,
+                     &options, &compilation);
+    cudl_compilation_destroy(compilation);
+    return NULL;
+}
+
+static void wait_until_compiling(void)
+{
+    for (struct stat busy; stat("busy", &busy) != 0 || busy.st_size == 0;)
+        usleep(1000);
+}
+
+/* Returns 0 if a child compiles a new source, and 1 if it is told why it cannot. */
+static int outcome_of_compile_in_child(void)
+{
+    pid_t child = fork();
+    if (child == 0) {
+        cudl_compile_options options = mock_options();
+        cudl_compilation *compilation;
+        options.flags = CUDL_COMPILE_NO_CACHE;
+        cudl_status status = cudl_compile(CUDL_CODE_CUDA, source, 0, &options, &compilation);
+        bool told = strstr(cudl_last_error(), "forked while another thread was compiling");
+        _exit(!gets_right_code() ? 3 : status == CUDL_SUCCESS ? 0 : told ? 1 : 2);
+    }
+    int status;
+    assert_int_equal(waitpid(child, &status, 0), child);
+    assert_true(WIFEXITED(status));
+    return WEXITSTATUS(status);
+}
+
+TEST(a_child_that_was_forked_during_a_compile_gets_hits_and_else_an_error)
+{
+    pthread_t thread;
+    cudl_status status;
+    assert_true(gets_right_code());
+    assert_int_equal(pthread_create(&thread, NULL, compile_until_released, &status), 0);
+    wait_until_compiling();
+    int during = outcome_of_compile_in_child();
+    assert_int_equal(remove("busy"), 0);
+    pthread_join(thread, NULL);
+    assert_ok(status);
+    assert_int_equal(during, 1);
+    assert_int_equal(outcome_of_compile_in_child(), 0);
+}
+
+static void *release_compile_later(void *unused)
+{
+    usleep(50000);
+    write_file("released", "", 0);
+    remove("busy");
+    return unused;
+}
+
+TEST(exit_waits_for_a_compile_on_another_thread)
+{
+    fflush(NULL);
+    pid_t child = fork();
+    if (child == 0) {
+        static cudl_status status;
+        pthread_t thread;
+        pthread_create(&thread, NULL, compile_until_released, &status);
+        pthread_detach(thread);
+        wait_until_compiling();
+        pthread_create(&thread, NULL, release_compile_later, NULL);
+        pthread_detach(thread);
+        exit(0);
+    }
+    assert_int_equal(waitpid(child, NULL, 0), child);
+    assert_int_equal(access("released", F_OK), 0);
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
@@ -156,6 +233,8 @@ int main(void)
         IN_WORKSPACE(threads_share_a_key_too),
         IN_WORKSPACE(a_full_disk_is_a_miss_and_leaves_no_draft),
         IN_WORKSPACE(a_limit_on_file_size_does_not_end_the_process),
+        IN_WORKSPACE(a_child_that_was_forked_during_a_compile_gets_hits_and_else_an_error),
+        IN_WORKSPACE(exit_waits_for_a_compile_on_another_thread),
         IN_WORKSPACE(a_read_only_folder_is_a_miss),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);

@@ -73,18 +73,93 @@ static void assert_template_runs(cudl_compile_options options, const char *made_
     assert_computes(compilation, made_by, name, scaled);
 }
 
+/* x * (1 + 2^-23) - x is 2^-23 * x if fused. Unfused, the product's rounding shows. */
+#define PTX_UNFUSED                                                                 \
+    ".version 7.0\n.target sm_75\n.address_size 64\n"                               \
+    ".visible .entry apply(.param .u64 x)\n{\n"                                     \
+    ".reg .u64 %a; .reg .u32 %i; .reg .f32 %v, %w;\n"                               \
+    "ld.param.u64 %a, [x]; mov.u32 %i, %tid.x; mad.wide.u32 %a, %i, 4, %a;\n"       \
+    "ld.f32 %v, [%a]; mul.f32 %w, %v, 0f3F800001; sub.f32 %w, %w, %v;\n"            \
+    "mul.f32 %v, %v, 0f00000001; mul.f32 %v, %v, 0f7E800000; add.f32 %w, %w, %v;\n" \
+    "st.f32 [%a], %w; ret;\n}\n"
+#define CUDA_UNFUSED                                                           \
+    "extern \"C\" __global__ void apply(float *x) { float v = x[threadIdx.x];" \
+    " x[threadIdx.x] = (v * 1.00000012F - v) + v * 1.4e-45F * 8.5e37F; }"
+
+/* The samples also add a product that passes through a subnormal, which flushing makes zero. */
+static float unfused_and_flushed(int root)
+{
+    volatile float product = (float)(root * root) * 1.00000012F;
+    return product - (float)(root * root);
+}
+
+static cudl_compilation *linked_alone(cudl_compilation *part, const cudl_compile_options *options)
+{
+    cudl_compile_options empty_part = {
+        .size = sizeof empty_part, .flags = CUDL_COMPILE_RELOCATABLE, .output = CUDL_CODE_PTX};
+    cudl_compilation *linked;
+    assert_ok(link_pair(part,
+                        compiled(".version 7.0\n.target sm_75\n.address_size 64\n", &empty_part),
+                        options, &linked));
+    return linked;
+}
+
+TEST(numeric_flags_hold_on_every_route_from_ptx)
+{
+    const cudl_compile_options plain = gpu_options(0);
+    cudl_compile_options as_ptx = plain;
+    cudl_compile_options options = plain;
+    as_ptx.output = CUDL_CODE_PTX;
+    options.flags = CUDL_COMPILE_NO_FMA | CUDL_COMPILE_FLUSH_TO_ZERO;
+    for (int in_driver = 0; in_driver < 2; in_driver++) {
+        const char *made_by = in_driver ? "driver" : "";
+        options.flags |= in_driver ? CUDL_COMPILE_USE_DRIVER_LINKER : 0;
+        options.output = CUDL_CODE_PTX;
+        assert_computes(compiled(PTX_UNFUSED, &options), "", "apply", unfused_and_flushed);
+        options.output = CUDL_CODE_CUBIN;
+        assert_computes(compiled(PTX_UNFUSED, &options), made_by, "apply", unfused_and_flushed);
+        assert_computes(linked_alone(compiled(PTX_UNFUSED, &as_ptx), &options), made_by, "apply",
+                        unfused_and_flushed);
+    }
+}
+
+TEST(numeric_flags_hold_on_every_route_from_cuda_c)
+{
+    const cudl_compile_options plain = gpu_options(CUDL_TOOLKIT_NVRTC | CUDL_TOOLKIT_NVJITLINK);
+    cudl_compile_options options = plain;
+    options.flags = CUDL_COMPILE_NO_FMA | CUDL_COMPILE_FLUSH_TO_ZERO;
+    assert_computes(compiled(CUDA_UNFUSED, &options), "NVRTC", "apply", unfused_and_flushed);
+    options.output = CUDL_CODE_LTO_IR;
+    assert_computes(linked_alone(compiled(CUDA_UNFUSED, &options), &plain), "nvJitLink", "apply",
+                    unfused_and_flushed);
+}
+
+/* Under CUDL_MAX_CUDA the toolkit is newer than the driver, and this takes the way through PTX. */
+TEST(any_toolkit_serves_the_driver)
+{
+    cudl_compile_options options = gpu_options(0);
+    cudl_toolkit *toolkit;
+    cudl_toolkit_options search = {.size = sizeof search,
+                                   .required = CUDL_TOOLKIT_NVRTC | CUDL_TOOLKIT_HEADERS};
+    if (cudl_toolkit_find(&search, &toolkit) != CUDL_SUCCESS)
+        skip_because("needs NVRTC and the toolkit's headers");
+    cudl_toolkit_destroy(toolkit);
+    assert_template_runs(options, "");
+    cudl_compile_options part = options;
+    cudl_compilation *linked;
+    part.flags = CUDL_COMPILE_RELOCATABLE;
+    assert_ok(
+        link_pair(compiled(CUDA_CALLER, &part), compiled(CUDA_CALLEE, &part), &options, &linked));
+    assert_computes(linked, "", "apply", tripled);
+}
+
 TEST(nvrtc_makes_a_cubin_and_ptx_and_the_cache_repeats_them)
 {
     cudl_compile_options options = gpu_options(CUDL_TOOLKIT_NVRTC | CUDL_TOOLKIT_HEADERS);
     assert_template_runs(options, "NVRTC");
     assert_template_runs(options, "NVRTC");
     options.output = CUDL_CODE_PTX;
-    cudl_compilation *compilation;
-    cudl_status status =
-        cudl_compile(CUDL_CODE_CUDA, CUDA_CALLER CUDA_CALLEE, 0, &options, &compilation);
-    if (status == CUDL_ERROR_VERSION_MISMATCH)
-        skip_because("the toolkit's PTX is newer than the driver");
-    assert_ok(status);
+    cudl_compilation *compilation = compiled(CUDA_CALLER CUDA_CALLEE, &options);
     assert_computes(compilation, "NVRTC", "apply", tripled);
 }
 
@@ -163,6 +238,9 @@ int main(void)
 {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(nvrtc_makes_a_cubin_and_ptx_and_the_cache_repeats_them),
+        cmocka_unit_test(numeric_flags_hold_on_every_route_from_ptx),
+        cmocka_unit_test(numeric_flags_hold_on_every_route_from_cuda_c),
+        cmocka_unit_test(any_toolkit_serves_the_driver),
         cmocka_unit_test(nvcc_makes_a_cubin),
         cmocka_unit_test(nvvm_ir_runs_with_libdevice),
         cmocka_unit_test(ptx_runs_whoever_assembles_it),

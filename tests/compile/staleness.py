@@ -96,7 +96,10 @@ class NvrtcSearches(Searches, Steps):
         for source, header, *arguments in (
             ("#include FILE\n", "src/v.h", '-DFILE="v.h"'),
             ("#define D d/e\n#define FILE <D/v.h>\n#include FILE\n", "i/d/e/v.h"),
-            (quote + "#define PART first\n#include <late.h>\n#include TEXT(PART/v.h)\n", "i/late/v.h"),
+            (
+                quote + "#define PART first\n#include <late.h>\n#include TEXT(PART/v.h)\n",
+                "i/late/v.h",
+            ),
             (quote + join + "#include TEXT(NAME(sm_, __CUDA_ARCH__).h)\n", "src/sm_800.h"),
             ("#if 0\n#define u other\n#endif\n#define FILE <u.h>\n#include FILE\n", "i/u.h"),
         ):
@@ -109,7 +112,7 @@ class NvrtcSearches(Searches, Steps):
 
     def test_a_header_that_appears_in_front_of_one_of_cudls_own(self):
         source = f"#include <cstdint>\n#ifndef VALUE\n{OLD}#endif\n"
-        shadow = '#include_next <stdint.h>\n' + NEW
+        shadow = "#include_next <stdint.h>\n" + NEW
         self.assert_change_shows(source, lambda: self.write("i/stdint.h", shadow), "-Ii")
 
     def test_a_lone_carriage_return_hides_no_include(self):

@@ -6,6 +6,7 @@
 #include "code/detect.h"
 #include "compile/link_inputs.h"
 
+#include <pthread.h>
 #include <stdlib.h>
 #include <string.h>
 
@@ -247,6 +248,40 @@ TEST(the_assembler_agrees_with_each_lowest_ptx_version)
     assert_true(checked >= 10);
 }
 
+struct deep_compile {
+    struct cudli_bytes source;
+    cudl_compile_options options;
+    cudl_status status;
+};
+
+static void *compile_deep(void *user)
+{
+    struct deep_compile *deep = user;
+    cudl_compilation *compilation;
+    deep->status = cudl_compile(CUDL_CODE_CUDA, deep->source.data, 0, &deep->options, &compilation);
+    cudl_compilation_destroy(compilation);
+    return NULL;
+}
+
+TEST(brackets_at_the_limit_compile_on_a_small_stack)
+{
+    struct deep_compile deep = {.options = real_options(CUDL_TOOLKIT_NVRTC)};
+    cudli_bytes_print(&deep.source, "__global__ void k(int *p) { *p = ");
+    for (int i = 2; i < 2 * CUDL_COMPILE_NESTING_LIMIT; i++)
+        cudli_bytes_print(&deep.source, i <= CUDL_COMPILE_NESTING_LIMIT ? "~(*p + " : "+1)");
+    cudli_bytes_print(&deep.source, "; }");
+    pthread_t thread;
+    pthread_attr_t attributes;
+    pthread_attr_init(&attributes);
+    /* Some systems refuse a stack this small. Theirs is still far too small for NVRTC. */
+    pthread_attr_setstacksize(&attributes, 65536);
+    assert_int_equal(pthread_create(&thread, &attributes, compile_deep, &deep), 0);
+    pthread_join(thread, NULL);
+    pthread_attr_destroy(&attributes);
+    cudli_bytes_free(&deep.source);
+    assert_ok(deep.status);
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
@@ -258,6 +293,7 @@ int main(void)
         IN_WORKSPACE(libdevice_is_read_once_and_is_part_of_the_key),
         IN_WORKSPACE(each_kind_of_input_links),
         IN_WORKSPACE(a_link_that_loses_a_kernel_or_lacks_a_function_fails),
+        IN_WORKSPACE(brackets_at_the_limit_compile_on_a_small_stack),
         IN_WORKSPACE(the_assembler_agrees_with_each_lowest_ptx_version),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);

@@ -15,6 +15,7 @@ NEED_PTX, NEED_CUBIN = 1, 2
 MULTIARCH = f"lib/{harness.CPU}-linux-gnu"
 TARGET = "targets/" + ("sbsa" if harness.CPU == "aarch64" else "x86_64") + "-linux"
 NAMING = ("CUDA_PATH", "CUDA_HOME", "VIRTUAL_ENV", "CONDA_PREFIX", "PYTHONPATH", "PATH", "HOME")
+NAMING += ("LD_LIBRARY_PATH",)
 UNSET = {name: None for name in os.environ if name.startswith(NAMING)}
 
 

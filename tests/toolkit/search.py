@@ -187,5 +187,28 @@ class Sets(m.Machine):
         self.assertEqual(found, {(str(root), "12040", str(m.ALL - m.NVCC))})
 
 
+class Bundles(m.Machine):
+    def test_nvrtc_beside_the_program_counts(self):
+        program = self.system / "app/bin/probe"
+        harness.put(program, harness.BUILD / "tests/toolkit/toolkit_probe").chmod(0o755)
+        m.installed(self.system / "usr/local/cuda", "12.4")
+        for folder, root in (("app/lib", "app"), ("app/bin", "app/bin")):
+            m.libraries(self.system / folder, "12.6")
+            done = harness.run(program, self.system, 0, 0, m.NVRTC, 0, 0, env=m.UNSET, check=True)
+            self.assertEqual(
+                done.stdout.split("\t")[:3], ["found", str(self.system / root), "12060"]
+            )
+
+    def test_nvrtc_on_the_library_search_path_counts_with_its_wheels(self):
+        if "musl" in harness.TRAITS:
+            self.skipTest("musl's loader cannot be asked for its folders")
+        root = m.wheels(self.system / "site", "12.6")
+        self.env["LD_LIBRARY_PATH"] = f"{self.system}:{root}/cuda_nvrtc/lib"
+        got = self.search(required=m.NVRTC | m.HEADERS)
+        self.assertEqual((got.root, got.sets[0].origin), (root, "library search path"))
+        self.env["CUDA_HOME"] = m.installed(self.system / "named", "12.4")
+        self.assertEqual(self.search(required=m.NVRTC).root, self.env["CUDA_HOME"])
+
+
 if __name__ == "__main__":
     harness.main()

@@ -89,7 +89,8 @@ static bool find_fitting(struct cudli_job *job, int release)
 void cudli_assembler_find(struct cudli_job *job, int release)
 {
     /* An assembler that is too old serves only to be named in the error. */
-    if (find_fitting(job, release) || (job->options.output == CUDL_CODE_CUBIN && find_fitting(job, 0)))
+    if (find_fitting(job, release) ||
+        (job->options.output == CUDL_CODE_CUBIN && find_fitting(job, 0)))
         cudli_ptxas_find(job);
 }
 
@@ -134,7 +135,8 @@ static cudl_status link_alone(struct cudli_job *job, bool in_driver)
 
 static cudl_status fail_no_assembler(const struct cudli_job *job, int release)
 {
-    cudl_toolkit_part part = job->ptxas[0] ? part_beside_ptxas(job->toolkit) : CUDL_TOOLKIT_NVJITLINK;
+    cudl_toolkit_part part =
+        job->ptxas[0] ? part_beside_ptxas(job->toolkit) : CUDL_TOOLKIT_NVJITLINK;
     int found = cudl_toolkit_get_part_version(job->toolkit, part);
     if (found && found < release)
         return cudli_fail(CUDL_ERROR_VERSION_MISMATCH,
@@ -183,7 +185,8 @@ static cudl_status assemble_in_process(struct cudli_job *job, const struct cudli
     if (suits_nvrtc(job, header) && part_fits(job->toolkit, CUDL_TOOLKIT_NVRTC, need) &&
         cudli_nvrtc_assemble(job, ptx))
         return CUDL_SUCCESS;
-    /* The driver compiles a whole program when it loads PTX, so that beats a relocatable compile. */
+    /* The driver compiles a whole program when it loads PTX, so that beats a relocatable compile.
+     */
     bool has_calls = strstr(ptx, ".func") != NULL;
     if (header->version < FIRST_RELOCATABLE_PTX ||
         (has_calls && !suits_nvrtc(job, header) && job->options.output != CUDL_CODE_CUBIN))

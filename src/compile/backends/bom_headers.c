@@ -7,9 +7,9 @@
 
 #include "base/paths.h"
 #include "base/text.h"
-#include "compile/source_text.h"
 #include "compile/cache/headers.h"
 #include "compile/name_set.h"
+#include "compile/source_text.h"
 
 #include <stdlib.h>
 #include <string.h>
@@ -85,7 +85,7 @@ void cudli_bom_headers_add(const struct cudli_job *job, struct cudli_bytes *name
     int count;
     cudli_headers_list_matches(job, &matches);
     struct bom_headers all = {cudli_string_list_array(&matches, &count), .names = names,
-                            .texts = texts};
+                              .texts = texts};
     for (const char **match = all.matches; match && *match; match += 2) {
         if (!is_unclean(&all, match[1]) ||
             !cudli_name_set_add(&all.seen, WRITTEN, cudli_view_of(match[0])))
@@ -94,7 +94,9 @@ void cudli_bom_headers_add(const struct cudli_job *job, struct cudli_bytes *name
             add_clean_copy(&all, match[0], first_path(&all, match[1]));
         else
             cudli_bytes_print(notes,
-                              "%s: note: NVRTC cannot read a byte-order mark or CR line ends, and \"%s\" names other files too. Save this one as plain UTF-8.\n", match[1], match[0]);
+                              "%s: note: NVRTC cannot read a byte-order mark or CR line ends, and "
+                              "\"%s\" names other files too. Save this one as plain UTF-8.\n",
+                              match[1], match[0]);
     }
     names->failed |= all.seen.names.failed;
     free(all.matches);

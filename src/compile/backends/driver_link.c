@@ -65,11 +65,12 @@ cudl_status cudli_driver_link(struct cudli_job *job, const struct cudli_input *i
     CUDLI_RETURN_ON_ERROR(cudl_context_get_current(&current));
     int wanted = job->options.driver_version;
     if (wanted && wanted / 1000 < driver.version / 1000)
-        return cudli_fail(CUDL_ERROR_VERSION_MISMATCH,
-                          "%s: only this machine's driver could make the cubin, and a driver of CUDA "
-                          "%d.%d cannot load those of CUDA %d.%d. Install a CUDA %d toolkit.",
-                          job->caller, CUDLI_VERSION_PARTS(wanted),
-                          CUDLI_VERSION_PARTS(driver.version), wanted / 1000);
+        return cudli_fail(
+            CUDL_ERROR_VERSION_MISMATCH,
+            "%s: only this machine's driver could make the cubin, and a driver of CUDA "
+            "%d.%d cannot load those of CUDA %d.%d. Install a CUDA %d toolkit.",
+            job->caller, CUDLI_VERSION_PARTS(wanted), CUDLI_VERSION_PARTS(driver.version),
+            wanted / 1000);
     cudli_dependencies_forbid_caching(&job->dependencies, "the driver", "has a cache of its own");
     cudli_job_credit(job, driver.simulated ? "simulated driver" : "driver", driver.version);
     cudli_job_set_form(job, CUDL_CODE_CUBIN, job->architecture);

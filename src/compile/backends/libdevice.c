@@ -89,7 +89,8 @@ __attribute__((destructor(101))) static void free_copies(void)
 static const struct copy *find_copy(const struct cudli_file_stat *file_stat)
 {
     const struct copy *copy = copies;
-    while (copy && (copy->file_stat.number != file_stat->number || copy->file_stat.size != file_stat->size ||
+    while (copy && (copy->file_stat.number != file_stat->number ||
+                    copy->file_stat.size != file_stat->size ||
                     copy->file_stat.modified_ns != file_stat->modified_ns ||
                     copy->file_stat.changed_ns != file_stat->changed_ns))
         copy = copy->next;

@@ -35,8 +35,10 @@ struct cudli_view cudli_missing_header(const struct cudli_job *job)
 
 static const struct package *package_of(struct cudli_view header)
 {
-    for (const struct package *each = packages; each < packages + CUDLI_COUNT_OF(packages); each++) {
-        for (const char *prefix = each->header_prefixes; *prefix; prefix = strchr(prefix, ' ') + 1) {
+    for (const struct package *each = packages; each < packages + CUDLI_COUNT_OF(packages);
+         each++) {
+        for (const char *prefix = each->header_prefixes; *prefix;
+             prefix = strchr(prefix, ' ') + 1) {
             size_t length = strcspn(prefix, " ");
             if (length <= header.size && memcmp(header.data, prefix, length) == 0)
                 return each;

@@ -71,7 +71,8 @@ static cudl_status add_folder(const struct cudli_job *job, const char *folder,
     return check_path(job, folder);
 }
 
-/* Quoted includes must be searched for in the folder of the source's name, and angled ones must not. */
+/* Quoted includes must be searched for in the folder of the source's name, and angled ones must
+ * not. */
 static cudl_status add_source_folder(const struct cudli_job *job, struct cudli_bytes *arguments)
 {
     const char *name = job->inputs[0].name;
@@ -90,7 +91,8 @@ static cudl_status prepare(const struct cudli_job *job, const char *folder,
     char sources[CUDLI_PATH_MAX];
     char source[CUDLI_PATH_MAX];
     cudli_path_format(sources, "%s/sources", folder);
-    cudli_string_list_add(arguments, "", cudl_toolkit_get_part_path(job->toolkit, CUDL_TOOLKIT_NVCC));
+    cudli_string_list_add(arguments, "",
+                          cudl_toolkit_get_part_path(job->toolkit, CUDL_TOOLKIT_NVCC));
     CUDLI_RETURN_ON_ERROR(add_folder(job, sources, arguments));
     CUDLI_RETURN_ON_ERROR(add_source_folder(job, arguments));
     for (size_t i = 0; i < options->include_folder_count; i++)
@@ -100,7 +102,11 @@ static cudl_status prepare(const struct cudli_job *job, const char *folder,
         CUDLI_RETURN_ON_ERROR(write_header(job, sources, options->header_names[i], text));
     CUDLI_RETURN_ON_ERROR(write_source(job, sources, source));
     cudli_string_list_add(arguments, "", source);
-    cudli_string_list_add(arguments, "--gpu-architecture=", job->result->arch);
+    /* For compute_XX, nvcc would write PTX to the file that is meant for LTO-IR. */
+    bool is_ptx = job->result->kind == CUDL_CODE_PTX;
+    cudli_string_list_add(arguments,
+                          is_ptx ? "--gpu-architecture=compute" : "--gpu-architecture=sm",
+                          strchr(job->result->arch, '_'));
     cudli_arguments_add_flags(job, CUDLI_DIALECT_NVCC, arguments);
     cudli_arguments_add_given(job, arguments);
     return CUDL_SUCCESS;
@@ -142,7 +148,8 @@ static cudl_status read_names(struct cudli_job *job, const char *ptx)
     return CUDL_SUCCESS;
 }
 
-static cudl_status find_names(struct cudli_job *job, const char *folder, struct cudli_bytes *arguments)
+static cudl_status find_names(struct cudli_job *job, const char *folder,
+                              struct cudli_bytes *arguments)
 {
     cudl_compilation *result = job->result;
     if (result->kind == CUDL_CODE_PTX)

@@ -9,8 +9,6 @@
 
 enum {
     FIRST_WITH_PLAIN_NAMES = 12040,
-    FIRST_WITH_OWN_CACHE = 12010,
-    FIRST_WITH_ONE_DASH_NO_CACHE = 12050,
 };
 
 static const int input_types[] = {
@@ -49,16 +47,9 @@ static bool drops_unused_variables(const struct cudli_job *job)
 static void list_arguments(const struct cudli_job *job, enum cudli_link_mode mode,
                            struct cudli_bytes *list)
 {
-    int version = cudli_tool_version(job, CUDL_TOOLKIT_NVJITLINK);
     cudli_bytes_print(list, "-arch=sm_%d%s%c", job->architecture, job->suffix, '\0');
     if (job->result->kind == CUDL_CODE_PTX)
         cudli_string_list_add(list, "", "-ptx");
-    /*
-     * For its own cache nvJitLink would call cuInit(). That breaks fork(), and before 12.5 it fails
-     * the link on a machine that has a driver but no GPU.
-     */
-    if (version >= FIRST_WITH_OWN_CACHE)
-        cudli_string_list_add(list, version < FIRST_WITH_ONE_DASH_NO_CACHE ? "-" : "", "-no-cache");
     if (mode == CUDLI_LINK_ASSEMBLE) {
         cudli_arguments_add_for_assembler(job, "-Xptxas=", list);
         return;
@@ -69,6 +60,28 @@ static void list_arguments(const struct cudli_job *job, enum cudli_link_mode mod
         cudli_string_list_add(list, "-variables-used=", "*" CUDLI_MARKER_PREFIX "*");
     cudli_arguments_add_flags(job, CUDLI_DIALECT_NVJITLINK, list);
     cudli_arguments_add_given(job, list);
+}
+
+/*
+ * For a cache of its own nvJitLink would call cuInit(). That breaks fork(), and before 12.5 it
+ * fails the link on a machine that has a driver but no GPU. The option against it has two dashes
+ * from 12.1 to 12.4, and 12.0 has no cache. A library's file need not tell its version, so this
+ * asks it.
+ */
+static void turn_off_cache(const struct cudli_nvjitlink_table *calls, struct cudli_bytes *list)
+{
+    static const char *const spellings[] = {"-no-cache", "--no-cache"};
+    for (size_t i = 0; i < CUDLI_COUNT_OF(spellings) && !list->failed; i++) {
+        void *linker = NULL;
+        const char *arch = list->data;
+        int error = calls->Create(&linker, 2, (const char *[]){arch, spellings[i]});
+        if (linker)
+            calls->Destroy(&linker);
+        if (error != CUDLI_NVJITLINK_ERROR_UNRECOGNIZED_OPTION) {
+            cudli_string_list_add(list, "", spellings[i]);
+            return;
+        }
+    }
 }
 
 static int finish(const struct cudli_nvjitlink_table *calls, void *linker, cudl_compilation *result)
@@ -120,6 +133,7 @@ cudl_status cudli_nvjitlink_link(struct cudli_job *job, const struct cudli_input
     struct cudli_bytes list = {0};
     int argument_count;
     list_arguments(job, mode, &list);
+    turn_off_cache(&calls, &list);
     const char **arguments = cudli_string_list_array(&list, &argument_count);
     int error = 0;
     if (arguments)

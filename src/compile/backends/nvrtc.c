@@ -2,13 +2,13 @@
 #include "abi/compilers.h"
 #include "base/settings.h"
 #include "bom_headers.h"
-#include "compile/arguments.h"
 #include "code/ptx_lexer.h"
+#include "compile/arguments.h"
 #include "compile/numerics.h"
 #include "compile/source_text.h"
 #include "compile/standard_headers.h"
-#include "missing_header.h"
 #include "compile/subprocess.h"
+#include "missing_header.h"
 #include "nvrtc_table.h"
 #include "tools.h"
 
@@ -17,6 +17,7 @@
 
 enum {
     FIRST_WITH_LIST = 11020,
+    FIRST_WITH_DIAG_SUPPRESS = 11080,
     FIRST_WITH_STACK_OPTION = 11080,
     FIRST_WITH_LTO_IR = 12000,
     FIRST_WITH_OWN_CACHE = 12090,
@@ -104,6 +105,10 @@ static void list_arguments(const struct cudli_job *job, const struct nvrtc *nvrt
         add_folder(list, *folder);
     if (nvrtc->standard_folder)
         add_folder(list, nvrtc->standard_folder);
+    /* libcu++ defines INT8_MAX and its kin again, to the same values. Warning 47 reports that. */
+    if (nvrtc->standard_folder && job->reaches_libcudacxx &&
+        nvrtc->version >= FIRST_WITH_DIAG_SUPPRESS)
+        cudli_string_list_add(list, "", "--diag-suppress=47");
 }
 
 static int create(const struct cudli_job *job, struct nvrtc *nvrtc)
@@ -245,7 +250,8 @@ static cudl_status compile_source(struct cudli_job *job, const char *standard_fo
 cudl_status cudli_nvrtc_compile(struct cudli_job *job)
 {
     cudl_status status = compile_source(job, NULL);
-    if (status == CUDL_ERROR_COMPILE_FAILED && cudli_standard_header_find(cudli_missing_header(job)))
+    if (status == CUDL_ERROR_COMPILE_FAILED &&
+        cudli_standard_header_find(cudli_missing_header(job)))
         return cudli_tool_in_temporary_folder(job, compile_source);
     return status;
 }
@@ -263,8 +269,9 @@ static bool wrap_ptx(const char *ptx, struct cudli_bytes *source)
     struct cudli_view token = cudli_ptx_token_after(header.target_token);
     if (!cudli_ptx_take(&token, ".address_size") || !cudli_ptx_token_is(token, "64"))
         return false;
-    cudli_bytes_print(source, "__device__ __noinline__ __attribute__((used)) void cudl_before_ptx() "
-                              "{ asm volatile(\"}");
+    cudli_bytes_print(source,
+                      "__device__ __noinline__ __attribute__((used)) void cudl_before_ptx() "
+                      "{ asm volatile(\"}");
     for (const char *at = token.data + token.size; *at;) {
         size_t plain = strcspn(at, "\\\"\n?");
         cudli_bytes_add(source, (struct cudli_view){at, plain});
@@ -289,8 +296,8 @@ bool cudli_nvrtc_assemble(struct cudli_job *job, const char *ptx)
         add_common_arguments(job, &nvrtc, &list);
         cudli_arguments_add_for_assembler(job, "-Xptxas=", &list);
         done = compile(&nvrtc, &list, &log) == 0 &&
-               cudli_tool_fetch(nvrtc.calls.GetCUBINSize, nvrtc.calls.GetCUBIN, nvrtc.program, false,
-                                &cubin) == 0 &&
+               cudli_tool_fetch(nvrtc.calls.GetCUBINSize, nvrtc.calls.GetCUBIN, nvrtc.program,
+                                false, &cubin) == 0 &&
                cubin.size > 0;
         nvrtc.calls.DestroyProgram(&nvrtc.program);
     }

@@ -23,7 +23,8 @@ cudl_status cudli_nvvm_find(struct cudli_job *job)
         required |= CUDL_TOOLKIT_LIBDEVICE;
     unsigned wanted = CUDL_TOOLKIT_LIBDEVICE | CUDL_TOOLKIT_NVJITLINK | CUDL_TOOLKIT_NVCC;
     cudl_status status = cudli_job_find_toolkit(job, required, wanted);
-    if (status == CUDL_ERROR_VERSION_MISMATCH && cudli_job_find_newer_toolkit(job, required, wanted))
+    if (status == CUDL_ERROR_VERSION_MISMATCH &&
+        cudli_job_find_newer_toolkit(job, required, wanted))
         status = CUDL_SUCCESS;
     CUDLI_RETURN_ON_ERROR(status);
     if (job->options.output == CUDL_CODE_AUTO || job->options.output == CUDL_CODE_CUBIN)
@@ -66,7 +67,8 @@ struct nvvm_run {
 };
 
 /* Unverified IR can crash the compiler, and with it the process. */
-static int verify_and_compile(const struct cudli_job *job, const struct nvvm_run *run, void *program)
+static int verify_and_compile(const struct cudli_job *job, const struct nvvm_run *run,
+                              void *program)
 {
     struct cudli_bytes list = {0};
     cudli_string_list_add(&list, "-arch=compute", strchr(job->result->arch, '_'));
@@ -113,8 +115,8 @@ static cudl_status compile(struct cudli_job *job, const struct nvvm_run *run)
             error = verify_and_compile(job, run, program);
         cudli_tool_fetch(calls->GetProgramLogSize, calls->GetProgramLog, program, true, log);
         if (!error)
-            error = cudli_tool_fetch(calls->GetCompiledResultSize, calls->GetCompiledResult, program,
-                                     run->output == CUDL_CODE_PTX, run->image);
+            error = cudli_tool_fetch(calls->GetCompiledResultSize, calls->GetCompiledResult,
+                                     program, run->output == CUDL_CODE_PTX, run->image);
         calls->DestroyProgram(&program);
     }
     if (log->size > 0 && log->data[log->size - 1] != '\n')
@@ -138,9 +140,10 @@ static cudl_status list_bitcode_kernels(struct cudli_job *job, struct nvvm_run r
         cudli_bytes_free(&job->result->log);
     }
     if (kernels->size > 0 && cudli_nvvm_bitcode_keeps_none(job->inputs[0].code))
-        cudli_bytes_print(&job->result->log,
-                          "%s: note: cudl lists its kernels in @llvm.used, so that a link keeps them\n",
-                          job->inputs[0].name);
+        cudli_bytes_print(
+            &job->result->log,
+            "%s: note: cudl lists its kernels in @llvm.used, so that a link keeps them\n",
+            job->inputs[0].name);
     cudli_bytes_free(&ptx);
     return status;
 }
@@ -179,7 +182,8 @@ static cudl_status compile_to_lto_ir(struct cudli_job *job, struct nvvm_run run)
     run.output = CUDL_CODE_LTO_IR;
     run.extra_module = cudli_bytes_view(&module);
     if (status == CUDL_SUCCESS)
-        status = kernels.failed || module.failed ? cudli_job_out_of_memory(job) : compile(job, &run);
+        status =
+            kernels.failed || module.failed ? cudli_job_out_of_memory(job) : compile(job, &run);
     cudli_bytes_free(&kernels);
     cudli_bytes_free(&module);
     return status == CUDL_SUCCESS && !bitcode ? check_kernels_are_kept(job) : status;

@@ -93,7 +93,8 @@ void cudli_nvvm_write_keeper(const cudl_nvvm_info *ir, const struct cudli_bytes 
     }
     for (const char *name = NULL; (name = cudli_string_list_next(kernels, name)); count++) {
         cudli_bytes_print(module, "declare void @\"%s\"()\n", name);
-        cudli_bytes_print(&members, "%si8* bitcast (void ()* @\"%s\" to i8*)", count ? ", " : "", name);
+        cudli_bytes_print(&members, "%si8* bitcast (void ()* @\"%s\" to i8*)", count ? ", " : "",
+                          name);
     }
     cudli_bytes_print(module,
                       "@llvm.used = appending global [%zu x i8*] [%s], section \"llvm.metadata\"\n"

@@ -3,8 +3,8 @@
 
 #include "base/library.h"
 #include "base/paths.h"
-#include "compile/fork_guard.h"
 #include "compile/private_files.h"
+#include "compile/process_guard.h"
 #include "compile/subprocess.h"
 
 #include <errno.h>
@@ -15,20 +15,20 @@ cudl_status cudli_tool_load(struct cudli_job *job, cudl_toolkit_part part, void 
 {
     const char *path = cudl_toolkit_get_part_path(job->toolkit, part);
     char reason[512];
-    job->uses_libraries = job->uses_libraries || cudli_fork_guard_enter();
-    if (!job->uses_libraries)
-        return cudli_fail(CUDL_ERROR_NOT_SUPPORTED,
-                          "%s: this process was forked while another thread was compiling, so %s "
-                          "may wait for ever on that thread's locks. Fork while no compile runs, or "
-                          "call exec() in the child.",
-                          job->caller, cudli_path_name(path));
-    *library = cudli_library_open(path, reason, sizeof reason);
+    const char *refusal = job->uses_libraries ? NULL : cudli_process_guard_enter();
+    if (refusal)
+        return cudli_fail(CUDL_ERROR_NOT_SUPPORTED, "%s: %s", job->caller, refusal);
+    job->uses_libraries = true;
+    *library = cudli_library_open_loaded(path);
+    if (!*library && (*library = cudli_library_open(path, reason, sizeof reason)))
+        cudli_process_guard_cover_library();
     if (!*library)
         return cudli_fail(CUDL_ERROR_NO_TOOLKIT, "%s: cannot load %s: %s. Reinstall that toolkit.",
                           job->caller, path, reason);
     /* The key names the file, while the process may still hold the one from before an upgrade. */
     if (!cudli_library_is_current(*library, path))
-        cudli_dependencies_forbid_caching(&job->dependencies, path, "was replaced after it was loaded");
+        cudli_dependencies_forbid_caching(&job->dependencies, path,
+                                          "was replaced after it was loaded");
     return CUDL_SUCCESS;
 }
 
@@ -80,7 +80,8 @@ static void do_work(const char *folder, void *user)
 }
 
 cudl_status cudli_tool_in_temporary_folder(struct cudli_job *job,
-                                  cudl_status (*work)(struct cudli_job *, const char *folder))
+                                           cudl_status (*work)(struct cudli_job *,
+                                                               const char *folder))
 {
     struct folder_work call = {job, work, CUDL_SUCCESS};
     int error = cudli_with_temporary_folder(do_work, &call);

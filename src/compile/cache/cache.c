@@ -29,7 +29,8 @@ bool cudli_cache_read_limit(uint64_t *limit)
 {
     const char *text = cudli_setting("CUDL_CACHE_LIMIT");
     *limit = 0;
-    if (text && (cudli_switch_parse(text) == 0 || cudli_size_parse(text, limit) <= CUDLI_SIZE_ROUNDED))
+    if (text &&
+        (cudli_switch_parse(text) == 0 || cudli_size_parse(text, limit) <= CUDLI_SIZE_ROUNDED))
         return true;
     *limit = (uint64_t)1 << 30;
     return !text;
@@ -78,8 +79,8 @@ static int write_entry(const struct cudli_cache *cache, const char *path,
 }
 
 int cudli_cache_store(const struct cudli_cache *cache, struct cudli_view key,
-                       struct cudli_view dependencies, const char *name,
-                       const cudl_compilation *compilation)
+                      struct cudli_view dependencies, const char *name,
+                      const cudl_compilation *compilation)
 {
     char path[CUDLI_PATH_MAX];
     struct cudli_bytes file = {0};

@@ -38,7 +38,8 @@ int cudli_cache_store(const struct cudli_cache *cache, struct cudli_view key,
 bool cudli_cache_entry_path(const struct cudli_cache *cache, struct cudli_view key,
                             char path[CUDLI_PATH_MAX]);
 
-/* Accounts for a new entry of `size` bytes, and evicts older entries if the cache would overflow. */
+/* Accounts for a new entry of `size` bytes, and evicts older entries if the cache would overflow.
+ */
 void cudli_cache_make_room(const struct cudli_cache *cache, uint64_t size);
 
 #endif

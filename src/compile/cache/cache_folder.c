@@ -127,7 +127,8 @@ static cudl_status open_listing(const char *caller, const char *given, char fold
 {
     if (!cudli_cache_find_folder(given, folder))
         return cudli_fail(CUDL_ERROR_NOT_FOUND,
-                          "%s: the user has no cache folder. Set CUDL_CACHE_DIR to a full path.", caller);
+                          "%s: the user has no cache folder. Set CUDL_CACHE_DIR to a full path.",
+                          caller);
     struct cudli_file_info info;
     int error = cudli_file_info(folder, &info);
     if (error ? error != ENOENT : info.kind != CUDLI_FILE_FOLDER)

@@ -9,14 +9,15 @@
 #include <string.h>
 
 void cudli_dependencies_forbid_caching(struct cudli_dependencies *dependencies, const char *subject,
-                              const char *phrase)
+                                       const char *phrase)
 {
     if (!dependencies->uncacheable[0])
-        snprintf(dependencies->uncacheable, sizeof dependencies->uncacheable, "%.400s %.100s", subject, phrase);
+        snprintf(dependencies->uncacheable, sizeof dependencies->uncacheable, "%.400s %.100s",
+                 subject, phrase);
 }
 
 static void add_file_stat(struct cudli_dependencies *dependencies, struct cudli_bytes *records,
-                      const char *path)
+                          const char *path)
 {
     struct cudli_file_stat file_stat;
     if (cudli_file_stat_get(path, &file_stat) != 0)
@@ -50,7 +51,8 @@ void cudli_dependencies_add_absent_folder(struct cudli_dependencies *dependencie
 void cudli_dependencies_add_standard_headers(struct cudli_dependencies *dependencies)
 {
     const char *digest = cudli_standard_headers_digest;
-    cudli_record_add(&dependencies->stored, "STDH", (struct cudli_view){digest, strlen(digest) + 1});
+    cudli_record_add(&dependencies->stored, "STDH",
+                     (struct cudli_view){digest, strlen(digest) + 1});
 }
 
 void cudli_dependencies_add_text(struct cudli_dependencies *dependencies, const char *path,
@@ -73,7 +75,8 @@ static bool has_text(const char *path, struct cudli_view text)
 
 static bool has_file_stat(const struct cudli_file_stat *file_stat, struct cudli_view numbers)
 {
-    const uint64_t now[] = {file_stat->size, file_stat->number, file_stat->modified_ns, file_stat->changed_ns};
+    const uint64_t now[] = {file_stat->size, file_stat->number, file_stat->modified_ns,
+                            file_stat->changed_ns};
     bool same = numbers.size == sizeof now;
     for (size_t i = 0; same && i < sizeof now / sizeof *now; i++)
         same = cudli_number_get(numbers.data + 8 * i, 8) == now[i];
@@ -96,7 +99,8 @@ static bool holds(const struct cudli_record *record)
     if (strcmp(record->tag, "NDIR") == 0)
         return error == ENOENT || (!error && file_stat.kind != CUDLI_FILE_FOLDER);
     if (strcmp(record->tag, "TEXT") == 0)
-        return file_stat.kind == CUDLI_FILE_REGULAR && file_stat.size == rest.size && has_text(path, rest);
+        return file_stat.kind == CUDLI_FILE_REGULAR && file_stat.size == rest.size &&
+               has_text(path, rest);
     return strcmp(record->tag, "STMP") == 0 && !error && has_file_stat(&file_stat, rest);
 }
 

@@ -11,7 +11,8 @@
 /* Starts zeroed. `stored` and `watched` are lists of records for cudli_dependencies_hold(). */
 struct cudli_dependencies {
     struct cudli_bytes stored; /* goes into the cache entry, and is checked on each hit */
-    /* Checked once, after the compile. Shows a file that changed meanwhile, even if it changed back. */
+    /* Checked once, after the compile. Shows a file that changed meanwhile, even if it changed
+     * back. */
     struct cudli_bytes watched;
     char uncacheable[512]; /* if not empty, why the result must not be cached */
 };

@@ -5,10 +5,10 @@
 #include "base/settings.h"
 #include "base/text.h"
 #include "compile/arguments.h"
-#include "includes.h"
 #include "compile/name_set.h"
 #include "compile/source_text.h"
 #include "compile/standard_headers.h"
+#include "includes.h"
 #include "macros.h"
 #include "toolkit/toolkits.h"
 
@@ -54,6 +54,7 @@ struct walk {
     struct cudli_bytes *matches; /* for cudli_headers_list_matches(); else NULL */
     const char *includer;        /* the file whose directive is being followed */
     bool met_unclean_header;
+    bool met_libcudacxx;
     cudl_status status;
 };
 
@@ -109,7 +110,8 @@ static bool probe(struct walk *walk, const char *path, bool tested)
         return false;
     }
     if (file_stat.kind != CUDLI_FILE_REGULAR)
-        cudli_dependencies_forbid_caching(walk->dependencies, path, "is not a plain file that can be read");
+        cudli_dependencies_forbid_caching(walk->dependencies, path,
+                                          "is not a plain file that can be read");
     else if (tested)
         cudli_dependencies_add_file_stat(walk->dependencies, path);
     else
@@ -130,7 +132,8 @@ static bool probe_in(struct walk *walk, struct cudli_view folder,
     char path[CUDLI_PATH_MAX];
     bool slash = folder.size > 0 && folder.data[folder.size - 1] != '/';
     if (folder.size + include->name.size + sizeof "/.stdh" > sizeof path) {
-        cudli_dependencies_forbid_caching(walk->dependencies, walk->includer, "names too long a path");
+        cudli_dependencies_forbid_caching(walk->dependencies, walk->includer,
+                                          "names too long a path");
         return true;
     }
     cudli_path_format(path, "%.*s%s%.*s", (int)folder.size, folder.data, slash ? "/" : "",
@@ -169,6 +172,7 @@ static void search(struct walk *walk, const struct cudli_include *include)
 static void follow_include(struct walk *walk, const struct cudli_include *include)
 {
     size_t matched = walk->matches ? walk->matches->size : 0;
+    walk->met_libcudacxx |= cudli_view_starts(include->name, "cuda/std/");
     search(walk, include);
     if (include->tested && walk->matches && walk->matches->size == matched)
         note_match(walk, include, "");
@@ -282,7 +286,7 @@ static const char *checked_path(struct walk *walk, const char *path)
     if (length == 0 || strpbrk(path, "\"\t\r\n") || strchr(" -='", path[0]) ||
         path[length - 1] == ' ')
         cudli_dependencies_forbid_caching(walk->dependencies, path,
-                                 "is a path that NVRTC may read otherwise");
+                                          "is a path that NVRTC may read otherwise");
     return path;
 }
 
@@ -307,7 +311,8 @@ static void read_options(struct walk *walk, struct cudli_bytes *text)
         else if (argument.role == CUDLI_ARGUMENT_DEFINE)
             cudli_source_add_definition(text, argument.value);
         else if (strstr(argument.value, "__CUDACC_RTC__"))
-            cudli_dependencies_forbid_caching(walk->dependencies, argument.text, "undefines __CUDACC_RTC__");
+            cudli_dependencies_forbid_caching(walk->dependencies, argument.text,
+                                              "undefines __CUDACC_RTC__");
     }
     for (const char *const *folder = cudli_job_toolkit_includes(walk->job); *folder; folder++)
         cudli_string_list_add(&walk->folders, "", *folder);
@@ -409,6 +414,7 @@ cudl_status cudli_headers_follow(struct cudli_job *job)
     struct walk walk = {.job = job, .dependencies = &job->dependencies};
     follow(&walk);
     job->has_unclean_header = walk.met_unclean_header;
+    job->reaches_libcudacxx = walk.met_libcudacxx;
     return walk.status;
 }
 

@@ -9,7 +9,7 @@ struct scanner {
     const char *at;
     const struct cudli_include_visitor *visitor;
     const char *problem;
-    unsigned dead_depth; /* how many conditions deep it is in a branch that NVRTC never takes */
+    unsigned dead_depth;    /* how many conditions deep it is in a branch that NVRTC never takes */
     const char *definition; /* the name of the macro that is being defined, or NULL */
     size_t open_parentheses;
     bool has_parameters;
@@ -123,7 +123,8 @@ static bool take_header_name(struct scanner *scanner, struct cudli_include *incl
     return true;
 }
 
-/* Reports an operand that is made of macros. It ends with the line, or with a test's parenthesis. */
+/* Reports an operand that is made of macros. It ends with the line, or with a test's parenthesis.
+ */
 static void report_computed(const struct scanner *scanner, struct cudli_include include)
 {
     struct scanner ahead = *scanner;
@@ -366,5 +367,6 @@ const char *cudli_includes_scan(struct cudli_bytes *text,
         scanner.problem = "has a carriage return that no line feed follows";
     splice(text->data);
     read_text(&scanner);
-    return scanner.dead_depth > 0 && !scanner.problem ? "has a condition with no end" : scanner.problem;
+    return scanner.dead_depth > 0 && !scanner.problem ? "has a condition with no end"
+                                                      : scanner.problem;
 }

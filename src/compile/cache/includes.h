@@ -28,7 +28,8 @@ enum {
  */
 struct cudli_pastes {
     bool any; /* some text has a ## */
-    /* Bit j of ends[name][i] is set if letters i to j - 1 of that name were seen as an identifier. */
+    /* Bit j of ends[name][i] is set if letters i to j - 1 of that name were seen as an identifier.
+     */
     uint32_t ends[CUDLI_PASTED_NAMES][20];
 };
 

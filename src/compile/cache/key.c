@@ -81,7 +81,7 @@ static void add_arguments(struct cudli_job *job, struct cudli_bytes *key)
         has_places |= argument.role == CUDLI_ARGUMENT_PLACES;
         if (argument.role == CUDLI_ARGUMENT_UNKNOWN)
             cudli_dependencies_forbid_caching(&job->dependencies, argument.text,
-                                     "is an argument that may name a file");
+                                              "is an argument that may name a file");
     }
     char here[CUDLI_PATH_MAX];
     if (has_places && cudli_file_real_path(".", here) == 0)

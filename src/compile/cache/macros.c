@@ -7,6 +7,7 @@
 
 enum {
     MOST_CHOICES = 64,
+    MOST_SPACES = 6,
     MOST_COMBINATIONS = 4096,
 };
 
@@ -136,31 +137,38 @@ static bool advance(struct combination *combination)
     return false;
 }
 
-/* Compilers differ on the spaces that a name keeps, so a name with one is visited both ways. */
-static const char *visit_name(char *text, cudli_header_name_visitor *visit, void *user)
+/* Compilers differ on which spaces a name keeps, so each subset of them is visited. */
+static const char *visit_name(const char *text, cudli_header_name_visitor *visit, void *user)
 {
     bool quoted = text[0] == '"';
-    if (!quoted && text[0] != '<')
-        return NULL;
-    char *name = text + 1;
-    char *end = strchr(name, quoted ? '"' : '>');
+    const char *end = quoted || text[0] == '<' ? strchr(text + 1, quoted ? '"' : '>') : NULL;
     if (!end)
         return NULL;
-    *end = '\0';
-    visit(cudli_view_of(name), quoted, user);
-    char *space = strchr(name, ' ');
-    if (!space)
-        return NULL;
-    bool several = strchr(space + 1, ' ') != NULL;
-    memmove(space, space + 1, strlen(space));
-    visit(cudli_view_of(name), quoted, user);
-    return several ? "names a header with several spaces through a macro" : NULL;
+    unsigned spaces = 0;
+    for (const char *at = text; at < end; at++)
+        spaces += *at == ' ';
+    if (spaces > MOST_SPACES)
+        return "names a header with many spaces through a macro";
+    struct cudli_bytes name = {0};
+    for (unsigned subset = 0; subset < 1U << spaces; subset++) {
+        unsigned space = 0;
+        name.size = 0;
+        for (const char *at = text + 1; at < end; at++)
+            if (*at != ' ' || subset >> space++ & 1)
+                cudli_bytes_add(&name, (struct cudli_view){at, 1});
+        if (name.size > 0)
+            visit(cudli_bytes_view(&name), quoted, user);
+    }
+    bool failed = name.failed;
+    cudli_bytes_free(&name);
+    return failed ? "is too large to scan" : NULL;
 }
 
 const char *cudli_macros_expand(struct cudli_macros *macros, const char *operand,
                                 cudli_header_name_visitor *visit, void *user)
 {
-    static const char too_complex[] = "names a header through macros that are too complex to follow";
+    static const char too_complex[] =
+        "names a header through macros that are too complex to follow";
     if (!sort_definitions(macros))
         return too_complex;
     struct combination combination = {.macros = macros};

@@ -14,16 +14,16 @@ __attribute__((visibility("hidden"))) void cudli_switch_stack(void *user, void (
                                                               void *top);
 
 #if defined(__x86_64__)
-#define SWITCH_STACK             \
-    "push %rbp\n"                \
-    ".cfi_def_cfa_offset 16\n"   \
-    ".cfi_offset %rbp, -16\n"    \
-    "mov %rsp, %rbp\n"           \
+#define SWITCH_STACK               \
+    "push %rbp\n"                  \
+    ".cfi_def_cfa_offset 16\n"     \
+    ".cfi_offset %rbp, -16\n"      \
+    "mov %rsp, %rbp\n"             \
     ".cfi_def_cfa_register %rbp\n" \
-    "mov %rdx, %rsp\n"           \
-    "call *%rsi\n"               \
-    "leave\n"                    \
-    ".cfi_def_cfa %rsp, 8\n"     \
+    "mov %rdx, %rsp\n"             \
+    "call *%rsi\n"                 \
+    "leave\n"                      \
+    ".cfi_def_cfa %rsp, 8\n"       \
     "ret\n"
 #elif defined(__aarch64__)
 #define SWITCH_STACK              \

@@ -14,8 +14,8 @@ int cudli_file_stat_get(const char *path, struct cudli_file_stat *file_stat)
     struct cudli_file_info info;
     int64_t changed_ns;
     int error = cudli_file_describe(path, &info, &changed_ns);
-    *file_stat = (struct cudli_file_stat){info.kind, info.size, info.number, (uint64_t)info.modified_ns,
-                                      (uint64_t)changed_ns};
+    *file_stat = (struct cudli_file_stat){info.kind, info.size, info.number,
+                                          (uint64_t)info.modified_ns, (uint64_t)changed_ns};
     return error;
 }
 

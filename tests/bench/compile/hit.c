@@ -1,16 +1,29 @@
-/* From source to a launchable kernel on a cache hit, in a new process with a context, beside CuPy.
+/*
+ * The time from source to a launchable kernel on a cache hit, in a new process that has a context,
+ * beside CuPy's.
  */
 #include "fresh.h"
 
 enum {
-    ROUNDS = 21,
+    ROUNDS = 7,
     PEER_ROUNDS = 3,
 };
 
+static const char cub_source[] =
+    "#include <cub/block/block_reduce.cuh>\n"
+    "extern \"C\" __global__ void saxpy(float a, float *x, float *y) {\n"
+    "  typedef cub::BlockReduce<float, 256> reduce;\n"
+    "  __shared__ reduce::TempStorage storage;\n"
+    "  float sum = reduce(storage).Sum(x[blockIdx.x * 256 + threadIdx.x]);\n"
+    "  if (threadIdx.x == 0) y[blockIdx.x] += a * sum; }\n";
+
+/* A third argument is a kernel that CuPy builds first, so that its own start-up is not timed. */
 static const char cupy_script[] = "import os, sys, time\n"
                                   "os.environ['CUPY_CACHE_DIR'] = sys.argv[1]\n"
                                   "import cupy\n"
                                   "cupy.cuda.runtime.free(0)\n"
+                                  "for warm_up in sys.argv[3:]:\n"
+                                  "    cupy.RawKernel(warm_up, 'saxpy').kernel\n"
                                   "start = time.perf_counter()\n"
                                   "cupy.RawKernel(sys.argv[2], 'saxpy').kernel\n"
                                   "print((time.perf_counter() - start) * 1e3)\n";
@@ -44,26 +57,35 @@ static double median_hit(const char *folder, const char *const *command, size_t 
     return bench_median(samples, rounds);
 }
 
+static void compare(const char *folder, const char *self, const char *what, const char *source,
+                    const char *peer_warm_up, double goal)
+{
+    double own = median_hit(folder, (const char *[]){self, folder, source, NULL}, ROUNDS);
+    double peer = median_hit(folder,
+                             (const char *[]){"/usr/bin/env", "python3", "-c", cupy_script, folder,
+                                              source, peer_warm_up, NULL},
+                             PEER_ROUNDS);
+    if (own > 0 && peer > 0)
+        bench_report(what, "ms", own, "CuPy's RawKernel", peer, goal);
+    else if (own > 0)
+        printf("%s: cudl %.4g ms; skipped, since CuPy did not run\n", what, own);
+    else
+        printf("%s: cudl failed MISSED\n", what);
+}
+
 static void measure(const char *folder, void *self)
 {
-    for (size_t i = 0; i < sizeof sources / sizeof *sources; i++) {
+    compare(folder, self, "a CUB kernel's second start", cub_source, SAXPY, 1.0);
+    for (size_t i = 0; i < CUDLI_COUNT_OF(sources); i++) {
         char what[80];
-        const char *source = sources[i].text;
-        double own = median_hit(folder, (const char *[]){self, folder, source, NULL}, ROUNDS);
-        double peer = median_hit(
-            folder,
-            (const char *[]){"/usr/bin/env", "python3", "-c", cupy_script, folder, source, NULL},
-            PEER_ROUNDS);
         snprintf(what, sizeof what, "cache hit to launchable, %s", sources[i].title);
-        if (own > 0 && peer > 0)
-            bench_report(what, "ms", own, "CuPy's RawKernel", peer, 1.0 / 25);
-        else if (own > 0)
-            printf("%s: cudl %.4g ms; no ratio, since CuPy did not run\n", what, own);
+        compare(folder, self, what, sources[i].text, NULL, 1.0 / 25);
     }
 }
 
 int main(int argc, char **argv)
 {
+    setvbuf(stdout, NULL, _IOLBF, 0);
     if (argc == 3)
         return time_own(argv[1], argv[2]);
     int count = 0;
