@@ -1,4 +1,4 @@
-"""cudl audit, on what real tools print."""
+"""cudl audit, on the listings that real tools print."""
 
 import shutil
 import tempfile
@@ -79,6 +79,7 @@ class Audit(unittest.TestCase):
     def test_any_way_of_saving_the_text_gives_the_same(self):
         bare = "\n".join(CALLS)
         forms = [NM.replace("\n", "\r\n"), NM.replace("\n", "\r"), "\ufeff" + bare]
+        forms += [NM.replace("cu", "\033[01;31m\033[Kcu\033[m\033[K"), NM.replace("U ", "U _")]
         for form in [*forms, bare.encode("utf-16"), ("\ufeff" + NM).encode("utf-16-be")]:
             self.assertEqual(calls(form), CALLS, form)
 
@@ -100,16 +101,43 @@ class Audit(unittest.TestCase):
             self.assertEqual(done.returncode, 2)
             self.assertIn(cause, done.stderr)
 
-    def test_an_unknown_version_of_a_known_call_fails_the_gate(self):
-        for name, ok in (("cuCtxCreate_v9", False), ("cuFileRead", True)):
+    def test_an_unknown_call_fails_the_gate_unless_it_is_another_librarys(self):
+        for name, ok in (("cuCtxCreate_v9", False), ("cuTeleport", False), ("cuFileRead", True)):
             report = harness.cudl_json("audit", "--cuda", "13.0", input=NM + name)
             self.assertEqual((report["ok"], report["unknown"]), (ok, [name]))
+        demangled = NM + "U cuHelper(int)\nU math::cuAdd\n"
+        self.assertEqual(harness.cudl("audit", "--cuda", "13.0", input=demangled).returncode, 0)
+
+    def test_an_optional_call_does_not_fail_the_gate(self):
+        options = ["--cuda", "11.0", "--optional", "cuMemAllocAsync,cuTeleport"]
+        report = harness.cudl_json("audit", *options, input="cuMemAllocAsync_ptsz cuTeleport")
+        self.assertEqual((report["ok"], report["optional"]), (True, ["cuMemAllocAsync_ptsz"]))
+        self.assertEqual(report["with_cudl"]["version"], 11000)
+        self.assertIn("names cuTeleport", harness.cudl("audit", *options, input=NM).stderr)
+
+    def test_a_versioned_runtime_needs_a_driver_of_its_major_version(self):
+        for line in (
+            "  U cudaMalloc@libcudart.so.12",
+            "0000 DF *UND*\t0000 (libcudart.so.12) cudaMalloc",
+            " 0x01 (NEEDED)  Shared library: [libcudart.so.12]",
+            "\tlibcudart-9335f6a2.so.12 => /x/libcudart-9335f6a2.so.12 (0x7f)",
+            "    CUDART64_12.dll",
+        ):
+            for version, status in (("11.8", 1), ("12.0", 0)):
+                done = harness.cudl("audit", "--cuda", version, input=line)
+                self.assertEqual(done.returncode, status, line)
+
+    def test_many_names_are_each_listed_once(self):
+        names = [f"cuFuture{number}" for number in range(100_000)]
+        self.assertEqual(harness.cudl_json("audit", input=" U ".join(names * 2))["unknown"], names)
 
     def test_unusable_input_exits_2(self):
-        cases = [([harness.TOOL], "not text"), ([self.folder / "gone"], "gone")]
+        noise = harness.put(self.folder / "noise", bytes(range(256)))
+        cases = [([noise], "not text"), ([self.folder / "gone"], "gone")]
         for arguments, cause in [
             *cases,
             (["--cuda", "new"], "--cuda"),
+            (["--gpu", "sm_1000"], "--gpu"),
             ([self.folder], "directory"),
         ]:
             done = harness.cudl("audit", *arguments)

@@ -1,5 +1,12 @@
 script_tests += [
   {'script': 'audit.py'},
+  {
+    'script': 'audit_binaries.py',
+    'args': get_option('b_sanitize'),
+    'depends': [cudl_shared, cudl_static, cudl_dropin],
+    'timeout': 300,
+  },
+  {'script': 'audit_windows.py'},
   {'script': 'reports.py'},
   {'script': 'settings.py'},
   {'script': 'usage.py'},

@@ -1,8 +1,9 @@
 cli_sources += files(
-  'audit.c', 'command.c', 'devices.c', 'doctor.c', 'input.c', 'json.c', 'listing.c', 'main.c',
+  'command.c', 'devices.c', 'doctor.c', 'input.c', 'json.c', 'lower.c', 'main.c', 'output.c',
   'symbols.c', 'test_kernel.c', 'tool_output.c',
+  'audit/audit.c', 'audit/binary.c', 'audit/calls.c', 'audit/device_code.c', 'audit/listing.c',
+  'audit/needs.c', 'audit/report.c', 'audit/runtime.c', 'audit/windows_binary.c',
 )
-cli_sources += files('lower.c', 'output.c')
 cli_commands = ['doctor', 'devices', 'symbols', 'audit', 'lower'] + cli_commands
 
 configure_file(
