@@ -1,7 +1,9 @@
 /** @file
  * Loading and linking device code, and finding what it holds.
  *
- * Code is PTX, a cubin or a fatbin. PTX needs no final NUL, and may start with a byte order mark.
+ * Code is PTX, a cubin, a fatbin or, from CUDA 13.1, Tile IR. PTX needs no final NUL, and may have a
+ * byte-order mark and any line ends. Code that is too new for the driver is lowered if it holds PTX.
+ *
  * Paths are UTF-8. Calls work in the current context, and all are thread-safe, except that one
  * thread at a time may use a linker.
  */

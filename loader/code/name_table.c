@@ -24,7 +24,9 @@ static bool grow_name_table(struct cudli_name_table *table)
         return false;
     }
     free(table->buckets);
-    *table = (struct cudli_name_table){names, buckets, table->count, capacity, false};
+    table->names = names;
+    table->buckets = buckets;
+    table->capacity = capacity;
     for (size_t i = 0; i < table->count; i++)
         link_name(table, i);
     return true;

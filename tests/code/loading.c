@@ -149,8 +149,10 @@ TEST(a_wrapper_is_carried_as_a_wrapper)
 TEST(an_image_that_needs_nothing_costs_no_other_call)
 {
     const cudl_sim *sim = simulator();
-    if (!sim)
+    if (!sim) {
         skip_because("only the simulator counts calls");
+        return;
+    }
     add_ptx(&image, kernel_ptx(70, "sm_75", ""), CUDLI_PACKING_LZ4);
     cudl_module module;
     saved(image.size);

@@ -1,10 +1,12 @@
 # Meson's own CMake module needs CMake installed, and writes no targets.
 cmake_dir = get_option('prefix') / get_option('libdir') / 'cmake' / 'cudl'
+cmake_libraries = [windows ? 'advapi32' : '${CMAKE_DL_LIBS}']
+cmake_libraries += get_option('link_zstd') ? 'zstd' : []
 cmake_values = {
   'VERSION': meson.project_version(),
   'MAJOR': meson.project_version().split('.')[0],
   'POINTER_SIZE': cc.sizeof('void *'),
-  'SYSTEM_LIBRARIES': windows ? 'advapi32' : '${CMAKE_DL_LIBS}',
+  'SYSTEM_LIBRARIES': ';'.join(cmake_libraries),
   'SHARED_NAME': import('fs').name(cudl_shared.full_path()),
 }
 foreach folder : ['includedir', 'bindir']
