@@ -64,13 +64,14 @@ TEST(a_kernel_is_found_and_launched_with_no_current_context)
     expect(strcmp(name, "scale"), 0);
     expect_ok(cu->KernelGetLibrary(&owner, kernel));
     expect(owner == library, true);
-    expect_ok(cu->KernelGetParamInfo(kernel, 1, &offset, &bytes));
-    expect(offset * 100 + bytes, 804);
-    expect(cu->KernelGetParamInfo(kernel, 2, &offset, &bytes), CUDL_ERROR_INVALID_VALUE);
+    expect(cu->KernelGetParamInfo(kernel, 1, &offset, &bytes), CUDL_ERROR_INVALID_CONTEXT);
     expect_ok(cu->LaunchKernel((cudl_function)kernel, 1, 1, 1, 1, 1, 1, 0, stream,
                                (void *[]){&cells, &(unsigned){5}}, NULL));
     assert_ok(cu->CtxPushCurrent_v2(context));
     expect(cell(0), 5);
+    expect_ok(cu->KernelGetParamInfo(kernel, 1, &offset, &bytes));
+    expect(offset * 100 + bytes, 804);
+    expect(cu->KernelGetParamInfo(kernel, 2, &offset, &bytes), CUDL_ERROR_INVALID_VALUE);
     expect_ok(cu->LibraryUnload(library));
 }
 
@@ -109,8 +110,9 @@ TEST(a_fault_in_a_librarys_code_shows_when_the_code_is_needed)
     expect(cu->LibraryGetKernel(&kernel, library, "k"), CUDL_ERROR_INVALID_PTX);
     expect(cu->LibraryGetModule(&module, library), CUDL_ERROR_INVALID_PTX);
     expect_ok(cu->LibraryUnload(library));
-    expect(cu->LibraryLoadData(&library, "no kind of image", NULL, NULL, 0, NULL, NULL, 0),
-           CUDL_ERROR_INVALID_IMAGE);
+    library = load("no kind of image");
+    expect(cu->LibraryGetKernel(&kernel, library, "k"), CUDL_ERROR_INVALID_IMAGE);
+    expect_ok(cu->LibraryUnload(library));
     expect(cu->LibraryLoadData(&library, scale_ptx, NULL, NULL, 0, (int[]){9}, (void *[]){NULL}, 1),
            CUDL_ERROR_INVALID_VALUE);
     expect(cu->LibraryLoadFromFile(&library, "no such file", NULL, NULL, 0, NULL, NULL, 0),

@@ -41,7 +41,8 @@ script_tests += [
     'args': [sim_linked.full_path(), sim_config.get_unquoted('SIM_INSTALLED')],
     'depends': sim_linked,
   },
-  {'script': 'libraries.py', 'args': get_option('b_sanitize')},
+  {'script': 'exports.py', 'args': get_option('b_sanitize')},
+  {'script': 'images.py', 'args': get_option('b_sanitize')},
 ]
 
 if not windows

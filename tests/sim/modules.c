@@ -55,6 +55,19 @@ TEST(a_bad_image_is_refused_with_a_log)
     expect(cu->ModuleUnload(NULL), CUDL_ERROR_INVALID_HANDLE);
 }
 
+TEST(ptx_that_the_compiler_refuses_is_refused)
+{
+    expect(load("\xef\xbb\xbf" HEAD), CUDL_ERROR_INVALID_IMAGE);
+    expect(load(HEAD "// caf\xc3\xa9\n"), CUDL_ERROR_INVALID_PTX);
+    expect(load(HEAD ".entry k() { ret; }\n.entry k() { ret; }"), CUDL_ERROR_INVALID_PTX);
+    expect(load(HEAD ".entry k() .reqntid 32 .maxntid 32 { ret; }"), CUDL_ERROR_INVALID_PTX);
+    expect(load(HEAD ".const .b8 a[70000];"), CUDL_ERROR_INVALID_PTX);
+    expect(load(HEAD ".entry k(.param .b8 a[5000]) { ret; }"), CUDL_ERROR_INVALID_PTX);
+    expect(load(HEAD ".entry k() { .reg .b64 p; alloca.u64 p, 8; ret; }"), CUDL_ERROR_INVALID_PTX);
+    expect(load(".version 7.0\n.target sm_90\n"), CUDL_ERROR_INVALID_PTX);
+    expect_ok(load(".version 2.1\n.target sm_20\n.func f ()\n.func f ()\n{ ret; }\n"));
+}
+
 TEST(a_module_gives_its_kernels_and_variables)
 {
     cudl_function function;
@@ -200,6 +213,7 @@ int main(void)
 {
     const struct CMUnitTest tests[] = {
         CASE(a_bad_image_is_refused_with_a_log),
+        CASE(ptx_that_the_compiler_refuses_is_refused),
         CASE(a_module_gives_its_kernels_and_variables),
         CASE(a_launch_must_fit_the_device_and_the_kernel),
         CASE(arguments_come_by_pointer_or_packed),

@@ -15,17 +15,9 @@ static int max_threads(const struct sim_code *code)
     return own && own < (unsigned)most ? (int)own : most;
 }
 
-static int constant_bytes(const struct sim_image *image)
-{
-    size_t total = 0;
-    for (size_t i = 0; i < image->count; i++)
-        total += image->symbols[i].constant ? image->symbols[i].bytes : 0;
-    return (int)(total & INT32_MAX);
-}
-
 static int default_value(const struct sim_code *code, int attribute)
 {
-    const struct sim_symbol *symbol = code->symbol;
+    const struct cudli_symbol *symbol = code->symbol;
     int shared = (int)(symbol->shared_bytes & INT32_MAX);
     int room = sim_attribute(code->device, CUDL_DEVICE_ATTRIBUTE_MAX_SHARED_MEMORY_PER_BLOCK);
     switch (attribute) {
@@ -34,7 +26,7 @@ static int default_value(const struct sim_code *code, int attribute)
     case CUDL_FUNC_ATTRIBUTE_SHARED_SIZE_BYTES:
         return shared;
     case CUDL_FUNC_ATTRIBUTE_CONST_SIZE_BYTES:
-        return constant_bytes(code->image);
+        return (int)(code->image->constant_bytes & INT32_MAX);
     case CUDL_FUNC_ATTRIBUTE_LOCAL_SIZE_BYTES:
         return (int)(symbol->local_bytes & INT32_MAX);
     case CUDL_FUNC_ATTRIBUTE_NUM_REGS:

@@ -1,67 +1,11 @@
-/* Device code. The simulator reads what an image declares, and never what it computes. */
+/* Modules and their functions, and the checks of a launch. */
 #ifndef SIM_CODE_H
 #define SIM_CODE_H
 
+#include "image.h"
 #include "stream/work.h"
 
 #include <cudl/occupancy.h>
-
-enum sim_symbol_kind {
-    SIM_KERNEL,
-    SIM_DEVICE_FUNCTION,
-    SIM_VARIABLE,
-    SIM_SHARED_VARIABLE,
-};
-
-struct sim_parameter {
-    size_t offset;
-    size_t bytes;
-};
-
-struct sim_symbol {
-    char *name;
-    enum sim_symbol_kind kind;
-    bool defined;
-    bool exported; /* a second definition in a link is an error */
-    bool unused;   /* it is only declared, so it needs no definition */
-    bool managed;
-    bool constant;
-    size_t bytes;  /* of a variable, or of all a kernel's parameters */
-    char *initial; /* a variable's first contents, or NULL for zeros */
-    struct sim_parameter *parameters;
-    size_t parameter_count;
-    size_t shared_bytes;
-    size_t local_bytes;
-    int registers;
-    int barriers;
-    int target;           /* the compute capability that it was written for */
-    unsigned max_threads; /* 0 for no limit */
-    cudl_dim3 block;      /* the one shape that it allows, or zeros */
-    cudl_dim3 cluster;    /* likewise */
-    bool needs_cluster;
-};
-
-struct sim_image {
-    struct sim_symbol *symbols;
-    size_t count;
-    int capability; /* of the device that it is read for */
-};
-
-struct sim_log {
-    char *text;
-    size_t size;
-    void **length; /* the option that is told how much was written */
-};
-
-struct sim_jit {
-    struct sim_log info;
-    struct sim_log error;
-    void **time;
-    uint64_t start_ns;
-    int max_registers;
-    int target;
-    bool verbose;
-};
 
 /* What a module has made of one of its image's symbols. */
 struct sim_module_symbol {
@@ -80,7 +24,7 @@ struct sim_module {
 /* A kernel's code, as it is compiled for one device. */
 struct sim_code {
     const struct sim_image *image;
-    const struct sim_symbol *symbol;
+    const struct cudli_symbol *symbol;
     cudl_device device;
 };
 
@@ -116,43 +60,11 @@ struct sim_launch_options {
     cudl_event events[2]; /* the programmatic event and the launch completion event, or NULL */
 };
 
-/* jit.c */
-cudl_status sim_jit_start(unsigned count, const int *options, void **values, struct sim_jit *jit);
-/* Reports the time taken, and gives back `status`. */
-cudl_status sim_jit_finish(struct sim_jit *jit, cudl_status status);
-CUDLI_PRINTF(2) void sim_log(struct sim_log *log, const char *format, ...);
-
-/* images.c. `size` is SIZE_MAX where the caller gave none. */
-cudl_status sim_image_read(const char *bytes, size_t size, struct sim_jit *jit,
-                           struct sim_image *image);
-/* Fails if a symbol is used and not defined, or is defined twice. */
-cudl_status sim_image_resolve(const struct sim_image *image, struct sim_jit *jit);
-void sim_image_clear(struct sim_image *image);
-/* A zeroed symbol at the image's end, which holds until the next is added. */
-struct sim_symbol *sim_symbol_add(struct sim_image *image, enum sim_symbol_kind kind,
-                                  const char *name, size_t length);
-/* A little-endian number. */
-uint64_t sim_number_at(const char *bytes, size_t width);
-
-/* ptx.c */
-cudl_status sim_ptx_read(const char *text, size_t size, struct sim_jit *jit,
-                         struct sim_image *image);
-
-/* cubin.c */
-cudl_status sim_cubin_read(const char *bytes, size_t size, struct sim_jit *jit,
-                           struct sim_image *image);
-bool sim_cubin_runs_on(int target, int capability);
-/* The linker's output: an ELF file that holds `inputs`, each of them after its 8-byte size. */
-char *sim_cubin_wrap(const char *inputs, size_t size, int capability, size_t *wrapped_size);
-
 /* modules.c */
-cudl_status sim_read_file(const char *path, char **bytes, size_t *size);
-/* The definition of a kernel or a variable, or NULL. */
-const struct sim_symbol *sim_image_find(const struct sim_image *image, const char *name);
 /* Whether libraries wait to be loaded until a context needs them. See CUDA_MODULE_LOADING. */
 bool sim_loads_lazily(void);
 /* Allocates and initialises a variable. With a NULL `context` it must be a managed one. */
-cudl_status sim_variable_new(struct sim_context *context, const struct sim_symbol *symbol,
+cudl_status sim_variable_new(struct sim_context *context, const struct cudli_symbol *symbol,
                              cudl_device_ptr *address);
 void sim_variable_delete(cudl_device_ptr address);
 /* Loads `image`, which stays the library's, into `context`. */
@@ -169,7 +81,7 @@ cudl_status sim_settings_set(struct sim_settings *settings, const struct sim_cod
 cudl_status sim_settings_set_cache(struct sim_settings *settings, int config);
 
 /* functions.c */
-cudl_status sim_function_new(struct sim_module *module, const struct sim_symbol *symbol,
+cudl_status sim_function_new(struct sim_module *module, const struct cudli_symbol *symbol,
                              struct sim_function **function);
 /* Resolves a CUfunction, and nothing else. */
 cudl_status sim_function_get(cudl_function handle, struct sim_function **function);
@@ -178,7 +90,7 @@ cudl_status sim_function_or_kernel(cudl_function handle, struct sim_context *con
                                    struct sim_function **function);
 /* Returns 0 for an attribute that the release lacks. */
 int sim_function_attribute(const struct sim_function *function, int attribute);
-cudl_status sim_parameter_get(const struct sim_symbol *kernel, size_t index, size_t *offset,
+cudl_status sim_parameter_get(const struct cudli_symbol *kernel, size_t index, size_t *offset,
                               size_t *bytes);
 
 /* kernels.c */
@@ -188,14 +100,15 @@ cudl_status sim_kernel_function(const void *handle, struct sim_context *context,
 
 /* occupancy.c */
 int sim_blocks_per_sm(const struct sim_function *function, int block_size, size_t shared_bytes);
-/* Checks a cluster's shape against the function's rules, and fills in a required one. */
+/* Checks `options->cluster`. If that is zero, sets it to the shape that the function requires. */
 cudl_status sim_cluster_check(const struct sim_function *function, cudl_dim3 grid,
                               struct sim_launch_options *options);
 
 /* launch.c */
-/* Checks a launch, and makes the work for it. */
+/* Checks a launch, and fills `work` with it and with a copy of the kernel's arguments. */
 cudl_status sim_kernel_prepare(const struct cudli_kernel_node_v1 *launch,
                                struct sim_launch_options options, struct sim_work *work);
+/* Runs the body that a test gave to the kernel, if there is one. Returns any sticky error. */
 cudl_status sim_kernel_run(const struct sim_work *work, const struct sim_stream *stream);
 cudl_status sim_body_set(const char *name, cudl_sim_kernel_fn function, void *user);
 

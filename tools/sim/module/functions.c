@@ -1,7 +1,7 @@
 /* Functions (CUfunction): the kernels of a module, in that module's context. */
 #include "library.h"
 
-cudl_status sim_function_new(struct sim_module *module, const struct sim_symbol *symbol,
+cudl_status sim_function_new(struct sim_module *module, const struct cudli_symbol *symbol,
                              struct sim_function **function)
 {
     struct sim_context *context = module->object.context;
@@ -65,7 +65,7 @@ cudl_status sim_cuFuncSetCacheConfig(cudl_function handle, int config)
     return sim_settings_set_cache(&function->settings, config);
 }
 
-/* The size of the banks changes only a kernel's speed, and no call reads it back. */
+/* The shared-memory bank size affects only a kernel's speed, and no call reads it back. */
 cudl_status sim_cuFuncSetSharedMemConfig(cudl_function handle, int config)
 {
     struct sim_function *function;
@@ -99,7 +99,7 @@ cudl_status sim_cuFuncGetParamCount(cudl_function handle, size_t *count)
     return CUDL_SUCCESS;
 }
 
-cudl_status sim_parameter_get(const struct sim_symbol *kernel, size_t index, size_t *offset,
+cudl_status sim_parameter_get(const struct cudli_symbol *kernel, size_t index, size_t *offset,
                               size_t *bytes)
 {
     if (index >= kernel->parameter_count)

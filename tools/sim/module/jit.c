@@ -1,5 +1,5 @@
 /* The options and logs of loading and linking. */
-#include "code.h"
+#include "image.h"
 
 #include "arch/targets.h"
 #include "base/process.h"
@@ -47,7 +47,7 @@ static cudl_status read_option(int option, void **value, struct sim_jit *jit)
         return CUDL_SUCCESS;
     case CUDL_JIT_MAX_REGISTERS:
         jit->max_registers = (int)number;
-        return CUDL_SUCCESS;
+        return number ? CUDL_SUCCESS : CUDL_ERROR_INVALID_VALUE;
     case CUDL_JIT_TARGET:
         return read_target(number, jit);
     case CUDL_JIT_LOG_VERBOSE:
@@ -86,12 +86,13 @@ void sim_log(struct sim_log *log, const char *format, ...)
 {
     if (!log->size)
         return;
-    size_t used = strlen(log->text);
+    size_t used = log->used;
     if (used && used + 1 < log->size)
         log->text[used++] = '\n';
     va_list arguments;
     va_start(arguments, format);
     vsnprintf(log->text + used, log->size - used, format, arguments);
     va_end(arguments);
-    *log->length = (void *)(uintptr_t)strlen(log->text);
+    log->used = used + strlen(log->text + used);
+    *log->length = (void *)(uintptr_t)log->used;
 }

@@ -1,7 +1,7 @@
 /* A library's kernels. Each stands for one function in every context. */
 #include "library.h"
 
-cudl_status sim_kernel_new(struct sim_library *library, const struct sim_symbol *symbol,
+cudl_status sim_kernel_new(struct sim_library *library, const struct cudli_symbol *symbol,
                            struct sim_kernel **kernel)
 {
     size_t size = sizeof **kernel + (size_t)sim.device_count * sizeof(struct sim_settings);
@@ -71,7 +71,8 @@ cudl_status sim_cuKernelGetParamInfo(cudl_library_kernel handle, size_t index, s
                                      size_t *bytes)
 {
     struct sim_kernel *kernel;
-    CUDLI_RETURN_ON_ERROR(get(offset, handle, &kernel));
+    CUDLI_RETURN_ON_ERROR(get(handle ? offset : NULL, handle, &kernel));
+    CUDLI_RETURN_ON_ERROR(sim_require_context());
     return sim_parameter_get(kernel->symbol, index, offset, bytes);
 }
 

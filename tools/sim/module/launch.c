@@ -10,7 +10,7 @@ static struct sim_body {
 } * bodies;
 static size_t body_count;
 
-/* Of the body that is running. The lock is held, so there is one at most. */
+/* The state of the body that is running. A body runs under the lock, so only one runs at a time. */
 static const struct sim_context *running_context;
 static bool strayed;
 
@@ -24,6 +24,7 @@ static struct sim_body *find_body(const char *name)
 
 cudl_status sim_body_set(const char *name, cudl_sim_kernel_fn function, void *user)
 {
+    SIM_ASSERT_LOCKED();
     struct sim_body *body = find_body(name);
     char *copy = body ? body->name : sim_duplicate(name, strlen(name));
     if (!body && (!copy || !sim_grow(&bodies, body_count, sizeof *bodies))) {
@@ -43,6 +44,7 @@ static void *reach(cudl_device_ptr address, size_t bytes)
 
 cudl_status sim_kernel_run(const struct sim_work *work, const struct sim_stream *stream)
 {
+    SIM_ASSERT_LOCKED();
     const struct sim_kernel_work *kernel = &work->kernel;
     const struct sim_function *function = sim_object_follow(SIM_FUNCTION, kernel->function);
     if (!function)
@@ -101,7 +103,7 @@ static cudl_status check_shape(const struct sim_function *function,
                                struct sim_launch_options options, struct sim_kernel_work *kernel)
 {
     const struct sim_context *context = function->object.context;
-    const struct sim_symbol *symbol = function->code.symbol;
+    const struct cudli_symbol *symbol = function->code.symbol;
     uint64_t threads = sim_volume(kernel->block);
     if (!within(kernel->grid, context->device, CUDL_DEVICE_ATTRIBUTE_MAX_GRID_DIM_X) ||
         !within(kernel->block, context->device, CUDL_DEVICE_ATTRIBUTE_MAX_BLOCK_DIM_X) ||
@@ -140,7 +142,7 @@ static cudl_status read_extra(void **extra, const char **packed, size_t *bytes)
     return CUDL_SUCCESS;
 }
 
-static cudl_status take_arguments(const struct sim_symbol *symbol, void **arguments, void **extra,
+static cudl_status take_arguments(const struct cudli_symbol *symbol, void **arguments, void **extra,
                                   struct sim_work *work)
 {
     const char *packed = NULL;

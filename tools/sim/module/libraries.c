@@ -1,42 +1,37 @@
 /*
  * Libraries: device code that belongs to no context. A library becomes a module in each context
  * that uses it. The image is read once for each kind of device when the library is loaded, but a
- * fault in the code is reported only when the code is first needed, as under lazy loading.
+ * bad image is reported only when its code is first needed, as under lazy loading.
  */
 #include "library.h"
 
 #include "graph/graph.h"
 #include "memory/memory.h"
 
-/* Layout of the wrapper that nvcc puts around a fatbin. */
-struct wrapper {
-    uint32_t magic;
-    uint32_t version;
-    const char *fatbin;
-    const char *const
-        *parts; /* version 2: the relocatable fatbins that were linked; NULL ends it */
-};
+#include "code/support.h"
 
-static const struct wrapper *as_wrapper(const char *bytes, size_t size)
-{
-    return size == SIZE_MAX && strncmp(bytes, "\xb1\x43\x62\x46", 4) == 0 ? (const void *)bytes
-                                                                          : NULL;
-}
-
-static cudl_status read_wrapped(const struct wrapper *wrapper, struct sim_jit *jit,
+/* If the linked image does not suit the device, the driver links its relocatable inputs again. */
+static cudl_status read_wrapped(const struct cudli_fatbin_wrapper *wrapper, struct sim_jit *jit,
                                 struct sim_image *image)
 {
     if (!wrapper->fatbin || wrapper->version < 1 || wrapper->version > 2)
         return CUDL_ERROR_INVALID_IMAGE;
-    cudl_status status = sim_image_read(wrapper->fatbin, SIZE_MAX, jit, image);
-    if (status != CUDL_ERROR_NO_BINARY_FOR_GPU || wrapper->version < 2 || !wrapper->parts)
+    cudl_status status = sim_image_read(cudli_image_measure(wrapper->fatbin), jit, image);
+    if (status != CUDL_ERROR_NO_BINARY_FOR_GPU || wrapper->version < 2 || !wrapper->inputs)
         return status;
-    for (const char *const *part = wrapper->parts; *part; part++) {
-        status = sim_image_read(*part, SIZE_MAX, jit, image);
+    image->linking = true;
+    for (const char *const *input = wrapper->inputs; *input; input++) {
+        status = sim_image_read(cudli_image_measure(*input), jit, image);
         CUDLI_RETURN_ON_ERROR(status);
     }
     return status;
 }
+
+/* What a library is loaded from: one of nvcc's wrappers if there is one, or else an image. */
+struct sim_source {
+    const struct cudli_fatbin_wrapper *wrapper;
+    struct cudli_view code;
+};
 
 /* Devices of one compute capability share a reading. */
 static struct sim_reading *reading_for(const struct sim_library *library, cudl_device device)
@@ -44,10 +39,9 @@ static struct sim_reading *reading_for(const struct sim_library *library, cudl_d
     return &library->readings[library->reading_of[device]];
 }
 
-static cudl_status read_for_devices(struct sim_library *library, const char *bytes, size_t size,
+static cudl_status read_for_devices(struct sim_library *library, struct sim_source source,
                                     struct sim_jit *jit)
 {
-    const struct wrapper *wrapper = as_wrapper(bytes, size);
     library->readings = calloc((size_t)sim.device_count, sizeof *library->readings);
     if (!library->readings)
         return CUDL_ERROR_OUT_OF_MEMORY;
@@ -61,12 +55,11 @@ static cudl_status read_for_devices(struct sim_library *library, const char *byt
             continue;
         struct sim_reading *reading = &library->readings[library->reading_count++];
         reading->image.capability = sim_capability(device);
-        reading->status = wrapper ? read_wrapped(wrapper, jit, &reading->image)
-                                  : sim_image_read(bytes, size, jit, &reading->image);
+        reading->status = source.wrapper ? read_wrapped(source.wrapper, jit, &reading->image)
+                                         : sim_image_read(source.code, jit, &reading->image);
         if (reading->status == CUDL_SUCCESS)
             reading->status = sim_image_resolve(&reading->image, jit);
-        if (reading->status == CUDL_ERROR_INVALID_IMAGE ||
-            reading->status == CUDL_ERROR_OUT_OF_MEMORY)
+        if (reading->status == CUDL_ERROR_OUT_OF_MEMORY)
             return reading->status;
     }
     return CUDL_SUCCESS;
@@ -93,15 +86,17 @@ static cudl_status add_shared_symbols(struct sim_library *library)
     const struct sim_image *image;
     if (sim_library_any_image(library, &image) != CUDL_SUCCESS)
         return CUDL_SUCCESS;
-    library->symbols = calloc(image->count + 1, sizeof *library->symbols);
+    library->symbols = calloc(image->declared.count + 1, sizeof *library->symbols);
     if (!library->symbols)
         return CUDL_ERROR_OUT_OF_MEMORY;
-    library->symbol_count = image->count;
-    for (size_t i = 0; i < image->count; i++) {
-        const struct sim_symbol *symbol = &image->symbols[i];
-        if (symbol->defined && symbol->kind == SIM_KERNEL)
+    library->symbol_count = image->declared.count;
+    for (size_t i = 0; i < image->declared.count; i++) {
+        const struct cudli_symbol *symbol = &image->declared.symbols[i];
+        if (sim_image_find(image, symbol->name) != symbol)
+            continue;
+        if (symbol->kind == CUDLI_SYMBOL_KERNEL)
             CUDLI_RETURN_ON_ERROR(sim_kernel_new(library, symbol, &library->symbols[i].kernel));
-        if (symbol->defined && symbol->managed && symbol->bytes)
+        if (symbol->managed && symbol->bytes)
             CUDLI_RETURN_ON_ERROR(sim_variable_new(NULL, symbol, &library->symbols[i].address));
     }
     return CUDL_SUCCESS;
@@ -112,9 +107,9 @@ const struct sim_library_symbol *sim_library_find(const struct sim_library *libr
 {
     static const struct sim_library_symbol none;
     const struct sim_image *image;
-    const struct sim_symbol *symbol =
+    const struct cudli_symbol *symbol =
         sim_library_any_image(library, &image) == CUDL_SUCCESS ? sim_image_find(image, name) : NULL;
-    return symbol ? &library->symbols[symbol - image->symbols] : &none;
+    return symbol ? &library->symbols[symbol - image->declared.symbols] : &none;
 }
 
 static void release(void *object)
@@ -174,13 +169,13 @@ static cudl_status check_options(unsigned count, const int *options, void **valu
     return CUDL_SUCCESS;
 }
 
-static cudl_status load(cudl_library *handle, const char *bytes, size_t size, struct sim_jit *jit)
+static cudl_status load(cudl_library *handle, struct sim_source source, struct sim_jit *jit)
 {
-    if (!handle || !bytes)
+    if (!handle)
         return CUDL_ERROR_INVALID_VALUE;
     struct sim_library *library = sim_object_new(SIM_LIBRARY, sizeof *library, NULL, release);
     cudl_status status =
-        library ? read_for_devices(library, bytes, size, jit) : CUDL_ERROR_OUT_OF_MEMORY;
+        library ? read_for_devices(library, source, jit) : CUDL_ERROR_OUT_OF_MEMORY;
     if (status == CUDL_SUCCESS)
         status = add_shared_symbols(library);
     if (status == CUDL_SUCCESS && !sim_loads_lazily())
@@ -199,7 +194,11 @@ cudl_status sim_cuLibraryLoadData(cudl_library *handle, const void *image, void 
     struct sim_jit jit;
     CUDLI_RETURN_ON_ERROR(sim_jit_start(jit_count, jit_options, jit_values, &jit));
     CUDLI_RETURN_ON_ERROR(check_options(count, options, values));
-    return load(handle, image, SIZE_MAX, &jit);
+    if (!image)
+        return CUDL_ERROR_INVALID_VALUE;
+    if (strncmp(image, CUDLI_WRAPPER_MAGIC, 4) == 0)
+        return load(handle, (struct sim_source){.wrapper = image}, &jit);
+    return load(handle, (struct sim_source){.code = cudli_image_measure(image)}, &jit);
 }
 
 cudl_status sim_cuLibraryLoadFromFile(cudl_library *handle, const char *path, void *jit_options,
@@ -212,7 +211,7 @@ cudl_status sim_cuLibraryLoadFromFile(cudl_library *handle, const char *path, vo
     CUDLI_RETURN_ON_ERROR(sim_jit_start(jit_count, jit_options, jit_values, &jit));
     CUDLI_RETURN_ON_ERROR(check_options(count, options, values));
     CUDLI_RETURN_ON_ERROR(sim_read_file(path, &bytes, &size));
-    cudl_status status = load(handle, bytes, size, &jit);
+    cudl_status status = load(handle, (struct sim_source){.code = {bytes, size}}, &jit);
     free(bytes);
     return status;
 }
@@ -238,6 +237,7 @@ cudl_status sim_cuLibraryUnload(cudl_library handle)
 {
     struct sim_library *library;
     CUDLI_RETURN_ON_ERROR(get(&handle, handle, &library));
+    CUDLI_RETURN_ON_ERROR(sim_capture_check_unsafe());
     struct sim_reference reference = sim_refer(library);
     for (size_t i = 0; library && i < library->module_count; i++) {
         const struct sim_module *module = sim_object_follow(SIM_MODULE, library->modules[i]);
@@ -266,7 +266,7 @@ cudl_status sim_cuLibraryGetKernel(cudl_library_kernel *found, cudl_library hand
 cudl_status sim_cuLibraryGetKernelCount(unsigned *count, cudl_library handle)
 {
     struct sim_library *library;
-    CUDLI_RETURN_ON_ERROR(get_loaded(count, handle, &library));
+    CUDLI_RETURN_ON_ERROR(get(count, handle, &library));
     *count = 0;
     for (size_t i = 0; i < library->symbol_count; i++)
         *count += library->symbols[i].kernel != NULL;
@@ -277,7 +277,7 @@ cudl_status sim_cuLibraryEnumerateKernels(cudl_library_kernel *kernels, unsigned
                                           cudl_library handle)
 {
     struct sim_library *library;
-    CUDLI_RETURN_ON_ERROR(get_loaded(kernels, handle, &library));
+    CUDLI_RETURN_ON_ERROR(get(kernels, handle, &library));
     for (size_t i = 0, count = 0; i < library->symbol_count && count < room; i++)
         if (library->symbols[i].kernel)
             kernels[count++] = library->symbols[i].kernel->object.handle;
@@ -327,5 +327,6 @@ cudl_status sim_cuLibraryGetUnifiedFunction(void **address, cudl_library handle,
 {
     struct sim_library *library;
     CUDLI_RETURN_ON_ERROR(get_loaded(name ? address : NULL, handle, &library));
-    return CUDL_ERROR_NOT_FOUND;
+    return sim_library_find(library, name)->kernel ? CUDL_ERROR_INVALID_VALUE
+                                                   : CUDL_ERROR_NOT_FOUND;
 }

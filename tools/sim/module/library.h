@@ -30,7 +30,7 @@ struct sim_library {
 struct sim_kernel {
     struct sim_object object;
     struct sim_library *library;
-    const struct sim_symbol *symbol;
+    const struct cudli_symbol *symbol;
     struct sim_settings settings[]; /* for each device: what cuKernelSet* calls have set */
 };
 
@@ -49,7 +49,7 @@ cudl_status sim_library_module(struct sim_library *library, struct sim_context *
                                struct sim_module **module);
 
 /* kernels.c */
-cudl_status sim_kernel_new(struct sim_library *library, const struct sim_symbol *symbol,
+cudl_status sim_kernel_new(struct sim_library *library, const struct cudli_symbol *symbol,
                            struct sim_kernel **kernel);
 
 #endif

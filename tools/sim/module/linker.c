@@ -1,22 +1,24 @@
-/* The driver's linker. It checks its inputs' symbols, and its output loads only in the simulator.
- */
-#include "code.h"
+/* The driver's linker. It resolves its inputs' symbols; link_output.c writes the result. */
+#include "image.h"
+
+#include "code/archive.h"
+#include "code/detect.h"
+#include "code/elf.h"
+#include "code/embedded.h"
+#include "code/fatbin.h"
 
 struct sim_linker {
     struct sim_object object;
     struct sim_jit jit;
     struct sim_image image;
-    char *inputs; /* each after its size */
-    size_t input_bytes;
-    char *output;
+    struct cudli_bytes output;
 };
 
 static void release(void *object)
 {
     struct sim_linker *linker = object;
     sim_image_clear(&linker->image);
-    free(linker->inputs);
-    free(linker->output);
+    cudli_bytes_free(&linker->output);
 }
 
 cudl_status sim_cuLinkCreate_v2(unsigned count, void *options, void **values,
@@ -32,21 +34,59 @@ cudl_status sim_cuLinkCreate_v2(unsigned count, void *options, void **values,
     if (!linker)
         return CUDL_ERROR_OUT_OF_MEMORY;
     linker->jit = jit;
+    linker->image.linking = true;
     linker->image.capability = jit.target ? jit.target : sim_capability(context->device);
     *handle = linker->object.handle;
     return CUDL_SUCCESS;
 }
 
-static cudl_status keep(struct sim_linker *linker, const void *bytes, uint64_t size)
+/* The linker passes over a fatbin that has no code for the GPU, and reports nothing. */
+static cudl_status add_fatbin(struct sim_linker *linker, struct cudli_view fatbin)
 {
-    char *inputs = realloc(linker->inputs, linker->input_bytes + sizeof size + size);
-    if (!inputs)
-        return CUDL_ERROR_OUT_OF_MEMORY;
-    memcpy(inputs + linker->input_bytes, &size, sizeof size);
-    memcpy(inputs + linker->input_bytes + sizeof size, bytes, size);
-    linker->inputs = inputs;
-    linker->input_bytes += sizeof size + size;
+    struct cudli_view entries;
+    struct cudli_fatbin_entry entry;
+    if (cudli_code_binary_kind(fatbin) == CUDL_CODE_FATBIN &&
+        cudli_fatbin_open(fatbin, &entries) == CUDL_SUCCESS &&
+        !cudli_fatbin_pick(entries, linker->image.capability, &entry))
+        return CUDL_SUCCESS;
+    return sim_image_read(fatbin, &linker->jit, &linker->image);
+}
+
+/* The linker takes only the relocatable code of a host object, which nvcc -rdc puts there. */
+static cudl_status add_object(struct sim_linker *linker, struct cudli_view object)
+{
+    struct cudli_elf elf;
+    if (cudli_elf_open(object, &elf) != CUDL_SUCCESS)
+        return CUDL_ERROR_UNKNOWN;
+    if (elf.machine == CUDLI_ELF_MACHINE_CUDA)
+        return CUDL_ERROR_INVALID_IMAGE;
+    struct cudli_view rest = cudli_elf_section_named(&elf, "__nv_relfatbin").bytes;
+    for (struct cudli_view fatbin; cudli_embedded_next(&rest, &fatbin);)
+        CUDLI_RETURN_ON_ERROR(add_fatbin(linker, fatbin));
     return CUDL_SUCCESS;
+}
+
+static cudl_status add_library(struct sim_linker *linker, struct cudli_view library)
+{
+    struct cudli_archive archive = {.rest = library};
+    while (cudli_archive_next(&archive))
+        CUDLI_RETURN_ON_ERROR(add_object(linker, archive.bytes));
+    return archive.corrupt ? CUDL_ERROR_UNKNOWN : CUDL_SUCCESS;
+}
+
+static cudl_status add_input(struct sim_linker *linker, int type, struct cudli_view input)
+{
+    if (type == CUDL_JIT_INPUT_NVVM)
+        return CUDL_ERROR_NOT_SUPPORTED;
+    if (type == CUDL_JIT_INPUT_OBJECT)
+        return add_object(linker, input);
+    if (type == CUDL_JIT_INPUT_LIBRARY)
+        return add_library(linker, input);
+    if (type == CUDL_JIT_INPUT_FATBINARY)
+        return add_fatbin(linker, input);
+    if (type == CUDL_JIT_INPUT_CUBIN && cudli_code_binary_kind(input) != CUDL_CODE_CUBIN)
+        return CUDL_ERROR_INVALID_IMAGE;
+    return sim_image_read(input, &linker->jit, &linker->image);
 }
 
 cudl_status sim_cuLinkAddData_v2(cudl_link_state handle, int type, void *bytes, size_t size,
@@ -61,18 +101,13 @@ cudl_status sim_cuLinkAddData_v2(cudl_link_state handle, int type, void *bytes, 
         return CUDL_ERROR_INVALID_VALUE;
     CUDLI_RETURN_ON_ERROR(
         sim_check_enumerator(CUDLI_KIND_JIT_INPUT, type, 0, CUDL_JIT_INPUT_LIBRARY));
-    if (type > CUDL_JIT_INPUT_FATBINARY)
-        return CUDL_ERROR_NOT_SUPPORTED;
-    struct sim_image trial = {.capability = linker->image.capability};
-    cudl_status status = (type == CUDL_JIT_INPUT_CUBIN ? sim_cubin_read : sim_image_read)(
-        bytes, size, &linker->jit, &trial);
-    sim_image_clear(&trial);
+    size_t first = linker->image.declared.count;
+    cudl_status status = add_input(linker, type, (struct cudli_view){bytes, size});
+    if (status != CUDL_SUCCESS)
+        sim_image_truncate(&linker->image, first);
     if (status == CUDL_ERROR_INVALID_IMAGE)
         sim_log(&linker->jit.error, "error   : Cannot read the input '%s'", name ? name : "");
-
-    CUDLI_RETURN_ON_ERROR(status);
-    CUDLI_RETURN_ON_ERROR(sim_image_read(bytes, size, &(struct sim_jit){0}, &linker->image));
-    return keep(linker, bytes, size);
+    return status;
 }
 
 cudl_status sim_cuLinkAddFile_v2(cudl_link_state handle, int type, const char *path, unsigned count,
@@ -90,19 +125,15 @@ cudl_status sim_cuLinkAddFile_v2(cudl_link_state handle, int type, const char *p
 cudl_status sim_cuLinkComplete(cudl_link_state handle, void **image, size_t *size)
 {
     struct sim_linker *linker = sim_object_find(SIM_LINKER, handle);
-    size_t bytes;
     if (!linker)
         return CUDL_ERROR_INVALID_HANDLE;
     if (sim_jit_finish(&linker->jit, sim_image_resolve(&linker->image, &linker->jit)) !=
         CUDL_SUCCESS)
         return CUDL_ERROR_UNKNOWN;
-    free(linker->output);
-    linker->output =
-        sim_cubin_wrap(linker->inputs, linker->input_bytes, linker->image.capability, &bytes);
-    if (!linker->output)
-        return CUDL_ERROR_OUT_OF_MEMORY;
-    SIM_GIVE(image, linker->output);
-    SIM_GIVE(size, bytes);
+    cudli_bytes_free(&linker->output);
+    CUDLI_RETURN_ON_ERROR(sim_image_write_cubin(&linker->image, &linker->output));
+    SIM_GIVE(image, linker->output.data);
+    SIM_GIVE(size, linker->output.size);
     return CUDL_SUCCESS;
 }
 

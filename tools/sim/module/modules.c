@@ -3,18 +3,10 @@
 #include "library.h"
 #include "memory/memory.h"
 
-#include "base/paths.h"
 #include "base/process.h"
+#include "code/support.h"
 
-const struct sim_symbol *sim_image_find(const struct sim_image *image, const char *name)
-{
-    for (size_t i = 0; i < image->count; i++)
-        if (image->symbols[i].defined && strcmp(image->symbols[i].name, name) == 0)
-            return &image->symbols[i];
-    return NULL;
-}
-
-cudl_status sim_variable_new(struct sim_context *context, const struct sim_symbol *symbol,
+cudl_status sim_variable_new(struct sim_context *context, const struct cudli_symbol *symbol,
                              cudl_device_ptr *address)
 {
     struct sim_region *region;
@@ -25,10 +17,9 @@ cudl_status sim_variable_new(struct sim_context *context, const struct sim_symbo
                              .device = context ? context->device : 0,
                              .variable = true},
         &region));
+    memset(region->host, 0, symbol->bytes);
     if (symbol->initial)
-        memcpy(region->host, symbol->initial, symbol->bytes);
-    else
-        memset(region->host, 0, symbol->bytes);
+        memcpy(region->host, symbol->initial, symbol->initial_bytes);
     *address = region->address;
     return CUDL_SUCCESS;
 }
@@ -42,9 +33,9 @@ void sim_variable_delete(cudl_device_ptr address)
 static void release(void *object)
 {
     struct sim_module *module = object;
-    for (size_t i = 0; module->symbols && i < module->image->count; i++) {
+    for (size_t i = 0; module->symbols && i < module->image->declared.count; i++) {
         sim_object_delete(module->symbols[i].function);
-        if (!(module->library && module->image->symbols[i].managed))
+        if (!(module->library && module->image->declared.symbols[i].managed))
             sim_variable_delete(module->symbols[i].address);
     }
     free(module->symbols);
@@ -55,19 +46,19 @@ static void release(void *object)
 static cudl_status add_symbols(struct sim_module *module)
 {
     const struct sim_image *image = module->image;
-    module->symbols = calloc(image->count + 1, sizeof *module->symbols);
+    module->symbols = calloc(image->declared.count + 1, sizeof *module->symbols);
     if (!module->symbols)
         return CUDL_ERROR_OUT_OF_MEMORY;
-    for (size_t i = 0; i < image->count; i++) {
-        const struct sim_symbol *symbol = &image->symbols[i];
+    for (size_t i = 0; i < image->declared.count; i++) {
+        const struct cudli_symbol *symbol = &image->declared.symbols[i];
         struct sim_module_symbol *made = &module->symbols[i];
-        if (!symbol->defined)
+        if (sim_image_find(image, symbol->name) != symbol)
             continue;
-        if (symbol->kind == SIM_KERNEL)
+        if (symbol->kind == CUDLI_SYMBOL_KERNEL)
             CUDLI_RETURN_ON_ERROR(sim_function_new(module, symbol, &made->function));
         else if (symbol->managed && module->library)
             made->address = sim_library_find(module->library, symbol->name)->address;
-        else if (symbol->kind == SIM_VARIABLE && symbol->bytes)
+        else if (symbol->kind == CUDLI_SYMBOL_VARIABLE && symbol->bytes)
             CUDLI_RETURN_ON_ERROR(sim_variable_new(module->object.context, symbol, &made->address));
     }
     return CUDL_SUCCESS;
@@ -88,25 +79,24 @@ cudl_status sim_module_of_library(struct sim_library *library, const struct sim_
     return status;
 }
 
-static cudl_status fill(struct sim_module *module, const char *bytes, size_t size,
-                        struct sim_jit *jit)
+static cudl_status fill(struct sim_module *module, struct cudli_view code, struct sim_jit *jit)
 {
     struct sim_image *image = &module->own_image;
     module->image = image;
     image->capability = sim_capability(module->object.context->device);
-    CUDLI_RETURN_ON_ERROR(sim_image_read(bytes, size, jit, image));
+    CUDLI_RETURN_ON_ERROR(sim_image_read(code, jit, image));
     CUDLI_RETURN_ON_ERROR(sim_image_resolve(image, jit));
     return add_symbols(module);
 }
 
-static cudl_status load(cudl_module *handle, const char *bytes, size_t size, struct sim_jit *jit)
+static cudl_status load(cudl_module *handle, struct cudli_view code, struct sim_jit *jit)
 {
     struct sim_context *context;
     CUDLI_RETURN_ON_ERROR(sim_current(&context));
-    if (!handle || !bytes)
+    if (!handle || !code.data)
         return CUDL_ERROR_INVALID_VALUE;
     struct sim_module *module = sim_object_new(SIM_MODULE, sizeof *module, context, release);
-    cudl_status status = module ? fill(module, bytes, size, jit) : CUDL_ERROR_OUT_OF_MEMORY;
+    cudl_status status = module ? fill(module, code, jit) : CUDL_ERROR_OUT_OF_MEMORY;
     if (status == CUDL_SUCCESS)
         *handle = module->object.handle;
     else
@@ -119,7 +109,8 @@ cudl_status sim_cuModuleLoadDataEx(cudl_module *handle, const void *image, unsig
 {
     struct sim_jit jit;
     CUDLI_RETURN_ON_ERROR(sim_jit_start(count, options, values, &jit));
-    return sim_jit_finish(&jit, load(handle, image, SIZE_MAX, &jit));
+    struct cudli_view code = image ? cudli_image_measure(image) : (struct cudli_view){0};
+    return sim_jit_finish(&jit, load(handle, code, &jit));
 }
 
 cudl_status sim_cuModuleLoadData(cudl_module *handle, const void *image)
@@ -132,21 +123,13 @@ cudl_status sim_cuModuleLoadFatBinary(cudl_module *handle, const void *image)
     return sim_cuModuleLoadData(handle, image);
 }
 
-cudl_status sim_read_file(const char *path, char **bytes, size_t *size)
-{
-    if (!path)
-        return CUDL_ERROR_INVALID_VALUE;
-    return cudli_file_read(path, (size_t)1 << 31, bytes, size) == 0 ? CUDL_SUCCESS
-                                                                    : CUDL_ERROR_FILE_NOT_FOUND;
-}
-
 cudl_status sim_cuModuleLoad(cudl_module *handle, const char *path)
 {
     char *bytes;
     size_t size;
     CUDLI_RETURN_ON_ERROR(sim_require_context());
     CUDLI_RETURN_ON_ERROR(sim_read_file(path, &bytes, &size));
-    cudl_status status = load(handle, bytes, size, &(struct sim_jit){0});
+    cudl_status status = load(handle, (struct cudli_view){bytes, size}, &(struct sim_jit){0});
     free(bytes);
     return status;
 }
@@ -175,8 +158,8 @@ cudl_status sim_cuModuleUnload(cudl_module handle)
 
 struct sim_function *sim_module_function(const struct sim_module *module, const char *name)
 {
-    const struct sim_symbol *symbol = sim_image_find(module->image, name);
-    return symbol ? module->symbols[symbol - module->image->symbols].function : NULL;
+    const struct cudli_symbol *symbol = sim_image_find(module->image, name);
+    return symbol ? module->symbols[symbol - module->image->declared.symbols].function : NULL;
 }
 
 cudl_status sim_cuModuleGetFunction(cudl_function *found, cudl_module handle, const char *name)
@@ -195,7 +178,7 @@ cudl_status sim_cuModuleGetFunctionCount(unsigned *count, cudl_module handle)
     struct sim_module *module;
     CUDLI_RETURN_ON_ERROR(get(count, handle, &module));
     *count = 0;
-    for (size_t i = 0; i < module->image->count; i++)
+    for (size_t i = 0; i < module->image->declared.count; i++)
         *count += module->symbols[i].function != NULL;
     return CUDL_SUCCESS;
 }
@@ -205,7 +188,7 @@ cudl_status sim_cuModuleEnumerateFunctions(cudl_function *functions, unsigned ro
 {
     struct sim_module *module;
     CUDLI_RETURN_ON_ERROR(get(functions, handle, &module));
-    for (size_t i = 0, count = 0; i < module->image->count && count < room; i++)
+    for (size_t i = 0, count = 0; i < module->image->declared.count && count < room; i++)
         if (module->symbols[i].function)
             functions[count++] = module->symbols[i].function->object.handle;
     return CUDL_SUCCESS;
@@ -216,10 +199,11 @@ cudl_status sim_cuModuleGetGlobal_v2(cudl_device_ptr *address, size_t *bytes, cu
 {
     struct sim_module *module;
     CUDLI_RETURN_ON_ERROR(get(address || bytes ? name : NULL, handle, &module));
-    const struct sim_symbol *symbol = sim_image_find(module->image, name);
+    const struct cudli_symbol *symbol = sim_image_find(module->image, name);
     if (!symbol)
         return CUDL_ERROR_NOT_FOUND;
-    const struct sim_module_symbol *made = &module->symbols[symbol - module->image->symbols];
+    const struct sim_module_symbol *made =
+        &module->symbols[symbol - module->image->declared.symbols];
     if (!made->address)
         return made->function ? CUDL_ERROR_INVALID_VALUE : CUDL_ERROR_NOT_FOUND;
     SIM_GIVE(address, made->address);
