@@ -8,7 +8,7 @@
  *
  * Every call is thread-safe, works before cuInit and inside a kernel's body, and is not counted as
  * a driver call. A `symbol` is a base name such as "cuMemAlloc", which stands for all its versions
- * and per-thread twins, or any other exact export, such as "cuMemAlloc_v2".
+ * and `_ptsz` variants, or the exact name of one export, such as "cuMemAlloc_v2".
  */
 #ifndef CUDL_SIM_H
 #define CUDL_SIM_H
@@ -17,7 +17,7 @@
 
 CUDL_BEGIN_DECLS
 
-/** One launch, as a kernel's body sees it. It is the simulator's, until the body returns. */
+/** One launch, as a kernel's body sees it. Valid until the body returns. */
 typedef struct cudl_sim_launch {
     size_t size;            /**< The size of this struct, which grows at its end. */
     const char *name;       /**< The kernel's name. */
@@ -31,9 +31,8 @@ typedef struct cudl_sim_launch {
     size_t argument_count;  /**< How many parameters the kernel declares. */
     void *const *arguments; /**< A pointer to each one's value, however they were passed. */
     /**
-     * The host's view of `bytes` at a device address, which the host cannot use as it is. If no
-     * live allocation holds them all, it gives NULL and the launch ends in
-     * CUDL_ERROR_ILLEGAL_ADDRESS.
+     * Returns a host pointer to `bytes` of device memory at `address`. If no live allocation holds
+     * the whole range, returns NULL, and the launch fails with CUDL_ERROR_ILLEGAL_ADDRESS.
      */
     void *(*memory)(cudl_device_ptr address, size_t bytes);
 } cudl_sim_launch;
@@ -41,14 +40,14 @@ typedef struct cudl_sim_launch {
 /**
  * Stands in for a kernel. It runs once for the whole grid, in stream order, on any thread, while
  * all other driver calls wait. It must return, and must not call the driver. A result other than
- * CUDL_SUCCESS is a fault on the device: every later call in that context fails with it.
+ * CUDL_SUCCESS becomes a sticky error: every later call in that context returns it.
  */
 typedef cudl_status (*cudl_sim_kernel_fn)(const cudl_sim_launch *launch, void *user);
 
 /** What cudl_sim::count can count. The first group is of live objects that the program made. */
 typedef enum cudl_sim_counter {
     CUDL_SIM_OBJECTS,          /**< All of the live objects below, added up. */
-    CUDL_SIM_CONTEXTS,         /**< Own and green contexts, and active primary ones. */
+    CUDL_SIM_CONTEXTS,         /**< Created and green contexts, and active primary ones. */
     CUDL_SIM_ALLOCATIONS,      /**< Device, pitched, managed, pooled and physical memory. */
     CUDL_SIM_HOST_ALLOCATIONS, /**< Pinned and registered memory. */
     CUDL_SIM_MAPPINGS,         /**< Address reservations, mappings and opened IPC memory. */
@@ -67,7 +66,7 @@ typedef enum cudl_sim_counter {
     CUDL_SIM_PENDING,           /**< Operations that wait on a stream. */
     CUDL_SIM_PROFILING,         /**< Contexts between cuProfilerStart and cuProfilerStop. */
 
-    CUDL_SIM_LAUNCHES = 128, /**< Kernels run so far. This and the rest only grow. */
+    CUDL_SIM_LAUNCHES = 128, /**< Kernels run so far. The counts from here on only grow. */
     CUDL_SIM_UPLOADS,        /**< Copies run from the host to a device. */
     CUDL_SIM_DOWNLOADS,      /**< Copies run from a device to the host. */
     CUDL_SIM_BLOCKED_CALLS,  /**< Times that a call had to wait for pending work. */
@@ -76,14 +75,14 @@ typedef enum cudl_sim_counter {
     CUDL_SIM_BAD_ACCESSES,   /**< Operations that ran on freed memory, or outside any. */
 } cudl_sim_counter;
 
-/** What makes queued work run. Whichever it is, only the work that is needed runs. */
+/** What makes queued work run. In every mode, only the work that is needed runs. */
 typedef enum cudl_sim_progress {
-    CUDL_SIM_RUN,    /**< Queries and waits do, and host functions start unasked. The default. */
-    CUDL_SIM_HOLD,   /**< Waits and cudl_sim::step do. A query of pending work says "not ready". */
-    CUDL_SIM_FREEZE, /**< Only cudl_sim::step does, so a wait blocks until another thread acts. */
+    CUDL_SIM_RUN,    /**< Queries and waits run work; host functions start unasked. Default. */
+    CUDL_SIM_HOLD,   /**< Waits and cudl_sim::step run work. A query returns "not ready". */
+    CUDL_SIM_FREEZE, /**< Only cudl_sim::step runs work, so a wait needs another thread. */
 } cudl_sim_progress;
 
-/** The controls. The table is the simulator's, never changes, and grows only at its end. */
+/** The controls. The simulator owns the table, and later releases add only at its end. */
 typedef struct cudl_sim {
     size_t size; /**< The size of this struct in the simulator at hand. */
 
@@ -125,17 +124,17 @@ typedef struct cudl_sim {
     void (*set_progress)(cudl_sim_progress progress);
 
     /**
-     * Run up to `most` operations, and return how many ran. They are those of `stream` and what
-     * they wait for or, for NULL, the oldest of any stream. SIZE_MAX runs all that can run. In a
-     * kernel's body or a host function it runs none.
+     * Run up to `most` operations, and return how many ran. With a `stream`, run that stream's
+     * operations and those that they depend on. With NULL, run the oldest operations of any stream.
+     * SIZE_MAX runs all that can run. Called from a kernel's body or a host function, runs none.
      */
     size_t (*step)(cudl_stream stream, size_t most);
 } cudl_sim;
 
-/** The type of the export "cudl_sim_control". Calling it keeps the simulator loaded for good. */
+/** The type of the export "cudl_sim_control". Once called, the simulator cannot be unloaded. */
 typedef const cudl_sim *(*cudl_sim_control_fn)(void);
 
-/** The type of the export "cudl_sim_version", which gives the simulated release: 11040 for 11.4. */
+/** The type of the export "cudl_sim_version", which returns the release: 11040 for 11.4. */
 typedef int (*cudl_sim_version_fn)(void);
 
 CUDL_END_DECLS

@@ -1,4 +1,4 @@
-/* Whole pages of memory, and memory that processes share. Failure gives NULL or false. */
+/* Pages of host memory, and memory that processes share. A failure returns NULL or false. */
 #ifndef SIM_PAGES_H
 #define SIM_PAGES_H
 
@@ -9,13 +9,13 @@
 /* Zeroed pages, which cost nothing until they are touched. */
 void *cudli_pages_allocate(size_t bytes);
 
-/* Addresses with no memory behind them. With `at`, they replace what is mapped there. */
+/* Reserves addresses with no memory behind them. If `at` is given, replaces the mapping there. */
 void *cudli_pages_reserve(void *at, size_t bytes);
 
-/* Undoes either of those, or cudli_shared_map(). */
+/* Undoes cudli_pages_allocate(), cudli_pages_reserve() or cudli_shared_map(). */
 void cudli_pages_free(void *pages, size_t bytes);
 
-/* A block of memory. A copy of this struct names it to the same user's other processes. */
+/* A block of shared memory. Another process of the same user can open it from a copy of this. */
 struct cudli_shared {
     int64_t process;
     int64_t file;
@@ -24,10 +24,10 @@ struct cudli_shared {
 
 bool cudli_shared_create(size_t bytes, struct cudli_shared *shared);
 
-/* Fails once the block's maker has closed it. */
+/* Opens another process's block. Fails once the process that created the block has closed it. */
 bool cudli_shared_open(const struct cudli_shared *theirs, struct cudli_shared *shared);
 
-/* Maps the block anywhere, or over reserved addresses. The mapping outlives the closing. */
+/* Maps the block at reserved addresses, or anywhere for NULL. Closing it leaves the mapping. */
 void *cudli_shared_map(const struct cudli_shared *shared, void *at, size_t bytes);
 
 /* Does nothing to a zeroed struct. */

@@ -1,4 +1,7 @@
-/* The gate of every call: the lock, counting, injected failures, and the life of the process. */
+/*
+ * What every call goes through: the lock, counting, injected failures, and checks for fork and
+ * exit.
+ */
 #include "state.h"
 
 #include "base/library.h"
@@ -15,7 +18,10 @@ static pthread_cond_t changed = PTHREAD_COND_INITIALIZER;
 static bool forked;
 static bool exiting;
 
-/* The child has no other thread, whoever held the lock. ThreadSanitizer does not know that. */
+/*
+ * Runs in a forked child, which has only one thread, so the lock is reset whichever thread held
+ * it. ThreadSanitizer would take that for a race.
+ */
 __attribute__((no_sanitize("thread"))) static void note_fork(void)
 {
     forked = sim.initialised;
@@ -42,7 +48,10 @@ static void set_up(void)
     sim_read_settings();
 }
 
-/* Once the system has ended the other threads, one of them may hold the lock, and none needs it. */
+/*
+ * At exit, Windows ends the other threads first, perhaps while one of them holds the lock. From
+ * then on only one thread runs, so the mutex is not used.
+ */
 void sim_lock(void)
 {
     static pthread_once_t once = PTHREAD_ONCE_INIT;
@@ -55,12 +64,14 @@ void sim_lock(void)
 
 void sim_unlock(void)
 {
+    SIM_ASSERT_LOCKED();
     if (--sim_thread.lock_depth == 0 && !cudli_process_is_ending())
         pthread_mutex_unlock(&lock);
 }
 
 void sim_sleep(void)
 {
+    SIM_ASSERT_LOCKED();
     const long second = 1000000000;
     struct timespec until;
     clock_gettime(CLOCK_REALTIME, &until);
@@ -72,6 +83,7 @@ void sim_sleep(void)
 
 void sim_wake(void)
 {
+    SIM_ASSERT_LOCKED();
     pthread_cond_broadcast(&changed);
 }
 
@@ -80,8 +92,7 @@ bool sim_is_exiting(void)
     return has_shut_down() || forked;
 }
 
-/* Takes a reference that is never given back. The system loader has a lock too, so ours is let go.
- */
+/* Opens this library once more. The simulator's lock must not be held with the system loader's. */
 void sim_stay_loaded(void)
 {
     char path[CUDLI_PATH_MAX];

@@ -73,7 +73,7 @@ static cudl_status read_code(const char *text)
     return (cudl_status)read_positive(text, INT32_MAX);
 }
 
-/* Gives `symbol` the letter case that the driver has it in. */
+/* Corrects the letter case of `symbol`. Returns false if the driver has no such call. */
 static bool spell(char *symbol)
 {
     size_t length = strlen(symbol);

@@ -50,7 +50,9 @@ cudl_status sim_cuGetErrorString(cudl_status code, const char **text)
     return describe(code, cudli_status_description(code), text);
 }
 
-/* Finds the newest form of `base` that `version` knows. Gives a CUDL_GET_PROC_ADDRESS_* outcome. */
+/*
+ * Finds the newest export of `base` that `version` knows. Returns a CUDL_GET_PROC_ADDRESS_* code.
+ */
 static int find(const char *base, int version, bool per_thread, void **address)
 {
     int outcome = CUDL_GET_PROC_ADDRESS_SYMBOL_NOT_FOUND;

@@ -1,9 +1,9 @@
-/* Handles. As in the driver, the one that was freed last is the next to be given out. */
+/* Tables of handles. As in the driver, the handle that was freed last is the next to be used. */
 #include "state.h"
 
 struct sim_slot {
     struct sim_object *object;
-    size_t next_free; /* a place plus one, or 0 */
+    size_t next_free; /* in a free slot: the index of the next free slot plus 1, or 0 */
 };
 
 static struct {
@@ -46,6 +46,7 @@ void *sim_duplicate(const void *bytes, size_t size)
 void *sim_object_new(enum sim_kind kind, size_t size, struct sim_context *context,
                      void (*release)(void *))
 {
+    SIM_ASSERT_LOCKED();
     if (!tables[kind].first_free) {
         if (!sim_grow(&tables[kind].slots, tables[kind].count, sizeof(struct sim_slot)))
             return NULL;
@@ -70,6 +71,7 @@ void *sim_object_new(enum sim_kind kind, size_t size, struct sim_context *contex
 
 void sim_object_delete(void *given)
 {
+    SIM_ASSERT_LOCKED();
     struct sim_object *object = given;
     if (!object)
         return;
@@ -84,6 +86,7 @@ void sim_object_delete(void *given)
 
 void *sim_object_find(enum sim_kind kind, const void *handle)
 {
+    SIM_ASSERT_LOCKED();
     uintptr_t offset = (uintptr_t)handle - first_handle(kind);
     if (offset % HANDLE_STEP || offset / HANDLE_STEP >= tables[kind].count)
         return NULL;
@@ -104,6 +107,7 @@ struct sim_reference sim_refer(const void *given)
 
 void *sim_object_next(enum sim_kind kind, size_t *place)
 {
+    SIM_ASSERT_LOCKED();
     while (*place < tables[kind].count) {
         struct sim_object *object = tables[kind].slots[(*place)++].object;
         if (object)

@@ -1,4 +1,4 @@
-/* The exports, and the gate that every call of one passes. */
+/* The driver's exports, and the steps that run before and after each call of an export. */
 #ifndef SIM_ROWS_H
 #define SIM_ROWS_H
 
@@ -8,29 +8,33 @@
 
 #define SIM_EXPORT __attribute__((visibility("default")))
 
+/* One export, from its row in loader/registry/driver.tsv. */
 struct sim_row {
     char symbol[64];
-    unsigned char base_length;
-    unsigned short since;
-    unsigned short lookup;
-    bool per_thread;
-    bool before_init; /* it works without cuInit */
+    unsigned char base_length; /* of the name without _v2 or _ptsz */
+    unsigned short since;      /* the first release that exports the symbol */
+    unsigned short lookup;     /* the version under which cuGetProcAddress finds it */
+    bool per_thread;           /* a _ptsz or _ptds variant */
+    bool before_init;          /* the call works without cuInit */
 };
 
 extern const struct sim_row sim_rows[SIM_ROW_COUNT];
 extern void (*const sim_entries[SIM_ROW_COUNT])(void);
 
-/* The simulated release, such as 11040. It is all that differs between the libraries' code. */
+/* The simulated release, such as 11040. The code of all releases' libraries is otherwise equal. */
 extern const int sim_release;
 
-/* On success the lock is held, and sim_leave() must follow. */
+/*
+ * Starts a call of the export in `slot`. On success the lock is held, and the caller must pass the
+ * result of the call to sim_leave(), which releases the lock and returns that result.
+ */
 cudl_status sim_enter(size_t slot);
 cudl_status sim_leave(cudl_status status);
 
-/* A call that is to fail. `cudl sim` reads these too, to refuse a bad one before anything runs. */
+/* A request for a call to fail. `cudl sim` also parses requests, to refuse a bad one early. */
 struct sim_failure {
     char symbol[64];    /* empty for any call */
-    uint64_t countdown; /* 0 for every call */
+    uint64_t countdown; /* matching calls up to and including the one that fails; 0 for all */
     cudl_status code;
 };
 
@@ -45,12 +49,12 @@ enum {
 bool sim_row_matches(const struct sim_row *row, const char *symbol);
 bool sim_symbol_exists(const char *symbol);
 
-/* Reads SYMBOL[:NTH]=CODE. Gives NULL, or what is wrong. */
+/* Parses SYMBOL[:NTH]=CODE. Returns NULL on success, or else a description of the mistake. */
 const char *sim_failure_parse(const char *text, struct sim_failure *failure);
 
 /*
- * Copies the next of a list's comma-separated items without the blanks around it, and moves on.
- * False at the end. An item that is too long comes out as "?".
+ * Copies the next item of a comma-separated list, without the blanks around it, and advances
+ * `*list`. Returns false at the end of the list. An item that is too long is copied as "?".
  */
 bool sim_list_next(const char **list, char *item, size_t size);
 

@@ -38,7 +38,7 @@ static uint64_t read_number(const char *variable, uint64_t fallback, uint64_t mo
     return fallback;
 }
 
-/* Each device takes the next of the list's GPUs, or else the last. Gives the list's length. */
+/* Devices past the end of CUDL_SIM_GPU repeat its last entry. Returns the length of the list. */
 static int read_gpus(void)
 {
     const char *list = cudli_process_getenv("CUDL_SIM_GPU");

@@ -1,6 +1,8 @@
 /*
- * The simulator's devices, contexts and handles. One lock guards all of it, and every function of
- * the simulator expects that to be held. Only a wait and a host function let it go.
+ * The simulator's devices, contexts and handles. One lock guards all of the simulator's state, and
+ * every sim_ function expects its caller to hold that lock. The lock is released during a wait and
+ * while the program's callbacks run, so any object may be destroyed then.
+ * docs/internals/simulator.md gives an overview.
  */
 #ifndef SIM_STATE_H
 #define SIM_STATE_H
@@ -42,17 +44,17 @@ enum sim_kind {
     SIM_KIND_COUNT,
 };
 
-/* The first member of everything that has a handle. */
+/* The first member of every struct that the program refers to by a handle. */
 struct sim_object {
-    void *handle; /* not an address, so a wild one is safe to look up; it is recycled */
-    uint64_t id;  /* never recycled */
+    void *handle; /* not an address, so a wild handle is safe to look up; handles are reused */
+    uint64_t id;  /* never reused */
     enum sim_kind kind;
-    bool internal;                 /* the program neither made it nor may destroy it */
-    struct sim_context *context;   /* it is destroyed with this, if not NULL */
-    void (*release)(void *object); /* frees what it holds */
+    bool internal;               /* the driver owns the object, so the program cannot destroy it */
+    struct sim_context *context; /* the object is destroyed with this context; may be NULL */
+    void (*release)(void *object); /* frees what the object points to; may be NULL */
 };
 
-/* Names an object that may be gone by the time it is wanted. */
+/* A weak reference. sim_object_follow() returns NULL once the object has been destroyed. */
 struct sim_reference {
     void *handle;
     uint64_t id;
@@ -65,7 +67,7 @@ enum {
 };
 
 struct sim_device {
-    int number; /* its place before CUDA_VISIBLE_DEVICES */
+    int number; /* the device's ordinal before CUDA_VISIBLE_DEVICES is applied */
     char name[256];
     cudl_architecture architecture;
     int attributes[SIM_ATTRIBUTE_COUNT];
@@ -80,7 +82,10 @@ struct sim_device {
     uint64_t graph_highs[2]; /* the high-water marks of used and of reserved graph memory */
 };
 
-/* It is never freed, only reused, since other threads' stacks may still point to it. */
+/*
+ * A destroyed context's struct is reused and never freed, because pending work and other threads'
+ * context stacks may still refer to it.
+ */
 struct sim_context {
     struct sim_object object;
     bool alive;
@@ -93,17 +98,17 @@ struct sim_context {
     int cache_config;
     int bank_size;
     size_t limits[SIM_LIMIT_COUNT];
-    cudl_status fault; /* once set, every call in the context returns it */
+    cudl_status fault; /* the sticky error, which every later call in the context returns */
     struct sim_context *peers[SIM_MAX_DEVICES];
 };
 
 struct sim_thread {
     uint64_t id;
-    const struct sim_row *row; /* of the call in progress, or the last */
-    bool in_callback;          /* running a host function or a kernel's body */
-    unsigned lock_depth;
+    const struct sim_row *row; /* the export of the thread's current or latest call */
+    bool in_callback;          /* the thread is in a host function or a kernel's body */
+    unsigned lock_depth;       /* how many times the thread has taken the lock */
     int capture_mode;
-    size_t depth;
+    size_t depth; /* of the context stack */
     struct sim_reference stack[SIM_STACK_DEPTH];
 };
 
@@ -114,11 +119,12 @@ struct sim_state {
     int installed_count; /* the devices of the simulated machine */
     int device_count;    /* the first of `devices`, which CUDA_VISIBLE_DEVICES leaves visible */
     struct sim_device devices[SIM_MAX_DEVICES];
-    uint64_t last_id;
+    uint64_t last_id; /* objects, regions, threads and operations all count on from this */
     uint64_t calls[SIM_ROW_COUNT];
     struct sim_failure failures[SIM_MAX_FAILURES];
     size_t failure_count;
     const struct sim_row *last_failed;
+    /* The counts of the same names in cudl_sim_counter. */
     uint64_t launches;
     uint64_t uploads;
     uint64_t downloads;
@@ -131,48 +137,66 @@ struct sim_state {
 extern struct sim_state sim;
 extern _Thread_local struct sim_thread sim_thread;
 
-/* calls.c. The lock may be taken again by the thread that holds it. */
+/* calls.c */
+/* The lock is recursive. */
 void sim_lock(void);
 void sim_unlock(void);
-/* Lets the lock go until sim_wake(), or for a moment: the host or another process may act. */
+/*
+ * Releases the lock until sim_wake() is called, or for a millisecond at most, because the host and
+ * other processes change what is waited for without a driver call.
+ */
 void sim_sleep(void);
 void sim_wake(void);
+/* True once the process is exiting, and in a child that was forked after cuInit. */
 bool sim_is_exiting(void);
+/* Keeps dlclose() from unloading the library. Releases the lock meanwhile. */
 void sim_stay_loaded(void);
 
+#define SIM_ASSERT_LOCKED() CUDLI_ASSERT(sim_thread.lock_depth > 0)
+
 /* worker.c */
+/* Starts the thread that runs work which the host can observe without a driver call. */
 void sim_worker_start(void);
-/* Joins the thread if it has no work left, and lets the lock go meanwhile. */
+/* Joins the worker thread if no such work is left. Releases the lock meanwhile. */
 void sim_worker_finish(void);
 
 /* user_objects.c */
-/* Runs the destructors that are due. It lets the lock go meanwhile. */
+/* Runs the destructors of user objects that have no references. Releases the lock meanwhile. */
 void sim_user_objects_finish(void);
 
 /* settings.c */
+/* Reads the CUDL_SIM_* variables. A bad one is reported and sets `sim.bad_settings`. */
 void sim_read_settings(void);
+/* Moves the devices that CUDA_VISIBLE_DEVICES names to the front of `sim.devices`. */
 cudl_status sim_apply_visibility(void);
 
-/* objects.c. A new object is zeroed; NULL means that the host has no memory. */
+/* objects.c */
+/* Returns `size` zeroed bytes that start with a sim_object, or NULL if memory ran out. */
 void *sim_object_new(enum sim_kind kind, size_t size, struct sim_context *context,
                      void (*release)(void *));
+/* Does nothing for NULL. */
 void sim_object_delete(void *given);
+/* Returns NULL unless `handle` names a live object of that kind. */
 void *sim_object_find(enum sim_kind kind, const void *handle);
 void *sim_object_follow(enum sim_kind kind, struct sim_reference reference);
 struct sim_reference sim_refer(const void *given);
-/* Walks the objects of a kind, from a `place` of 0. Deleting on the way is safe. */
+/* Iterates over the objects of a kind. Start `*place` at 0. Objects may be deleted on the way. */
 void *sim_object_next(enum sim_kind kind, size_t *place);
-/* Deletes the program's object, or gives `refusal` if the handle is not one. */
+/* Serves a cu...Destroy call. Returns `refusal` for a bad handle or an internal object. */
 cudl_status sim_object_destroy(enum sim_kind kind, const void *handle, cudl_status refusal);
-/* Makes room for one more item after `count`. Arrays that grow only through this need no size. */
+/*
+ * Makes room for one more item in an array of `count` items. The capacity doubles at each power of
+ * two, so the array needs no field for it. Returns false if memory ran out.
+ */
 bool sim_grow(void *array_pointer, size_t count, size_t item_size);
-/* A copy that the caller frees, with a NUL after it. */
+/* Returns a copy of the bytes plus a NUL, which the caller frees, or NULL if memory ran out. */
 void *sim_duplicate(const void *bytes, size_t size);
 
 /* attributes.c */
-/* Gives a device the limits of an architecture such as "sm_86". False for an unknown one. */
+/* Sets a device's attributes for a GPU such as "sm_86". Returns false for an unknown GPU. */
 bool sim_device_describe(struct sim_device *device, const char *architecture);
 int sim_attribute(cudl_device device, int attribute);
+/* The compute capability as one number, such as 86. */
 int sim_capability(cudl_device device);
 
 /* devices.c */
@@ -182,12 +206,13 @@ void sim_device_uuid(const struct sim_device *device, unsigned char uuid[16]);
 bool sim_devices_are_peers(cudl_device first, cudl_device second);
 
 /* contexts.c */
-/* The current context, if it is alive and has had no fault. */
+/* Finds the current context. Fails if there is none, or it is destroyed or has a sticky error. */
 cudl_status sim_current(struct sim_context **context);
 cudl_status sim_require_context(void);
-/* The same for a handle, where NULL is the current context. */
+/* Resolves a context handle, with the checks of sim_current(). NULL means the current context. */
 cudl_status sim_context_get(cudl_context handle, struct sim_context **context);
 struct sim_context *sim_context_new(cudl_device device, unsigned flags);
+/* Waits for the context's work, and destroys everything that belongs to the context. */
 void sim_context_close(struct sim_context *context);
 
 static inline uint64_t sim_round_up(uint64_t value, uint64_t unit)
@@ -195,7 +220,7 @@ static inline uint64_t sim_round_up(uint64_t value, uint64_t unit)
     return (value + unit - 1) / unit * unit;
 }
 
-/* For an output that the caller may leave out. */
+/* Stores `value` through `output`, unless the caller passed NULL for that output. */
 #define SIM_GIVE(output, value) ((output) ? (void)(*(output) = (value)) : (void)0)
 
 #endif

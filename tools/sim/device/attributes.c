@@ -93,6 +93,7 @@ bool sim_device_describe(struct sim_device *device, const char *text)
 
 int sim_attribute(cudl_device device, int attribute)
 {
+    SIM_ASSERT_LOCKED();
     return sim.devices[device].attributes[attribute];
 }
 

@@ -6,7 +6,7 @@ static cudl_status query(const void *output, struct sim_context **context)
     return output ? sim_current(context) : CUDL_ERROR_INVALID_VALUE;
 }
 
-/* A context answers for who it is even after a fault. */
+/* For the queries of a context's device, id and version, which work despite a sticky error. */
 static cudl_status identify(const void *output, cudl_context handle, struct sim_context **context)
 {
     if (!output)

@@ -2,7 +2,10 @@
 #include "memory/memory.h"
 #include "stream/work.h"
 
-/* The top of the stack, alive or not. A primary context may come back to life under its users. */
+/*
+ * The top of the thread's context stack, even if it is destroyed. A primary context that was reset
+ * stays on the stacks, and becomes valid again when it is retained.
+ */
 static struct sim_context *top(void)
 {
     return sim_thread.depth
@@ -12,6 +15,7 @@ static struct sim_context *top(void)
 
 cudl_status sim_current(struct sim_context **context)
 {
+    SIM_ASSERT_LOCKED();
     *context = top();
     if (!*context)
         return CUDL_ERROR_INVALID_CONTEXT;
@@ -66,6 +70,7 @@ struct sim_context *sim_context_new(cudl_device device, unsigned flags)
     return context;
 }
 
+/* Waits for the context's work, and destroys everything that belongs to the context. */
 void sim_context_close(struct sim_context *context)
 {
     sim_wait(sim_context_mark(context));
@@ -221,7 +226,7 @@ cudl_status sim_cuDevicePrimaryCtxRetain(cudl_context *handle, cudl_device ordin
     return CUDL_SUCCESS;
 }
 
-/* Waits for the context's work. Another thread may retain it meanwhile, which saves it. */
+/* Destroys the primary context, unless another thread retains it while its work is waited for. */
 static void deactivate(struct sim_device *device, bool even_if_retained)
 {
     if (!device->primary)

@@ -100,7 +100,7 @@ cudl_status sim_cuDeviceGetPCIBusId(char *text, int size, cudl_device device)
     return length < size ? CUDL_SUCCESS : CUDL_ERROR_INVALID_VALUE;
 }
 
-/* It reads [domain:]bus:device[.function]. */
+/* The text is [domain:]bus:device[.function], in hexadecimal. */
 cudl_status sim_cuDeviceGetByPCIBusId(cudl_device *device, const char *text)
 {
     long parts[3] = {0};

@@ -1,4 +1,4 @@
-/* Green contexts: contexts with a share of the SMs, which hold their device's primary one. */
+/* Green contexts. Each has a share of the SMs, and retains its device's primary context. */
 #include "stream/work.h"
 
 struct sim_description {

@@ -5,7 +5,7 @@
 
 struct sim_exec {
     struct sim_object object;
-    struct sim_graph *graph; /* a clone of its own */
+    struct sim_graph *graph; /* a clone of the instantiated graph */
     uint64_t flags;
 };
 
@@ -279,7 +279,7 @@ cudl_status sim_cuGraphExecUpdate(cudl_graph_exec exec, cudl_graph graph, cudl_g
         return CUDL_ERROR_INVALID_VALUE;
     cudl_status status = sim_cuGraphExecUpdate_v2(exec, graph, &result);
     *failed = result.node;
-    /* This version of today's driver reports a different number of nodes in its own way. */
+    /* In CUDA 13, this older call reports a changed number of nodes as NOT_SUPPORTED. */
     bool resized = result.result == CUDL_GRAPH_EXEC_UPDATE_ERROR_TOPOLOGY_CHANGED && !result.node;
     *(int *)outcome = resized && sim_release >= 13000 ? CUDL_GRAPH_EXEC_UPDATE_ERROR_NOT_SUPPORTED
                                                       : result.result;

@@ -208,7 +208,7 @@ static void keep_if_same(cudl_memory_location *common, cudl_memory_location othe
         *common = (cudl_memory_location){0};
 }
 
-/* What holds for every page. */
+/* The advice that all of the pages have in common. */
 static struct sim_advice in_common(struct sim_pages pages)
 {
     struct sim_advice common = *pages.first;

@@ -1,4 +1,4 @@
-/* The unified address space, and what lies behind it. */
+/* The unified address space, and the memory, arrays and pools that the program allocates. */
 #ifndef SIM_MEMORY_H
 #define SIM_MEMORY_H
 
@@ -26,18 +26,19 @@ enum sim_region_kind {
     SIM_REGION_GLOBAL,   /* a module's variable */
     SIM_REGION_IMPORTED, /* another process's memory */
     SIM_REGION_MAPPED,   /* physical memory, in a reserved range */
-    SIM_REGION_MANAGED,  /* this and the rest have one address for the host and the device */
+    SIM_REGION_MANAGED,  /* from here on, the host and the device use the same address */
     SIM_REGION_PINNED,
     SIM_REGION_REGISTERED,
 };
 
+/* A range of addresses that the driver knows: one allocation, variable or mapping. */
 struct sim_region {
     cudl_device_ptr address;
     size_t bytes;
-    char *host; /* where the contents are */
+    char *host; /* the host memory that holds the contents */
     uint64_t id;
     enum sim_region_kind kind;
-    struct sim_context *context; /* NULL if it outlives contexts */
+    struct sim_context *context; /* the context that the region dies with, or NULL */
     cudl_device device;
     unsigned flags;
     bool sync_memops;
@@ -45,12 +46,12 @@ struct sim_region {
     bool freeing;               /* cuMemFreeAsync has been called, and is pending */
     bool of_graph;              /* an allocation node made it; `freeing` while not allocated */
     size_t graph_nodes;         /* the allocation and free nodes that name it */
-    struct sim_reference owner; /* its pool, or the physical memory that it maps */
-    uint64_t readers;           /* of mapped memory: a bit for each device */
+    struct sim_reference owner; /* the region's pool, or the physical memory that it maps */
+    uint64_t readers;           /* of mapped and graph memory: a bit for each device with access */
     uint64_t writers;
     struct sim_advice *advice;  /* of managed memory: one for each page, or NULL */
-    struct cudli_shared shared; /* set once another process may use it */
-    unsigned opens;             /* of imported memory */
+    struct cudli_shared shared; /* set once the region is exported through IPC */
+    unsigned opens;             /* of imported memory: cuIpcOpenMemHandle calls not yet closed */
 };
 
 struct sim_array {
@@ -78,6 +79,7 @@ struct sim_pool {
     uint64_t used_high;
 };
 
+/* A range from cuMemAddressReserve. `host` is a range of the same size in the host's space. */
 struct sim_reservation {
     struct sim_object object;
     cudl_device_ptr address;
@@ -85,7 +87,7 @@ struct sim_reservation {
     char *host;
 };
 
-/* It lasts while the program holds a handle to it or has it mapped. */
+/* Memory from cuMemCreate. It lives while the program has a handle to it or a mapping of it. */
 struct sim_physical {
     struct sim_object object;
     struct cudli_allocation_properties properties;
@@ -96,27 +98,28 @@ struct sim_physical {
 };
 
 /* regions.c */
-/* Memory that holds junk, as fresh memory may. */
+/* Allocates host memory to back device memory. It starts with junk, as fresh device memory may. */
 char *sim_store_new(size_t bytes);
 void sim_store_free(char *store, size_t bytes);
-/* Takes from a device's budget. */
+/* Adds `bytes` to a device's used memory, or fails with CUDL_ERROR_OUT_OF_MEMORY. */
 cudl_status sim_charge(cudl_device ordinal, size_t bytes);
-/* Adds a copy of `model`. It is given contents unless it has some, and then an address. */
+/* Adds a copy of `model`. Its `host` and `address` are allocated if the model leaves them zero. */
 cudl_status sim_region_add(const struct sim_region *model, struct sim_region **added);
 void sim_region_remove(struct sim_region *region);
+/* Removes all regions that belong to `context`. */
 void sim_regions_drop(const struct sim_context *context);
 uint64_t sim_regions_count(cudl_sim_counter counter);
 /* The region that holds `address`, or NULL. */
 struct sim_region *sim_region_at(cudl_device_ptr address);
 /* The first region that ends after `address`, or NULL. */
 struct sim_region *sim_region_from(cudl_device_ptr address);
-/* The host's view of a range that is all device-visible memory, or NULL. */
+/* The host address of a range's contents, or NULL unless the device can access the whole range. */
 char *sim_view(cudl_device_ptr address, size_t bytes);
-/* The same, if kernels of `context` may use it. */
+/* As sim_view(), but also NULL if the kernels of `context` have no access to the range. */
 char *sim_reach(const struct sim_context *context, cudl_device_ptr address, size_t bytes);
-/* Whether the address is the host's, with nothing known of it. */
+/* Whether `address` is in ordinary host memory, which the driver has no region for. */
 bool sim_is_pageable(cudl_device_ptr address);
-/* Waits for the work that may use the region at `address`, as a free does, and removes it. */
+/* Frees the region at `address` as cuMemFree does: first it waits for the context's work. */
 cudl_status sim_region_free(cudl_device_ptr address);
 
 /* arrays.c */
@@ -130,14 +133,14 @@ struct sim_physical *sim_physical_find(unsigned long long handle);
 unsigned sim_known_handle_types(void);
 
 /* pools.c */
-/* Only a device can hold pooled or physical memory here. */
+/* Checks a CUmemLocation for pooled or physical memory. Only device locations are modelled. */
 cudl_status sim_check_location(cudl_memory_location location);
 /* Checks a CUmemAllocationType together with its location. */
 cudl_status sim_check_allocation(int type, cudl_memory_location location);
 cudl_status sim_check_pool(const struct cudli_pool_properties *properties);
 /* Gives a pooled region's bytes back to its pool and its device. */
 void sim_pool_return(struct sim_region *region);
-/* At a synchronisation, pools let go of what they hold above their thresholds. */
+/* Called at each synchronisation, when pools release idle memory above their thresholds. */
 void sim_pools_settle(void);
 
 #endif

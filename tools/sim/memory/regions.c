@@ -31,6 +31,7 @@ void sim_store_free(char *store, size_t bytes)
 
 cudl_status sim_charge(cudl_device ordinal, size_t bytes)
 {
+    SIM_ASSERT_LOCKED();
     struct sim_device *device = &sim.devices[ordinal];
     if (bytes > device->total_bytes || device->used_bytes > device->total_bytes - bytes)
         return CUDL_ERROR_OUT_OF_MEMORY;
@@ -38,7 +39,7 @@ cudl_status sim_charge(cudl_device ordinal, size_t bytes)
     return CUDL_SUCCESS;
 }
 
-/* The place of the first region that ends after `address`. */
+/* The index in `regions` of the first region that ends after `address`. */
 static size_t place_of(cudl_device_ptr address)
 {
     size_t low = 0;
@@ -54,6 +55,7 @@ static size_t place_of(cudl_device_ptr address)
 
 struct sim_region *sim_region_from(cudl_device_ptr address)
 {
+    SIM_ASSERT_LOCKED();
     size_t place = place_of(address);
     return place < region_count ? regions[place] : NULL;
 }
@@ -95,6 +97,7 @@ static void free_contents(struct sim_region *region)
 
 cudl_status sim_region_add(const struct sim_region *model, struct sim_region **added)
 {
+    SIM_ASSERT_LOCKED();
     size_t charge = is_charged(model) ? model->bytes : 0;
     if (model->bytes > SIM_MAX_MEMORY || !sim_grow(&regions, region_count, sizeof *regions))
         return CUDL_ERROR_OUT_OF_MEMORY;
@@ -119,6 +122,7 @@ cudl_status sim_region_add(const struct sim_region *model, struct sim_region **a
 
 void sim_region_remove(struct sim_region *region)
 {
+    SIM_ASSERT_LOCKED();
     size_t place = place_of(region->address);
     memmove(regions + place, regions + place + 1, (--region_count - place) * sizeof *regions);
     if (region->address >= SIM_DEVICE_SPACE && region->address < search_from)
@@ -149,6 +153,7 @@ cudl_status sim_region_free(cudl_device_ptr address)
     return status;
 }
 
+/* Removes all regions that belong to `context`. */
 void sim_regions_drop(const struct sim_context *context)
 {
     for (size_t i = region_count; i-- > 0;)
@@ -179,7 +184,7 @@ bool sim_is_pageable(cudl_device_ptr address)
     return address && address < SIM_DEVICE_SPACE && !sim_region_at(address);
 }
 
-/* A range may run on through mappings that touch, and through nothing else. */
+/* A range may span several regions only if they are adjacent mappings of virtual memory. */
 char *sim_view(cudl_device_ptr address, size_t bytes)
 {
     const struct sim_region *first = sim_region_at(address);

@@ -1,4 +1,7 @@
-/* Virtual memory. A reserved range has host addresses too, so that mappings that touch still do. */
+/*
+ * Virtual memory. Each reserved range of device addresses has a matching range of host addresses,
+ * so that adjacent mappings are also adjacent on the host.
+ */
 #include "memory.h"
 #include "stream/work.h"
 
