@@ -1,6 +1,6 @@
 /*
  * The arrays that write_tables.py generates from gpus.tsv and releases.tsv, each oldest first.
- * Only loader/arch reads them; other code calls the functions of targets.h and arch.h.
+ * To look something up, call the functions of targets.h and arch.h.
  */
 #ifndef CUDLI_ARCH_TABLES_H
 #define CUDLI_ARCH_TABLES_H

@@ -22,6 +22,7 @@ cli_sources += occupancy_log_reader + files(
   occupancy_cli_dir / 'charts.c',
   occupancy_cli_dir / 'curves.c',
   occupancy_cli_dir / 'fields.c',
+  occupancy_cli_dir / 'gpu_list.c',
   occupancy_cli_dir / 'occupancy.c',
   occupancy_cli_dir / 'phrases.c',
   occupancy_cli_dir / 'plot.c',

@@ -23,6 +23,9 @@ def answer(*arguments, **options):
     return json.loads(occupancy(*arguments, "--json", **options).stdout)
 
 
+GPUS = answer("--list-gpus")
+
+
 class Answers(unittest.TestCase):
     def test_json_has_the_answer_the_limiter_and_advice(self):
         found = answer("--arch", "H100", *KERNEL)
@@ -75,8 +78,15 @@ class Answers(unittest.TestCase):
                 [each["arch"] for each in answer("--arch", *values, *KERNEL)], ["8.6", "8.9", "9.0"]
             )
         done = occupancy("--arch", "ALL", *KERNEL)
-        self.assertEqual((done.returncode, len(done.stdout.splitlines())), (0, 33))
+        self.assertEqual((done.returncode, len(done.stdout.splitlines())), (0, 1 + len(GPUS)))
         self.assertRegex(done.stdout, r"9\.0 Hopper +256 +40 +8192 +6 +48 +75% +registers")
+
+    def test_the_table_of_gpus_is_listed(self):
+        hopper = next(each for each in GPUS if each["arch"] == "9.0")
+        self.assertEqual((hopper["since"], hopper["smem_per_block_optin"]), (11080, 227 * 1024))
+        self.assertIn({"card": "H100 PCIe", "sm_count": 114}, hopper["cards"])
+        listed = occupancy("--list-gpus").stdout
+        self.assertRegex(listed, r"9\.0 +Hopper +11\.8 +128 +64 +32 .*\n +H100 \(132\), ")
 
     def test_an_unknown_capability_is_called_an_estimate(self):
         self.assertTrue(answer("--arch", "13.0", *KERNEL)["estimated"])
@@ -88,7 +98,7 @@ class Answers(unittest.TestCase):
         self.assertEqual((assumed["active_clusters"], assumed["estimated"]), (79, True))
         self.assertEqual((given["active_clusters"], given["estimated"]), (10, False))
         self.assertIn("an estimate", occupancy(*launch).stdout)
-        self.assertEqual(len(answer(*launch, "--arch", "all")), 33)
+        self.assertEqual(len(answer(*launch, "--arch", "all")), 1 + len(GPUS))
 
     def test_with_no_architecture_it_uses_the_gpu_present(self):
         gpu = {"CUDL_DRIVER": harness.sim_driver("13.0"), "CUDL_SIM_GPU": "sm_86"}
@@ -99,7 +109,7 @@ class Answers(unittest.TestCase):
         self.assertEqual(done.returncode, 1)
         self.assertIn("Give --arch", done.stderr)
 
-    def test_the_example_runs_with_no_driver_code_in_it(self):
+    def test_the_example_runs_with_no_driver(self):
         done = harness.run(sys.argv[1], env=NO_DRIVER, check=True)
         self.assertEqual(
             done.stdout.splitlines(),
@@ -109,7 +119,6 @@ class Answers(unittest.TestCase):
                 "With 32 registers: 100%",
             ],
         )
-        self.assertNotIn(b"cuDeviceGetAttribute", Path(sys.argv[1]).read_bytes())
 
 
 class Objects(unittest.TestCase):

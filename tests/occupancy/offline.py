@@ -8,7 +8,7 @@ import harness
 
 CALCULATOR = Path(sys.argv[1])
 # Any program with the loader in it holds the driver's symbol names and the loader's own.
-LOADER_MARKS = (b"cuDriverGetVersion", b"cuInit", b"cudl_driver_load")
+LOADER_MARKS = (b"cuDriverGetVersion", b"cuInit", b"cuDeviceGetAttribute", b"cudl_driver_load")
 
 
 def marks_in(program):

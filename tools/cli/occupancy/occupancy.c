@@ -214,7 +214,13 @@ static int show(const struct job *job)
 static int run(int argc, char **argv)
 {
     struct job job = {0};
-    int status = request_read(argc, argv, &job.request) ? read_log(&job) : CLI_USAGE;
+    if (!request_read(argc, argv, &job.request))
+        return CLI_USAGE;
+    if (job.request.list_gpus) {
+        print_gpu_list(job.request.json);
+        return CLI_FINE;
+    }
+    int status = read_log(&job);
     if (status == CLI_FINE)
         status = job.log.count ? add_logged_reports(&job) : add_plain_reports(&job);
     if (status == CLI_FINE)
@@ -254,6 +260,7 @@ const struct cli_command cli_occupancy = {
         "  --log LOG            The same as the operand\n"
         "  --kernel TEXT        Only the log's kernels whose names contain TEXT\n"
         "  --plot FILE.svg      Draw occupancy against block size, registers and shared memory\n"
+        "  --list-gpus          List the architectures and cards that cudl knows, with their limits\n"
         "  --json               Print an object, or a list of them for several reports\n"
         "\n"
         "Example:\n"

@@ -82,6 +82,7 @@ struct curve {
 struct curve curve_along(const struct report *report, enum axis axis);
 double curve_percent(const struct report *report, enum axis axis, int value);
 
+void print_gpu_list(bool json);
 void print_report(const struct report *report);
 void print_charts(const struct report *report);
 void print_table(const struct report *reports, size_t count);

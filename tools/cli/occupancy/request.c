@@ -26,6 +26,7 @@ static const struct option options[] = {
     {"log", required_argument, NULL, 'l'},
     {"kernel", required_argument, NULL, 'k'},
     {"plot", required_argument, NULL, 'p'},
+    {"list-gpus", no_argument, NULL, 'L'},
     {"json", no_argument, NULL, 'j'},
     {0},
 };
@@ -216,6 +217,9 @@ static bool read_option(int option, char *text, struct request *request)
         return true;
     case 'p':
         request->plot_path = text;
+        return true;
+    case 'L':
+        request->list_gpus = true;
         return true;
     case 'j':
         request->json = true;

@@ -34,6 +34,7 @@ struct request {
     const char *log_path;
     const char *kernel_part;
     const char *plot_path;
+    bool list_gpus;
     bool json;
 };
 
