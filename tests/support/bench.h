@@ -19,13 +19,16 @@ static inline double bench_median(double *samples, size_t count)
     return samples[count / 2];
 }
 
-/* Prints cudl's figure beside a peer's. `most` is the goal for cudl / peer; 0.5 is twice as fast.
+/*
+ * Prints cudl's figure beside a peer's, with a verdict. `most` is the goal for cudl / peer, so 0.5
+ * means twice as fast. A figure of 0 comes from a run that failed, and meets no goal.
  */
 static inline void bench_report(const char *what, const char *unit, double own,
                                 const char *peer_name, double peer, double most)
 {
     printf("%s: cudl %.4g %s, %s %.4g %s, ratio %.3f (goal: at most %.3f) %s\n", what, own, unit,
-           peer_name, peer, unit, own / peer, most, own / peer <= most ? "met" : "MISSED");
+           peer_name, peer, unit, own / peer, most,
+           own > 0 && own / peer <= most ? "met" : "MISSED");
 }
 
 #endif

@@ -55,7 +55,12 @@ int main(int argc, char **argv)
                  "-lcuda", linked, (linked + 1) / linked);
     bench_report("a call through the table", "ns", bench_median(samples[TABLE], SAMPLES), "-lcuda",
                  linked, 1);
-    if (loops[FFNVCODEC])
-        printf("a call through ffnvcodec: %.4g ns\n", bench_median(samples[FFNVCODEC], SAMPLES));
+    if (!loops[FFNVCODEC]) {
+        puts("a call beside ffnvcodec: skipped, since its headers were absent at the build");
+        return 0;
+    }
+    /* Both call through one pointer, so the goal is "no slower", with a twentieth for noise. */
+    bench_report("a call through the table", "ns", bench_median(samples[TABLE], SAMPLES),
+                 "ffnvcodec", bench_median(samples[FFNVCODEC], SAMPLES), 1.05);
     return 0;
 }

@@ -70,6 +70,9 @@ int main(int argc, char **argv)
     bench_report("loading and binding everything", "us", bench_median(samples[CUDL], SAMPLES),
                  "dlopen", bench_median(samples[BARE], SAMPLES), 1.15);
     if (bench_median(samples[FFNVCODEC], SAMPLES) > 0)
-        printf("loading with ffnvcodec: %.4g us\n", bench_median(samples[FFNVCODEC], SAMPLES));
+        bench_report("loading and binding everything", "us", bench_median(samples[CUDL], SAMPLES),
+                     "ffnvcodec", bench_median(samples[FFNVCODEC], SAMPLES), 1.15);
+    else
+        puts("loading beside ffnvcodec: skipped, since its headers were absent at the build");
     return 0;
 }

@@ -106,7 +106,8 @@ static void time_pairs(void)
                  1.0 / 8);
     bench_report("allocate and free, attached stream", "ns", all[4].ns, "cuMemAllocAsync",
                  all[3].ns, 1.0 / 8);
-    printf("allocate and free, foreign stream (one event each): cudl %.4g ns\n", all[2].ns);
+    bench_report("allocate and free, foreign stream (one event each)", "ns", all[2].ns,
+                 "cuMemAllocAsync", all[3].ns, 1.0 / 8);
     if (torch) {
         bench_report("allocate and free, leased stream", "ns", all[0].ns, "PyTorch", all[5].ns,
                      0.25);
@@ -152,8 +153,8 @@ static void time_crowds(void)
                  pairs[1].ns, 2);
     struct contender churn[] = {{replace_blocks, &many, 0}, {replace_blocks, &few, 0}};
     race(churn, 2, PAIRS);
-    printf("replace a random one of 100,000 live blocks: cudl %.4g ns, of 1,000 %.4g ns\n",
-           churn[0].ns, churn[1].ns);
+    bench_report("replace a random one of 100,000 live blocks", "ns", churn[0].ns, "of 1,000",
+                 churn[1].ns, 2);
     close_pool(&few);
     close_pool(&many);
 }
@@ -203,7 +204,6 @@ static void measure_trace(const struct trace *trace)
         play(trace, NULL);
         peer = (double)torch->peak_reserved(device) / mib;
         torch->reset(device);
-        printf("%s: in use %.4g MiB, PyTorch %.4g MiB\n", trace->name, used, peer);
     }
     /* Either bound will do, so the goal is the looser. */
     if (peer > 1.25 * used)
