@@ -18,7 +18,7 @@ def commands(build: Path, sources: list[Path]) -> list[dict[str, str]]:
     flags = "-std=c11 -D_GNU_SOURCE " + " ".join(f"-I{folder}" for folder in folders)
 
     def plain(source: Path) -> dict[str, str]:
-        target = "--target=x86_64-w64-mingw32" if "windows" in source.parts else ""
+        target = "--target=x86_64-w64-mingw32 --sysroot=/usr" if "windows" in source.parts else ""
         command = f"cc {target} {flags} -isystem '{toolkit}' -c '{source}'"
         return {"directory": str(build), "file": str(source), "command": command}
 
