@@ -4,7 +4,7 @@
 set -euo pipefail
 trap 'echo "debian.sh: line $LINENO failed" >&2' ERR
 
-dpkg -i "$1"/{libcudl1,libcudl-dev,cudl-tools,cudl-sim}_*.deb >/dev/null
+dpkg -i "$1"/{libcudl1,libcudl-dev,cudl-tools,cudl-sim,cudl-cudart}_*.deb >/dev/null
 cd "$(mktemp -d)"
 cp -r "$(dirname "$0")/../consumers/projects/." .
 
@@ -15,6 +15,11 @@ make -s -C pkg-config
 cmake -S cmake -B cmake/build -GNinja >/dev/null
 ninja -C cmake/build >/dev/null
 [[ $(cudl sim --cuda 12.4 --devices 2 -- cmake/build/api) == "CUDA 12040 with 2 devices" ]]
+
+echo 'int cudaFree(void *); int main(void) { return cudaFree(0); }' >runtime.c
+# shellcheck disable=SC2046
+cc runtime.c $(pkg-config --libs cudl-cudart13) -o runtime
+cudl sim --cuda 11.4 -- ./runtime
 
 # Neither cudl, nor the system's loader, nor the linker finds the simulator unasked.
 simulator=$(echo /usr/lib/*/cudl/sim/13.0/libcuda.so.1)
@@ -29,6 +34,7 @@ cc dropin.c "$simulator" -o linked
 cp "$(dirname "$0")/../../tools/packaging/debian/control" debian
 [[ $(dpkg-shlibdeps -O pkg-config/dropin 2>/dev/null) == *"libcudl1 (>= 1."* ]]
 [[ $(dpkg-shlibdeps -O linked 2>&1 || true) == *"cannot find library libcuda.so.1"* ]]
+[[ $(dpkg-query --control-list cudl-cudart) == md5sums ]]
 [[ $(dpkg-query --control-list cudl-sim) == md5sums ]]
 [[ -z $(dpkg-query -W -f '${Provides}' cudl-sim) ]]
 echo "The packages install and run."

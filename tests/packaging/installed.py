@@ -85,7 +85,7 @@ class Installed(consumer.Consumer):
         self.assertIn(str(self.lib / "cudl" / "sim" / "12.4" / "libcuda.so.1"), report)
 
     def test_no_search_for_the_driver_finds_the_simulator(self):
-        folders = {path.parent.parent for path in self.prefix.rglob("libcuda*")}
+        folders = {path.parent.parent for path in self.prefix.rglob("libcuda.*")}
         self.assertEqual(folders, {self.lib / "cudl" / "sim"})
         report = harness.run(self.tool, "doctor", "--json", env=self.at_run_time).stdout
         self.assertIn('"candidates"', report)

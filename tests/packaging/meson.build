@@ -13,6 +13,6 @@ if standalone
   script_tests += {
     'script': 'installed.py',
     'args': [get_option('b_sanitize'), get_option('prefix'), get_option('libdir')],
-    'depends': [cudl_shared, cudl_dropin, with_docs ? [man_target, api_reference] : []],
+    'depends': [cudl_shared, cudl_dropin, cudart_libraries, with_docs ? [man_target, api_reference] : []],
   }
 endif

@@ -5,6 +5,8 @@ cmake_libraries += get_option('link_zstd') ? 'zstd' : []
 cmake_values = {
   'VERSION': meson.project_version(),
   'MAJOR': meson.project_version().split('.')[0],
+  'CUDART12_FLAGS': ' '.join(cudart_cflags.get('12', [])),
+  'CUDART13_FLAGS': ' '.join(cudart_cflags.get('13', [])),
   'POINTER_SIZE': cc.sizeof('void *'),
   'SYSTEM_LIBRARIES': ';'.join(cmake_libraries),
   'SHARED_NAME': import('fs').name(cudl_shared.full_path()),
