@@ -1,8 +1,9 @@
 /** @file
- * From CUDA C, NVVM IR or PTX to code that a driver can load.
+ * Compiles CUDA C, NVVM IR or PTX into code that a driver can load, and links such code.
  *
- * The compilers are NVIDIA's, found and loaded on first use. They need no GPU when `arch` is given.
- * Every call here is thread-safe, and leaves the current context alone.
+ * The compilers are NVIDIA's, which cudl finds and loads on first use. They need no GPU if the
+ * options name an `arch`. Every call here is thread-safe, leaves the current context as it was, and
+ * runs the compilers on a stack of cudl's own, so the calling thread's stack may be small.
  */
 #ifndef CUDL_COMPILE_H
 #define CUDL_COMPILE_H
@@ -19,7 +20,10 @@ enum {
     CUDL_COMPILE_NESTING_LIMIT = 4096,
 };
 
-/** Flags for cudl_compile_options. */
+/**
+ * Flags for cudl_compile_options. The four numeric flags hold for every kind of source and for every
+ * tool. They cannot change a cubin that is an input of a link, because that is machine code already.
+ */
 enum {
     CUDL_COMPILE_DEFAULT = 0,
     CUDL_COMPILE_NO_CACHE = 1,          /**< Neither read nor write the disk cache. */
@@ -29,20 +33,23 @@ enum {
     CUDL_COMPILE_FLUSH_TO_ZERO = 16,    /**< Treat subnormal floats as zero. */
     CUDL_COMPILE_FAST_DIVISION = 32,    /**< Divide floats approximately. */
     CUDL_COMPILE_FAST_SQRT = 64,        /**< Take the square roots of floats approximately. */
-    CUDL_COMPILE_NO_FMA = 128,          /**< Never fuse a multiplication with an addition. */
+    CUDL_COMPILE_NO_FMA = 128,          /**< Fuse only where the source says fma. */
     CUDL_COMPILE_LINE_INFO = 256,       /**< Keep line numbers, for profilers and sanitizers. */
 };
 
 /** How to compile or link. cudl keeps no pointer from it after the call. */
 typedef struct cudl_compile_options {
     size_t size; /**< sizeof(cudl_compile_options). */
-    /** The source's file name, for messages. Quoted includes are first sought in its folder. */
+    /** The source's file name, for messages. Quoted includes are first searched for in its folder. */
     const char *name;
     /** Such as "sm_90" or "sm_90a", or "compute_80" for PTX. With it, no driver is consulted. */
     const char *arch;
     /** Without `arch`, the GPU to compile for. Default: the current context's, else the first. */
     const cudl_device *device;
-    /** The driver that must load the result, such as 12020. Default: `device`'s, or any. */
+    /**
+     * The driver that must load the result, such as 12020. Default: this machine's, or with `arch`
+     * any. PTX that is newer than this driver is lowered for it.
+     */
     int driver_version;
     /** CUDL_CODE_CUBIN, _PTX or _LTO_IR. Default: a cubin for the exact GPU, or failing that PTX.
      */
@@ -50,29 +57,29 @@ typedef struct cudl_compile_options {
     uint64_t flags; /**< CUDL_COMPILE_* flags. */
 
     const char *const *include_folders; /**< Searched in order, before the toolkit's headers. */
-    size_t include_folder_count;        /**< How many. */
+    size_t include_folder_count;        /**< The length of that array. */
     const char *const *defines;         /**< Macros, each "NAME" or "NAME=VALUE". */
-    size_t define_count;                /**< How many. */
+    size_t define_count;                /**< The length of that array. */
     const char *const *header_names;    /**< Headers in memory, as #include spells them. */
     const char *const *header_texts;    /**< The text of each. */
-    size_t header_count;                /**< How many. */
+    size_t header_count;                /**< The length of both arrays. */
     /** Kernels or variables, such as "scale<float>", to instantiate and to look up by that name. */
     const char *const *expressions;
-    size_t expression_count; /**< How many. */
-    /** Passed as they are to the compiler of the source, or in a link to the linker. */
+    size_t expression_count; /**< The length of that array. */
+    /** Options for the source's compiler (for PTX, those of ptxas), or in a link for nvJitLink. */
     const char *const *arguments;
-    size_t argument_count; /**< How many. */
+    size_t argument_count; /**< The length of that array. */
 
     const char *toolkit;        /**< The root of the toolkit to use. Default: search. */
     const char *libdevice_path; /**< For NVVM IR: a file or its folder. Default: the toolkit's. */
     const void *libdevice;      /**< Or libdevice's bytes. */
-    size_t libdevice_bytes;     /**< How many. */
+    size_t libdevice_bytes;     /**< Their number. */
 
     const char *cache_folder; /**< Default: CUDL_CACHE_DIR, else cudl in the user's cache folder. */
     uint64_t cache_limit;     /**< In bytes. Default: CUDL_CACHE_LIMIT, else 1 GiB. */
 } cudl_compile_options;
 
-/** The outcome of a compile or a link: code, messages and names. It never changes. */
+/** The result of a compile or a link: code, messages and names. It is immutable. */
 typedef struct cudl_compilation cudl_compilation;
 
 /**
@@ -81,13 +88,20 @@ typedef struct cudl_compilation cudl_compilation;
  * The caller destroys `*compilation`. It is also set on CUDL_ERROR_COMPILE_FAILED and
  * CUDL_ERROR_LINK_FAILED, to hold the whole log, and is NULL on any other failure.
  * CUDL_ERROR_NO_TOOLKIT says what to install; CUDL_ERROR_VERSION_MISMATCH names both versions.
- * With the default output, PTX that no installed tool can assemble comes back as it is.
+ *
+ * With the default output the result may be PTX, which the driver compiles when it loads it. That
+ * happens if no tool can make a cubin that suits both the GPU and the driver.
+ *
+ * In a child that was forked while another thread compiled, a compile that misses the cache and
+ * needs one of NVIDIA's libraries fails with CUDL_ERROR_NOT_SUPPORTED.
  */
 CUDL_API cudl_status cudl_compile(cudl_code_kind kind, const void *source, size_t bytes,
                                   const cudl_compile_options *options,
                                   cudl_compilation **compilation);
 
-/** The same for a file. Its extension (.cu, .ll, .bc, .ptx), or else its content, gives its kind.
+/**
+ * Compile a file, as cudl_compile() does. The extension (.cu, .ll, .bc or .ptx) decides the kind of
+ * source. With any other extension, the content does.
  */
 CUDL_API cudl_status cudl_compile_file(const char *path, const cudl_compile_options *options,
                                        cudl_compilation **compilation);
@@ -106,7 +120,8 @@ typedef struct cudl_compile_input {
  * Link inputs into one cubin, or LTO-IR into PTX, with nvJitLink or else the driver's linker.
  *
  * Fails with CUDL_ERROR_LINK_FAILED if the result lacks a kernel of an input, or one whose lowered
- * name is in `options->expressions`. Otherwise like cudl_compile().
+ * name is in `options->expressions`. The message names the kernel. The caller destroys
+ * `*compilation`, which is set in the same cases as by cudl_compile().
  */
 CUDL_API cudl_status cudl_compile_link(const cudl_compile_input *inputs, size_t count,
                                        const cudl_compile_options *options,
@@ -133,7 +148,7 @@ CUDL_API cudl_status cudl_compilation_get_info(const cudl_compilation *compilati
 CUDL_API const char *cudl_compilation_get_log(const cudl_compilation *compilation);
 
 /**
- * The name that the image knows one of the options' `expressions` by. The compilation owns it.
+ * Get the lowered (mangled) name of one of the options' `expressions`. The compilation owns it.
  *
  * Fails with CUDL_ERROR_NOT_FOUND for any other expression.
  */
@@ -143,7 +158,7 @@ CUDL_API cudl_status cudl_compilation_get_lowered_name(const cudl_compilation *c
 /** Free a compilation. NULL is fine. */
 CUDL_API void cudl_compilation_destroy(cudl_compilation *compilation);
 
-/** What a front end must know to write NVVM IR. The pointers are cudl's, and never change. */
+/** What a front end must know to write NVVM IR. The pointers hold until cudl is unloaded. */
 typedef struct cudl_nvvm_info {
     size_t size;             /**< Set to sizeof(cudl_nvvm_info) before the call. */
     const char *triple;      /**< The module's target triple. */

@@ -1,5 +1,5 @@
 /** @file
- * Finding a CUDA toolkit: its compilers, its runtime library and its headers.
+ * Finds a CUDA toolkit: its compilers, its runtime library and its headers.
  *
  * The search only reads files and folders. It loads no library, not even the driver, starts no
  * program and remembers nothing. Every call here is thread-safe.
@@ -11,11 +11,10 @@
 
 CUDL_BEGIN_DECLS
 
-/** A matched set of parts from one install. It never changes. */
+/** The parts of one install that have the same major version. It is immutable. */
 typedef struct cudl_toolkit cudl_toolkit;
 
-/** The parts of a toolkit. Each is a bit, so that they can be joined. Later releases may add some.
- */
+/** The parts of a toolkit, as bits that can be combined. Later releases may add parts. */
 typedef enum cudl_toolkit_part {
     CUDL_TOOLKIT_NVRTC = 1,          /**< The NVRTC library. It counts only with its builtins. */
     CUDL_TOOLKIT_NVRTC_BUILTINS = 2, /**< The library that NVRTC opens at its first compile. */
@@ -83,9 +82,9 @@ CUDL_API const char *cudl_toolkit_get_part_path(const cudl_toolkit *toolkit,
 /** The CUDA version of one part, or 0 if unknown. Wheels can differ in their minor version. */
 CUDL_API int cudl_toolkit_get_part_version(const cudl_toolkit *toolkit, cudl_toolkit_part part);
 
-/** What became of a place. Later releases may add values. */
+/** What the search decided about a candidate. Later releases may add values. */
 typedef enum cudl_toolkit_outcome {
-    CUDL_TOOLKIT_CHOSEN = 0,     /**< cudl_toolkit_find() gives this one. */
+    CUDL_TOOLKIT_CHOSEN = 0,     /**< cudl_toolkit_find() returns this one. */
     CUDL_TOOLKIT_OUTRANKED = 1,  /**< It would do, but another comes first or fits better. */
     CUDL_TOOLKIT_ABSENT = 2,     /**< There is no toolkit there. */
     CUDL_TOOLKIT_INCOMPLETE = 3, /**< It lacks a required part. */

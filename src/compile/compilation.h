@@ -1,4 +1,4 @@
-/* The outcome of a compile or a link. */
+/* What a cudl_compilation holds: the result of a compile or a link. */
 #ifndef CUDLI_COMPILE_COMPILATION_H
 #define CUDLI_COMPILE_COMPILATION_H
 
@@ -13,13 +13,13 @@ struct cudl_compilation {
     char compiler[64];
     struct cudli_bytes image;
     struct cudli_bytes log;
-    struct cudli_bytes names; /* words: each expression, then its lowered name */
+    struct cudli_bytes names; /* a string list: each expression, then its lowered name */
 };
 
-/* Whether memory ran out while it was filled. */
+/* Whether memory ran out while the image, the log or the names were being filled. */
 bool cudli_compilation_is_short(const cudl_compilation *compilation);
 
-/* Frees what it holds, and zeroes it. */
+/* Frees what the compilation holds, and zeroes the struct. */
 void cudli_compilation_reset(cudl_compilation *compilation);
 
 #endif

@@ -1,4 +1,4 @@
-/* Telling whether a file has changed, without reading it. */
+/* Tells whether a file has changed, without reading its content. */
 #ifndef CUDLI_COMPILE_FILE_STAT_H
 #define CUDLI_COMPILE_FILE_STAT_H
 
@@ -7,17 +7,18 @@
 struct cudli_file_stat {
     enum cudli_file_kind kind;
     uint64_t size;
-    uint64_t number;
+    uint64_t number; /* the inode */
     uint64_t modified_ns;
     uint64_t changed_ns; /* moves with every write, and no program can set it back */
 };
 
-/* Follows links. Gives 0 or an errno, which is ENOENT whenever there is no such file. */
+/* Follows links. Returns 0 or an errno, which is ENOENT whenever there is no such file. */
 int cudli_file_stat_get(const char *path, struct cudli_file_stat *file_stat);
 
 /*
- * File times move in ticks, so a second write in the tick of the first leaves the stamp as it was.
- * This waits for that tick to end. False if that would take more than some milliseconds.
+ * File times advance in steps of the system's clock, so a second write within the step of the first
+ * would leave them as they were. This waits for that step to end. Returns false, without waiting,
+ * if that would take more than some milliseconds.
  */
 bool cudli_file_stat_settle(const struct cudli_file_stat *file_stat);
 
@@ -28,7 +29,7 @@ enum {
     CUDLI_BUILD_ID_MAX = 64
 };
 
-/* Reads the ID that the linker gave a library's file. Gives its length, or 0 if it has none. */
+/* Reads the GNU build ID of a library's file. Returns its length, or 0 if the file has none. */
 size_t cudli_build_id_read(const char *path, unsigned char id[CUDLI_BUILD_ID_MAX]);
 
 /* Whether the loaded `library` is the build that `path` holds now, and not one that it replaced. */

@@ -67,33 +67,62 @@ static cudl_status check_kernels(struct cudli_job *job)
     return status;
 }
 
-/* The flags of LTO-IR show only in the linked image, so it takes a second link to apply them. */
+static cudl_status fail_flags(struct cudli_job *job, const char *problem)
+{
+    cudli_bytes_print(&job->result->log, "error: %s\n", problem);
+    return cudli_job_fail(job, CUDL_ERROR_LINK_FAILED, "");
+}
+
+/* Links again, with `more_flags` beside the job's own, to a cubin or to PTX. */
+static cudl_status relink(struct cudli_job *job, unsigned more_flags, cudl_code_kind kind)
+{
+    uint64_t flags = job->options.flags;
+    cudli_compilation_reset(job->result);
+    cudli_job_set_form(job, kind, job->architecture);
+    job->options.flags |= more_flags;
+    cudl_status status =
+        cudli_nvjitlink_link(job, job->inputs, job->input_count, CUDLI_LINK_OPTIMIZE);
+    job->options.flags = flags;
+    return status;
+}
+
+/* Square roots were settled when LTO-IR was compiled, so `late_flags` go into the linked PTX. */
+static cudl_status relink_through_ptx(struct cudli_job *job, unsigned more_flags,
+                                      unsigned late_flags)
+{
+    bool possible = job->options.argument_count == 0 || job->result->kind == CUDL_CODE_PTX;
+    for (size_t i = 0; i < job->input_count; i++)
+        possible &= job->inputs[i].kind == CUDL_CODE_LTO_IR;
+    if (!possible)
+        return fail_flags(job, "this link cannot add flush-to-zero or fast square roots to LTO-IR. "
+                               "Give those flags to its compile too.");
+    bool wants_cubin = job->result->kind == CUDL_CODE_CUBIN;
+    CUDLI_RETURN_ON_ERROR(relink(job, more_flags, CUDL_CODE_PTX));
+    struct cudli_bytes ptx = job->result->image;
+    job->result->image = (struct cudli_bytes){.failed = ptx.failed};
+    cudli_numerics_apply(cudli_bytes_view(&ptx).data, late_flags, &job->result->image);
+    cudli_bytes_free(&ptx);
+    return wants_cubin ? cudli_assemble(job) : CUDL_SUCCESS;
+}
+
+/* The flags of LTO-IR show only in the linked image, so it may take a second link to apply them. */
 static cudl_status link_lto_ir(struct cudli_job *job)
 {
     CUDLI_RETURN_ON_ERROR(
         cudli_nvjitlink_link(job, job->inputs, job->input_count, CUDLI_LINK_OPTIMIZE));
     struct cudli_markers markers =
         cudli_numerics_find_markers(cudli_bytes_view(&job->result->image));
-    unsigned missing = markers.in_any & ~cudli_numerics_of(job);
-    if (!missing)
-        return CUDL_SUCCESS;
+    unsigned asked = cudli_numerics_of(job);
+    unsigned in_all = markers.count >= job->survey->lto_modules ? markers.in_all : 0;
+    unsigned missing = markers.in_any & ~asked;
+    unsigned late = asked & ~in_all & (CUDL_COMPILE_FLUSH_TO_ZERO | CUDL_COMPILE_FAST_SQRT);
     /* Fusing is only ever allowed, never promised, so ruling it out harms no other module. */
-    unsigned shared = markers.count >= job->survey->lto_modules ? markers.in_all : 0;
-    if (missing & ~(shared | CUDL_COMPILE_NO_FMA)) {
-        cudli_bytes_print(
-            &job->result->log,
-            "error: the LTO-IR inputs were compiled with different numeric flags, and "
-            "a link applies one set to all. Compile them alike, or as cubins.\n");
-        return cudli_job_fail(job, CUDL_ERROR_LINK_FAILED, "");
-    }
-    cudli_bytes_free(&job->result->image);
-    cudli_bytes_free(&job->result->log);
-    job->result->compiler[0] = '\0';
-    job->options.flags |= missing;
-    cudl_status status =
-        cudli_nvjitlink_link(job, job->inputs, job->input_count, CUDLI_LINK_OPTIMIZE);
-    job->options.flags &= ~(uint64_t)missing;
-    return status;
+    if (missing & ~(in_all | CUDL_COMPILE_NO_FMA))
+        return fail_flags(job, "the LTO-IR inputs were compiled with different numeric flags, and a "
+                               "link applies one set to all. Compile them alike, or as cubins.");
+    if (late)
+        return relink_through_ptx(job, missing, late);
+    return missing ? relink(job, missing, job->result->kind) : CUDL_SUCCESS;
 }
 
 static cudl_status link_with_nvjitlink(struct cudli_job *job)

@@ -41,7 +41,7 @@ static bool knows_gpu(const cudl_toolkit *set, int architecture)
     return !architecture || cudli_toolkit_target(set->version, architecture) == architecture;
 }
 
-/* Gives CUDL_TOOLKIT_OUTRANKED for a set that suits. */
+/* Returns CUDL_TOOLKIT_OUTRANKED for a set that suits. */
 static cudl_toolkit_outcome judge(const cudl_toolkit *set, const cudl_toolkit_options *options)
 {
     if (!set->parts || options->required & ~set->parts)

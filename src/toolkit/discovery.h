@@ -1,4 +1,8 @@
-/* What the steps of toolkit discovery share. Origins lead to installs, which hold matched sets. */
+/*
+ * The steps of toolkit discovery. An origin, such as CUDA_HOME, names a folder. The folder may hold
+ * installs, each with its own layout. An install holds one set of parts for each major CUDA version,
+ * and each set is a cudl_toolkit. choice.c judges every set against the driver and the GPU.
+ */
 #ifndef CUDLI_TOOLKIT_DISCOVERY_H
 #define CUDLI_TOOLKIT_DISCOVERY_H
 
@@ -14,7 +18,7 @@ enum {
     CUDLI_INCLUDES_MAX = 4,
 };
 
-/* A matched set. It owns every string. */
+/* A set of parts that work together. The struct owns every string. */
 struct cudl_toolkit {
     char *root;
     char *origin;
@@ -25,35 +29,37 @@ struct cudl_toolkit {
     int versions[CUDLI_PART_COUNT]; /* kept for a part that was left out for its version */
     int version;
     unsigned parts;
-    bool lacks_builtins; /* NVRTC was left out for that */
-    bool out_of_memory;  /* so some string is missing */
+    bool lacks_builtins; /* NVRTC was found, and left out because its builtins were not */
+    bool out_of_memory;  /* a string could not be copied, and is missing */
 };
 
 /* ---- parts.c ---- */
 
-/* The part as messages name it. */
+/* The part's name in messages. */
 const char *cudli_part_title(enum cudli_part part);
 
-/* The name of NVIDIA's wheel that holds the part, or false if no wheel of that major does. */
+/* Writes the name of NVIDIA's wheel that holds the part. Returns false if there is no such wheel. */
 bool cudli_part_wheel(enum cudli_part part, int major, char *name, size_t size);
 
-/* ---- versions.c: each gives 0 if it cannot tell ---- */
+/* ---- versions.c: each returns a CUDA version such as 12040, or 0 if it cannot tell ---- */
 
-/* From a link such as libnvrtc.so.12 -> libnvrtc.so.12.4.127. */
+/* Reads the version from the target of a link such as libnvrtc.so.12 -> libnvrtc.so.12.4.127. */
 int cudli_version_of_link(const char *path);
 
-/* The newest version that follows `prefix` in the name of an entry of `folder`, in `major` if that
- * is not 0. The entry's path goes to `found`. */
+/*
+ * Finds the entry of `folder` whose name is `prefix` followed by the newest version, and stores its
+ * path in `found`. Unless `major` is 0, only that major version counts.
+ */
 int cudli_version_of_entry(const char *folder, const char *prefix, int major,
                            char found[CUDLI_PATH_MAX]);
 
-/* From pip's record of the wheel, in `major` if there is one, and else in any. */
+/* Reads pip's record of the part's wheel. A wheel of `major` goes before any other. */
 int cudli_version_of_wheel(const char *site_packages, enum cudli_part part, int major);
 
-/* From the cuda.h in `folder`. */
+/* Reads CUDA_VERSION from the cuda.h in `folder`. */
 int cudli_version_of_headers(const char *folder);
 
-/* From the note that NVIDIA's installer or conda leaves in a root. */
+/* Reads the version file that NVIDIA's installer or conda leaves in an install's root. */
 int cudli_version_of_root(const char *root);
 
 /* ---- install.c ---- */
@@ -62,24 +68,24 @@ struct cudli_install {
     const char *origin;
     const char *root;
     const struct cudli_toolkit_layout *layout;
-    const char *site_packages; /* for wheels */
+    const char *site_packages; /* NULL unless the install is made of wheels */
 };
 
-/* Takes over `set`, which is NULL if memory ran out. Returns true to stop. */
+/* Takes ownership of `set`, which is NULL if memory ran out. Returns true to stop the walk. */
 typedef bool cudli_set_visitor(cudl_toolkit *set, void *user);
 
 /*
- * Visits the set of each major version in an install, newest first. Unless `thorough`, it gives up
- * on a set as soon as a required part is missing.
+ * Visits the set of each major version in an install, newest first. Unless `thorough`, a set is
+ * dropped unvisited as soon as a required part proves to be missing.
  */
 bool cudli_install_each_set(const struct cudli_install *install,
                             const cudl_toolkit_options *options, bool thorough,
                             cudli_set_visitor *visit, void *user);
 
-/* A set with no parts, or NULL. */
+/* Makes a set with no parts. Returns NULL if memory ran out. */
 cudl_toolkit *cudli_set_create(const char *origin, const char *root);
 
-/* The version that the driver and the linker must cope with: of the newest required compiler. */
+/* The version of the set's newest required compiler, whose output the driver and linker must read. */
 int cudli_set_newest_version(const cudl_toolkit *set, unsigned required);
 
 /* ---- bundled.c ---- */
@@ -96,9 +102,9 @@ bool cudli_each_bundle(cudli_bundle_visitor *visit, void *user);
 /* ---- origins.c ---- */
 
 struct cudli_origin_walk {
-    const char *system; /* goes before each usual folder; empty outside tests */
+    const char *system; /* a prefix for the fixed folders; empty except in tests */
     bool (*install)(const struct cudli_install *install, void *user); /* true stops */
-    /* Follows the installs of each folder that an origin names, even if there were none. */
+    /* Called after the installs of each folder that an origin names, even if it had none. */
     void (*left)(const char *origin, const char *folder, void *user);
     void *user;
 };
@@ -114,7 +120,7 @@ struct cudli_toolkit_verdict {
     struct cudli_toolkit_verdict *next;
 };
 
-/* The public calls, with `system` before each usual folder. */
+/* cudl_toolkit_find() and cudl_toolkit_survey(), with `system` as the prefix of the fixed folders. */
 cudl_status cudli_toolkit_find_under(const char *system, const char *caller,
                                      const cudl_toolkit_options *options, cudl_toolkit **toolkit);
 cudl_status cudli_toolkit_survey_under(const char *system, const cudl_toolkit_options *options,
@@ -126,7 +132,7 @@ enum {
     CUDLI_DETAIL_SIZE = 512
 };
 
-/* The outcome as a phrase that can follow "it". */
+/* Writes the outcome as a phrase that can follow the toolkit's path, such as "lacks NVRTC". */
 void cudli_verdict_describe(const struct cudli_toolkit_verdict *verdict,
                             const cudl_toolkit_options *options, char detail[CUDLI_DETAIL_SIZE]);
 

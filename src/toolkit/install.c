@@ -102,7 +102,7 @@ static bool has_builtins(const char *folder, int version, char path[CUDLI_PATH_M
            exists(path, CUDLI_FILE_REGULAR);
 }
 
-/* Gives their version, which is NVRTC's. Ten guesses cost less than listing the folder does. */
+/* Returns their version, which is NVRTC's. Ten guesses cost less than listing the folder does. */
 static int builtins_beside(const char *nvrtc, int linked, int major, char path[CUDLI_PATH_MAX])
 {
     char folder[CUDLI_PATH_MAX];

@@ -37,7 +37,7 @@ struct cudli_toolkit_layout {
 
 extern const struct cudli_toolkit_layout cudli_installed_layout;
 
-/* Newest first, up to one whose wheel_root is NULL. */
+/* The layouts of pip's wheels, newest first. The array ends with one whose wheel_root is NULL. */
 extern const struct cudli_toolkit_layout cudli_wheel_layouts[];
 
 /* A list of a part's file names in a major version. Empty if that version has none. */
@@ -50,7 +50,7 @@ extern const char cudli_builtins_prefix[];
 extern const char cudli_nvrtc_prefix[];
 extern const char cudli_runtime_prefix[];
 
-/* Lists of whole paths. A final `*` stands for a version. */
+/* Lists of the fixed folders to search. A final `*` stands for a version. */
 extern const char cudli_usual_toolkit_folders[];
 extern const char cudli_usual_python_prefixes[];
 
@@ -58,17 +58,17 @@ extern const char cudli_usual_python_prefixes[];
 extern const char cudli_home_variable[];
 extern const char cudli_user_python_prefix[];
 
-/* Under a Python prefix: the interpreter, the folders of its versions, and a list under those. */
+/* The interpreter and its version folders, under a Python prefix; then the package folders in those. */
 extern const char cudli_python_program[];
 extern const char cudli_python_folders[];
 extern const char cudli_python_package_folders[];
 
-/* What parts the folders of PATH. */
+/* The character between the folders of PATH. */
 extern const char cudli_search_path_separator[];
 
 bool cudli_path_is_rooted(const char *path);
 
-/* What a link holds, without following it. False if `path` is no link. */
+/* Reads a symbolic link's target. Returns false if `path` is not a link. */
 bool cudli_link_target(const char *path, char target[CUDLI_PATH_MAX]);
 
 #endif

@@ -133,6 +133,16 @@ class EveryToolkit:
             self.assertEqual(len(codes), 2, name)
             self.assert_fails(1, "bad.ptx, line 5", "bad.ptx", "--toolkit", toolkit)
 
+    def test_ptx_assembles_in_a_process_that_ignores_sigchld_or_has_no_temporary_folder(self):
+        ptx = self.make("k.ptx", self.write("k.cu", ARITHMETIC))
+        direct = machine_code(self.make("direct.cubin", "k.cu"))
+        command = ("compile", ptx, "--toolkit", self.toolkit, "--arch=sm_80", "--no-cache", "-o", "k.cubin")
+        harness.run("env", "--ignore-signal=CHLD", harness.TOOL, *command, cwd=self.work, check=True)
+        self.assertEqual(machine_code(self.work / "k.cubin"), direct)
+        if "NVRTC" in self.assemblers():
+            cubin = self.make("k.cubin", ptx, env={"TMPDIR": self.root / "absent"})
+            self.assertEqual(machine_code(cubin), direct)
+
     def test_ptx_from_before_relocatable_code_compiles(self):
         self.write("old.ptx", ".version 1.4\n.target sm_13\n.entry k\n{\nexit;\n}\n")
         for name, toolkit in self.assemblers().items():
@@ -169,6 +179,13 @@ class WithNvJitLink:
             lto_ir = self.make("k.ltoir", source, *FLAGS)
             for more in ([], ["-optimize-unused-variables"]):
                 self.assertEqual(arithmetic(self.link("k.ptx", lto_ir, *more)), expected, source)
+
+    def test_the_flags_of_a_link_reach_lto_ir_that_was_compiled_without_them(self):
+        expected = self.make("direct.ptx", self.write("k.cu", ARITHMETIC), *FLAGS)
+        lto_ir, flags = self.make("k.ltoir", "k.cu"), sum(FLAGS.values())
+        self.assertEqual(arithmetic(self.link("k.ptx", lto_ir, flags=flags)), arithmetic(expected))
+        cubin = self.link("k.cubin", lto_ir, flags=flags)
+        self.assertEqual(machine_code(cubin), machine_code(self.make("a.cubin", self.root / "k.ptx")))
 
     def test_lto_ir_with_flags_that_differ_is_refused(self):
         other = self.make("j.ltoir", self.write("j.cu", ARITHMETIC.replace(" k(", " j(")))
@@ -225,6 +242,12 @@ class Toolkit13(EveryToolkit, WithNvJitLink, Routes):
         self.assertEqual(machine_code(self.make("nvcc.cubin", "k.cu", "--nvcc", *FLAGS)), expected)
         lto_ir = self.make("k.ltoir", "k.cu", "--nvcc", *FLAGS)
         self.assertNotIn("fma.rn.f32", arithmetic(self.link("k.ptx", lto_ir)))
+
+    def test_nvcc_obeys_a_macro_that_its_own_headers_read(self):
+        self.write("k.cu", "__global__ void k(int n) { assert(n); }")
+        self.assertIn("__assertfail", self.make("k.ptx", "k.cu", "--nvcc", "-X-include=assert.h").read_text())
+        code = self.make("k.ptx", "k.cu", "--nvcc", "-X-include=assert.h", "-DNDEBUG").read_text()
+        self.assertNotIn("__assertfail", code)
 
     def test_a_kernel_in_a_fatbin_an_object_or_an_archive_is_kept_or_named(self):
         other = self.make("j.ptx", self.write("j.cu", 'extern "C" __global__ void j() {}'))

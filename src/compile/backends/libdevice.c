@@ -110,7 +110,7 @@ cudl_status cudli_libdevice_read(struct cudli_job *job, struct cudli_view *bitco
         *bitcode = known->bitcode;
         return CUDL_SUCCESS;
     }
-    /* A copy of a file that may yet change unseen gets a stamp that nothing matches. */
+    /* A copy of a file that may yet change unseen gets a file status that nothing matches. */
     if (!cudli_file_stat_settle(&file_stat))
         file_stat.changed_ns = 0;
     char *bytes;

@@ -1,6 +1,6 @@
 /*
- * CUDA C through nvcc. It hands its own arguments to a shell, so the source's name, the macros and
- * the expressions travel in the text of the source instead.
+ * CUDA C through nvcc. It hands its own arguments to a shell, so the source's name, the expressions
+ * and any macro with unusual characters travel in the text of the source instead.
  */
 #include "base/paths.h"
 #include "compile/arguments.h"
@@ -41,13 +41,21 @@ static cudl_status write_header(const struct cudli_job *job, const char *folder,
     return status;
 }
 
+/* Such a macro can go on the command line, and so also reaches the headers that nvcc adds. */
+static bool is_safe_in_shell(const char *define)
+{
+    return !define[strspn(define, "ABCDEFGHIJKLMNOPQRSTUVWXYZabcdefghijklmnopqrstuvwxyz"
+                                  "0123456789_=.+-")];
+}
+
 static cudl_status write_source(const struct cudli_job *job, const char *folder,
                                 char path[CUDLI_PATH_MAX])
 {
     const cudl_compile_options *options = &job->options;
     struct cudli_bytes text = {0};
     for (size_t i = 0; i < options->define_count; i++)
-        cudli_source_add_definition(&text, options->defines[i]);
+        if (!is_safe_in_shell(options->defines[i]))
+            cudli_source_add_definition(&text, options->defines[i]);
     cudli_source_add_line_mark(&text, job->inputs[0].name);
     cudli_bytes_add(&text, job->inputs[0].code);
     cudli_bytes_print(&text, "\n\n");
@@ -97,6 +105,9 @@ static cudl_status prepare(const struct cudli_job *job, const char *folder,
     CUDLI_RETURN_ON_ERROR(add_source_folder(job, arguments));
     for (size_t i = 0; i < options->include_folder_count; i++)
         CUDLI_RETURN_ON_ERROR(add_folder(job, options->include_folders[i], arguments));
+    for (size_t i = 0; i < options->define_count; i++)
+        if (is_safe_in_shell(options->defines[i]))
+            cudli_string_list_add(arguments, "-D", options->defines[i]);
     const char *text = NULL;
     for (size_t i = 0; (text = cudli_string_list_next(&job->header_texts, text)); i++)
         CUDLI_RETURN_ON_ERROR(write_header(job, sources, options->header_names[i], text));

@@ -128,6 +128,12 @@ cudl_status cudli_tool_run(struct cudli_job *job, const struct cudli_bytes *comm
                     ? cudli_subprocess_run(arguments, folder, log, &exit_status)
                     : ENAMETOOLONG;
     free(arguments);
+    /* The program has ended, but this process ignores SIGCHLD or reaped it elsewhere. */
+    if (error == ECHILD) {
+        struct cudli_file_info info;
+        exit_status = cudli_file_info(product, &info) != 0 || info.size == 0;
+        error = 0;
+    }
     if (error)
         return cudli_fail(CUDL_ERROR_IO, "%s: cannot run %s to its end: %s.", job->caller,
                           command->data, strerror(error));

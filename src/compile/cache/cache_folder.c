@@ -70,7 +70,7 @@ static struct listing list_folder(const char *folder)
     return listing;
 }
 
-/* Gives the item's path, and whether cudl wrote that file: a name alone does not prove it. */
+/* Returns the item's path, and whether cudl wrote that file: a name alone does not prove it. */
 static bool is_ours(const struct listing *listing, const struct item *item,
                     char path[CUDLI_PATH_MAX])
 {
@@ -84,7 +84,7 @@ static bool is_ours(const struct listing *listing, const struct item *item,
     return ours;
 }
 
-/* Deletes abandoned drafts, and if need be the entries least recently used. Gives what is left. */
+/* Deletes abandoned drafts, and if need be the entries least recently used. Returns what is left. */
 static uint64_t evict(const struct cudli_cache *cache, uint64_t incoming)
 {
     struct listing listing = list_folder(cache->folder);

@@ -1,5 +1,7 @@
-/* The stored form of a compilation. docs/reference/cache.md describes it, and every release must
- * read it. */
+/*
+ * The file format of a cache entry. docs/reference/cache.md specifies it, and every later release
+ * must read it.
+ */
 #ifndef CUDLI_COMPILE_CACHE_ENTRY_H
 #define CUDLI_COMPILE_CACHE_ENTRY_H
 
@@ -33,13 +35,13 @@ struct cudli_entry {
 void cudli_entry_encode(struct cudli_view key, struct cudli_view dependencies, const char *name,
                         const cudl_compilation *compilation, struct cudli_bytes *file);
 
-/* False if `file` is damaged or of another version. */
+/* Returns false if `file` is damaged or of another version. */
 bool cudli_entry_decode(struct cudli_view file, struct cudli_entry *entry);
 
-/* Copies into a zeroed compilation. */
+/* Copies the entry's result into a zeroed compilation. */
 void cudli_entry_unpack(const struct cudli_entry *entry, cudl_compilation *compilation);
 
-/* Whether a file that starts so is an entry of some version, however early it was cut off. */
+/* Whether a file with these first bytes is an entry of any version, even one that was cut short. */
 bool cudli_entry_is_ours(struct cudli_view start);
 
 #endif

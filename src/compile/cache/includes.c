@@ -173,7 +173,7 @@ static void read_test(struct scanner *scanner, struct cudli_view parameter)
     }
 }
 
-/* Gives the macro's first parameter, if it has any. */
+/* Returns the macro's first parameter, if it has any. */
 static struct cudli_view read_definition(struct scanner *scanner)
 {
     skip_space(scanner);

@@ -1,4 +1,4 @@
-/* What cache entries are written in: little-endian numbers, and records with a tag and a length. */
+/* The units of a cache entry: little-endian numbers, and records with a tag and a length. */
 #ifndef CUDLI_COMPILE_CACHE_RECORDS_H
 #define CUDLI_COMPILE_CACHE_RECORDS_H
 
@@ -10,7 +10,7 @@ struct cudli_record {
     struct cudli_view body;
 };
 
-/* Writes 8 bytes. */
+/* Appends a number as 8 bytes. */
 void cudli_number_add(struct cudli_bytes *bytes, uint64_t number);
 
 /* Starts a record whose `size` bytes the caller adds next. A tag has four characters. */
@@ -18,11 +18,11 @@ void cudli_record_start(struct cudli_bytes *bytes, const char *tag, size_t size)
 void cudli_record_add(struct cudli_bytes *bytes, const char *tag, struct cudli_view body);
 void cudli_record_add_number(struct cudli_bytes *bytes, const char *tag, uint64_t number);
 
-/* Adds a path, a NUL and the stamp's four numbers. */
+/* Appends a record with the path, a NUL, and the file's size, inode and two times. */
 void cudli_record_add_file_stat(struct cudli_bytes *bytes, const char *path,
                                 const struct cudli_file_stat *file_stat);
 
-/* Takes the first record off `rest`. False if no whole one is there. */
+/* Takes the first record off `rest`. Returns false if `rest` holds no whole record. */
 bool cudli_record_take(struct cudli_view *rest, struct cudli_record *record);
 
 #endif

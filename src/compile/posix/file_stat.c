@@ -88,7 +88,7 @@ static bool elf_open(const char *path, struct elf_file *file)
     return true;
 }
 
-/* Gives the size of a segment of notes, or 0 for any other. */
+/* Returns the size of a segment of notes, or 0 for any other. */
 static size_t read_notes(const struct elf_file *file, size_t index, char notes[MOST_NOTE_BYTES])
 {
     const Elf64_Phdr *segment = &file->segments[index];
@@ -141,7 +141,7 @@ static bool is_mapped(const struct elf_file *file, uint64_t address, size_t size
     return false;
 }
 
-/* Gives 1 for the same layout and notes, the build ID among them, and -1 for others. */
+/* Returns 1 for the same layout and notes, the build ID among them, and -1 for others. */
 static int compare_object(struct dl_phdr_info *object, size_t object_size, void *user)
 {
     (void)object_size;
