@@ -21,8 +21,9 @@ enum {
 };
 
 /**
- * Flags for cudl_compile_options. The four numeric flags hold for every kind of source and for every
- * tool. They cannot change a cubin that is an input of a link, because that is machine code already.
+ * Flags for cudl_compile_options. The four numeric flags hold for every kind of source and for
+ * every tool. They cannot change a cubin that is an input of a link, because that is machine code
+ * already.
  */
 enum {
     CUDL_COMPILE_DEFAULT = 0,
@@ -40,7 +41,8 @@ enum {
 /** How to compile or link. cudl keeps no pointer from it after the call. */
 typedef struct cudl_compile_options {
     size_t size; /**< sizeof(cudl_compile_options). */
-    /** The source's file name, for messages. Quoted includes are first searched for in its folder. */
+    /** The source's file name, for messages. Quoted includes are first searched for in its folder.
+     */
     const char *name;
     /** Such as "sm_90" or "sm_90a", or "compute_80" for PTX. With it, no driver is consulted. */
     const char *arch;

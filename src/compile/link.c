@@ -118,8 +118,9 @@ static cudl_status link_lto_ir(struct cudli_job *job)
     unsigned late = asked & ~in_all & (CUDL_COMPILE_FLUSH_TO_ZERO | CUDL_COMPILE_FAST_SQRT);
     /* Fusing is only ever allowed, never promised, so ruling it out harms no other module. */
     if (missing & ~(in_all | CUDL_COMPILE_NO_FMA))
-        return fail_flags(job, "the LTO-IR inputs were compiled with different numeric flags, and a "
-                               "link applies one set to all. Compile them alike, or as cubins.");
+        return fail_flags(job,
+                          "the LTO-IR inputs were compiled with different numeric flags, and a "
+                          "link applies one set to all. Compile them alike, or as cubins.");
     if (late)
         return relink_through_ptx(job, missing, late);
     return missing ? relink(job, missing, job->result->kind) : CUDL_SUCCESS;

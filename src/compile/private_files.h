@@ -14,8 +14,8 @@ bool cudli_user_cache_folder(char path[CUDLI_PATH_MAX]);
 int cudli_private_make_parents(const char *path);
 
 /*
- * Reads up to `most` bytes into a block that the caller frees. Returns EACCES for a link, for anything
- * but a regular file, and for a file that another user owns or may write.
+ * Reads up to `most` bytes into a block that the caller frees. Returns EACCES for a link, for
+ * anything but a regular file, and for a file that another user owns or may write.
  */
 int cudli_private_read(const char *path, size_t most, char **bytes, size_t *size);
 

@@ -12,8 +12,8 @@ struct cudli_jit {
 };
 
 /*
- * Makes the driver call that compiles. cudli_jit_run() repeats the call with larger buffers if a log
- * may have been cut, so the function must first release the result of any earlier attempt.
+ * Makes the driver call that compiles. cudli_jit_run() repeats the call with larger buffers if a
+ * log may have been cut, so the function must first release the result of any earlier attempt.
  */
 typedef cudl_status cudli_jit_attempt(struct cudli_jit *jit, void *user);
 

@@ -1,7 +1,8 @@
 /*
  * The steps of toolkit discovery. An origin, such as CUDA_HOME, names a folder. The folder may hold
- * installs, each with its own layout. An install holds one set of parts for each major CUDA version,
- * and each set is a cudl_toolkit. choice.c judges every set against the driver and the GPU.
+ * installs, each with its own layout. An install holds one set of parts for each major CUDA
+ * version, and each set is a cudl_toolkit. choice.c judges every set against the driver and the
+ * GPU.
  */
 #ifndef CUDLI_TOOLKIT_DISCOVERY_H
 #define CUDLI_TOOLKIT_DISCOVERY_H
@@ -38,7 +39,8 @@ struct cudl_toolkit {
 /* The part's name in messages. */
 const char *cudli_part_title(enum cudli_part part);
 
-/* Writes the name of NVIDIA's wheel that holds the part. Returns false if there is no such wheel. */
+/* Writes the name of NVIDIA's wheel that holds the part. Returns false if there is no such wheel.
+ */
 bool cudli_part_wheel(enum cudli_part part, int major, char *name, size_t size);
 
 /* ---- versions.c: each returns a CUDA version such as 12040, or 0 if it cannot tell ---- */
@@ -85,7 +87,8 @@ bool cudli_install_each_set(const struct cudli_install *install,
 /* Makes a set with no parts. Returns NULL if memory ran out. */
 cudl_toolkit *cudli_set_create(const char *origin, const char *root);
 
-/* The version of the set's newest required compiler, whose output the driver and linker must read. */
+/* The version of the set's newest required compiler, whose output the driver and linker must read.
+ */
 int cudli_set_newest_version(const cudl_toolkit *set, unsigned required);
 
 /* ---- bundled.c ---- */
@@ -120,7 +123,8 @@ struct cudli_toolkit_verdict {
     struct cudli_toolkit_verdict *next;
 };
 
-/* cudl_toolkit_find() and cudl_toolkit_survey(), with `system` as the prefix of the fixed folders. */
+/* cudl_toolkit_find() and cudl_toolkit_survey(), with `system` as the prefix of the fixed folders.
+ */
 cudl_status cudli_toolkit_find_under(const char *system, const char *caller,
                                      const cudl_toolkit_options *options, cudl_toolkit **toolkit);
 cudl_status cudli_toolkit_survey_under(const char *system, const cudl_toolkit_options *options,

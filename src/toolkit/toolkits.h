@@ -58,7 +58,8 @@ extern const char cudli_usual_python_prefixes[];
 extern const char cudli_home_variable[];
 extern const char cudli_user_python_prefix[];
 
-/* The interpreter and its version folders, under a Python prefix; then the package folders in those. */
+/* The interpreter and its version folders, under a Python prefix; then the package folders in
+ * those. */
 extern const char cudli_python_program[];
 extern const char cudli_python_folders[];
 extern const char cudli_python_package_folders[];

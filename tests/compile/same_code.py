@@ -136,8 +136,19 @@ class EveryToolkit:
     def test_ptx_assembles_in_a_process_that_ignores_sigchld_or_has_no_temporary_folder(self):
         ptx = self.make("k.ptx", self.write("k.cu", ARITHMETIC))
         direct = machine_code(self.make("direct.cubin", "k.cu"))
-        command = ("compile", ptx, "--toolkit", self.toolkit, "--arch=sm_80", "--no-cache", "-o", "k.cubin")
-        harness.run("env", "--ignore-signal=CHLD", harness.TOOL, *command, cwd=self.work, check=True)
+        command = (
+            "compile",
+            ptx,
+            "--toolkit",
+            self.toolkit,
+            "--arch=sm_80",
+            "--no-cache",
+            "-o",
+            "k.cubin",
+        )
+        harness.run(
+            "env", "--ignore-signal=CHLD", harness.TOOL, *command, cwd=self.work, check=True
+        )
         self.assertEqual(machine_code(self.work / "k.cubin"), direct)
         if "NVRTC" in self.assemblers():
             cubin = self.make("k.cubin", ptx, env={"TMPDIR": self.root / "absent"})
@@ -185,7 +196,9 @@ class WithNvJitLink:
         lto_ir, flags = self.make("k.ltoir", "k.cu"), sum(FLAGS.values())
         self.assertEqual(arithmetic(self.link("k.ptx", lto_ir, flags=flags)), arithmetic(expected))
         cubin = self.link("k.cubin", lto_ir, flags=flags)
-        self.assertEqual(machine_code(cubin), machine_code(self.make("a.cubin", self.root / "k.ptx")))
+        self.assertEqual(
+            machine_code(cubin), machine_code(self.make("a.cubin", self.root / "k.ptx"))
+        )
 
     def test_lto_ir_with_flags_that_differ_is_refused(self):
         other = self.make("j.ltoir", self.write("j.cu", ARITHMETIC.replace(" k(", " j(")))
@@ -245,7 +258,9 @@ class Toolkit13(EveryToolkit, WithNvJitLink, Routes):
 
     def test_nvcc_obeys_a_macro_that_its_own_headers_read(self):
         self.write("k.cu", "__global__ void k(int n) { assert(n); }")
-        self.assertIn("__assertfail", self.make("k.ptx", "k.cu", "--nvcc", "-X-include=assert.h").read_text())
+        self.assertIn(
+            "__assertfail", self.make("k.ptx", "k.cu", "--nvcc", "-X-include=assert.h").read_text()
+        )
         code = self.make("k.ptx", "k.cu", "--nvcc", "-X-include=assert.h", "-DNDEBUG").read_text()
         self.assertNotIn("__assertfail", code)
 

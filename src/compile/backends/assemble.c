@@ -207,7 +207,8 @@ cudl_status cudli_assemble(struct cudli_job *job)
     bool has_nvjitlink = !wants_object(job) && has_fitting_nvjitlink(job->toolkit, &need);
     cudli_job_set_form(job, CUDL_CODE_CUBIN, job->architecture);
     if (job->ptxas[0] && part_fits(job->toolkit, part_beside_ptxas(job->toolkit), &need)) {
-        /* Some processes cannot run a program: they have no writable folder, or a sandbox forbids it. */
+        /* Some processes cannot run a program: they have no writable folder, or a sandbox forbids
+         * it. */
         cudl_status status = cudli_tool_in_temporary_folder(job, run_ptxas);
         if (status != CUDL_ERROR_IO || !has_nvjitlink)
             return status;

@@ -84,7 +84,8 @@ static bool is_ours(const struct listing *listing, const struct item *item,
     return ours;
 }
 
-/* Deletes abandoned drafts, and if need be the entries least recently used. Returns what is left. */
+/* Deletes abandoned drafts, and if need be the entries least recently used. Returns what is left.
+ */
 static uint64_t evict(const struct cudli_cache *cache, uint64_t incoming)
 {
     struct listing listing = list_folder(cache->folder);
