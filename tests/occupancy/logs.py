@@ -134,6 +134,10 @@ class Logs(unittest.TestCase):
             self.assertEqual((done.returncode, json.loads(done.stdout)["kernel"]), (2, "b"), tail)
             self.assertIn("line 3", done.stderr)
 
+    def test_a_line_number_in_the_margin_is_not_confused_with_a_figure(self):
+        log = "1 " + entry("a") + "2 ptxas info : Used 8 registers,\n20000 bytes smem\n"
+        self.assertEqual(figures(log), [("a", "8.0", 8, 20000)])
+
     def test_figures_never_go_to_another_kernel(self):
         self.assertEqual(figures(entry("a") + usage("b", 20), "--arch", "8.0")[0][0], "b")
 

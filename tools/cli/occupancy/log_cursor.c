@@ -15,7 +15,10 @@ static void skip_margin(struct log_cursor *cursor)
         if (cursor->at[i] != cursor->margin[i] &&
             !(is_digit(cursor->at[i]) && is_digit(cursor->margin[i])))
             return;
-    cursor->at += cursor->margin_length;
+    /* A margin of line numbers must not take the first digits of a figure that was wrapped. */
+    const char *end = cursor->at + cursor->margin_length;
+    if (end == cursor->at || !is_digit(end[-1]) || !is_digit(*end))
+        cursor->at = end;
 }
 
 void cursor_advance(struct log_cursor *cursor)
