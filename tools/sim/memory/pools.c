@@ -238,9 +238,11 @@ cudl_status sim_cuMemPoolGetAttribute(cudl_memory_pool handle, int attribute, vo
 {
     void *field;
     size_t size;
-    if (value && attribute > CUDL_MEMPOOL_ATTR_USED_MEM_HIGH)
+    if (!value)
+        return CUDL_ERROR_INVALID_VALUE;
+    if (attribute > CUDL_MEMPOOL_ATTR_USED_MEM_HIGH)
         return get_property(handle, attribute, value);
-    CUDLI_RETURN_ON_ERROR(find_attribute(value ? handle : NULL, attribute, &field, &size));
+    CUDLI_RETURN_ON_ERROR(find_attribute(handle, attribute, &field, &size));
     memcpy(value, field, size);
     return CUDL_SUCCESS;
 }

@@ -77,7 +77,7 @@ cudl_status sim_library_any_image(const struct sim_library *library, const struc
     for (cudl_device device = 0; device < sim.device_count; device++)
         if (sim_library_image(library, device, image) == CUDL_SUCCESS)
             return CUDL_SUCCESS;
-    return library->readings[0].status;
+    return sim_library_image(library, 0, image);
 }
 
 /* Creates the kernel handles and the managed variables, which all contexts share. */
