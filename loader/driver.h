@@ -46,6 +46,14 @@ static inline const cudl_table *cudli_table(void)
 /* Whether the call in `slot` is native or bridged. */
 bool cudli_slot_available(size_t slot);
 
+/* Whether the driver itself has the call in `slot`, and so every feature that came with it. */
+bool cudli_slot_native(size_t slot);
+
+/* Fails with "WHAT needs CUDA X.Y", the version of the loaded driver, and how to get a newer one.
+ */
+__attribute__((cold)) cudl_status cudli_fail_too_new(cudl_status status, const char *what,
+                                                     int since);
+
 /* Fails as the call in `slot` does when it is missing, naming the version that it needs. */
 cudl_status cudli_missing(size_t slot);
 

@@ -35,7 +35,7 @@ driver_rows = static_library('cudl-rows',
   gnu_symbol_visibility: 'hidden',
   pic: true,
 )
-cudl_parts = [driver_rows]
+cudl_parts = [driver_rows, bridge_part]
 
 if get_option('trace')
   cudl_parts += static_library('cudl-trace',

@@ -40,6 +40,23 @@ bool cudli_slot_available(size_t slot)
     return cudli_state->states[slot] != CUDL_SYMBOL_MISSING;
 }
 
+bool cudli_slot_native(size_t slot)
+{
+    cudli_table();
+    return cudli_state->states[slot] == CUDL_SYMBOL_NATIVE;
+}
+
+cudl_status cudli_fail_too_new(cudl_status status, const char *what, int since)
+{
+    const struct cudli_search *search = &cudli_state->search;
+    bool capped = since <= search->version;
+    return cudli_fail_entry(
+        status, "%s needs CUDA %d.%d; %s is %s %d.%d. %s", what, CUDLI_VERSION_PARTS(since),
+        search->path, capped ? "capped at CUDA" : "CUDA",
+        CUDLI_VERSION_PARTS(capped ? cudli_state->version : search->version),
+        capped ? "Raise the cap (CUDL_MAX_CUDA)." : "Update the NVIDIA driver.");
+}
+
 cudl_status cudli_missing(size_t slot)
 {
     const struct cudli_search *search = &cudli_state->search;
@@ -50,12 +67,7 @@ cudl_status cudli_missing(size_t slot)
     if (since <= cudli_state->version)
         return cudli_fail_entry(CUDL_ERROR_NOT_SUPPORTED, "%s is not exported by %s (CUDA %d.%d).",
                                 name, search->path, CUDLI_VERSION_PARTS(search->version));
-    bool capped = since <= search->version;
-    return cudli_fail_entry(
-        CUDL_ERROR_NOT_SUPPORTED, "%s needs CUDA %d.%d; %s is %s %d.%d. %s", name,
-        CUDLI_VERSION_PARTS(since), search->path, capped ? "capped at CUDA" : "CUDA",
-        CUDLI_VERSION_PARTS(capped ? cudli_state->version : search->version),
-        capped ? "Raise the cap (CUDL_MAX_CUDA)." : "Update the NVIDIA driver.");
+    return cudli_fail_too_new(CUDL_ERROR_NOT_SUPPORTED, name, since);
 }
 
 cudl_status cudli_fail_call(cudl_status status, size_t slot, const char *format, ...)

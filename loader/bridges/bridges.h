@@ -1,50 +1,91 @@
 /*
- * One version of a driver call, written in terms of another. A bridge is exact or refuses.
- * docs/reference/bridges.md lists them.
+ * A bridge serves a driver call that the loaded driver lacks, through calls that it has. The bridge
+ * behaves like the native call, or refuses and names the CUDA version needed. bridges.tsv lists
+ * them all, and docs/internals/bridges.md explains how they are installed and added.
+ *
+ * A bridge's function has the signature of its call. If the call has a _ptsz variant, the function
+ * serves both, and takes one more argument: `per_thread`, which is true for that variant.
  */
 #ifndef CUDLI_BRIDGES_H
 #define CUDLI_BRIDGES_H
 
+#include "abi/constants.h"
+#include "abi/structs.h"
+#include "bridges/bridge_functions.h"
 #include "state.h"
 
-/* Sets the slots of `table` that can be bridged, and marks them in `state`. Calls nothing. */
+/*
+ * Installs in `table` every bridge and guard that the driver described by `state` needs, and marks
+ * the bridged slots in `state`. Makes no driver call, so it also works on an imagined driver.
+ */
 void cudli_bridge_all(struct cudli_state *state, cudl_table *table);
 
-/* Puts cudl's checks in front of the few native calls that need one. */
+/* Installs the checks that depend on the process or on the version cap, such as cuInit's. */
 void cudli_guard_all(struct cudli_state *state, cudl_table *table);
 
-/* Makes the calls that take device code carry it to this driver. It goes last, around the others.
- */
+/* Makes the calls that take device code carry it to this driver. Wraps all other guards. */
 void cudli_guard_images(const struct cudli_state *state, cudl_table *table);
 
-/* The parts of cudli_bridge_all(). Each goes from older to newer, so that bridges can chain. */
-void cudli_bridge_contexts(struct cudli_state *state, cudl_table *table);
-void cudli_bridge_memory(struct cudli_state *state, cudl_table *table);
-void cudli_bridge_streams(struct cudli_state *state, cudl_table *table);
-void cudli_bridge_stream_values(struct cudli_state *state, cudl_table *table);
-void cudli_bridge_capture(struct cudli_state *state, cudl_table *table);
-void cudli_bridge_graphs(struct cudli_state *state, cudl_table *table);
-void cudli_bridge_graph_nodes(struct cudli_state *state, cudl_table *table);
-void cudli_bridge_edges(struct cudli_state *state, cudl_table *table);
-void cudli_bridge_lookup(struct cudli_state *state, cudl_table *table);
+/* The member of a table for the default stream that the caller of a bridge meant. */
+#define CUDLI_VARIANT(table, member, per_thread) \
+    ((per_thread) ? (table).member##_ptsz : (table).member)
 
-/* Marks `slot` as served by `other`, and says so, if it is missing and `other` is not. */
-bool cudli_bridge_fills(struct cudli_state *state, size_t slot, size_t other);
-
-/* Marks `slot` as served by `other`, and says so, if `other` is native. */
-bool cudli_bridge_overrides(struct cudli_state *state, size_t slot, size_t other);
-
-#define FILLS(member, other) cudli_bridge_fills(state, CUDLI_SLOT(member), CUDLI_SLOT(other))
-#define OVERRIDES(member, other) \
-    cudli_bridge_overrides(state, CUDLI_SLOT(member), CUDLI_SLOT(other))
-
-/* Refuses a call to `slot` because of `what`, which the older call cannot express. */
+/*
+ * Fails with CUDL_ERROR_NOT_SUPPORTED because the older calls cannot express `what`. The message
+ * is "With WHAT, CALL needs CUDA X.Y", for the call in `slot`.
+ */
 __attribute__((cold)) cudl_status cudli_refuse(size_t slot, const char *what);
 
-/* Rejects an argument that the native call would reject, before the bridge would trip on it. */
+/* Fails with CUDL_ERROR_INVALID_VALUE, as the native call would: "CALL was given WHAT." */
 __attribute__((cold)) cudl_status cudli_reject(size_t slot, const char *what);
+
+/* Makes `context` current until cudli_leave_context(). NULL keeps the current context. */
+cudl_status cudli_enter_context(cudl_context context);
+
+/* Undoes cudli_enter_context(). Returns `status` if that is a failure, else its own result. */
+cudl_status cudli_leave_context(cudl_context context, cudl_status status);
+
+/* Fails as a native call does before cuInit, or for a device that does not exist. */
+cudl_status cudli_require_device(cudl_device device);
+
+/* Fails with CUDL_ERROR_INVALID_VALUE for a device that does not exist, as a location's check does.
+ */
+cudl_status cudli_require_location(size_t slot, cudl_memory_location location);
+
+/* Fails with CUDL_ERROR_STREAM_CAPTURE_UNSUPPORTED if `stream` is capturing. */
+cudl_status cudli_require_no_capture(cudl_stream stream, bool per_thread);
+
+/* Returns a node that can never run because of a cycle in `graph`, or NULL if there is none. */
+cudl_graph_node cudli_find_cycle(cudl_graph graph);
 
 /* Refuses unless `edges` is NULL, or all `count` of them are ordinary dependencies. */
 cudl_status cudli_require_plain_edges(size_t slot, const void *edges, size_t count);
+
+/* Rejects the streams that no batch call takes: NULL, the legacy stream, and one that captures. */
+cudl_status cudli_require_batch_stream(size_t slot, cudl_stream stream, bool per_thread);
+
+/*
+ * A batch of `count` operations shares `group_count` sets of attributes, and `starts` holds the
+ * index of the first operation of each. Rejects it unless those begin at 0 and rise within `count`.
+ */
+cudl_status cudli_require_batch_groups(size_t slot, size_t count, const size_t *starts,
+                                       size_t group_count);
+
+/* What the generated cudli_install_listed() fills in. */
+struct cudli_bridge_site {
+    struct cudli_state *state;
+    cudl_table *table;
+};
+
+/* Calls the next two functions for each row of guards.tsv and bridges.tsv. */
+void cudli_install_listed(const struct cudli_bridge_site *site);
+
+/* Puts `entry` in `slot` if the driver has that call and is older than `end_version`. */
+void cudli_install_guard(const struct cudli_bridge_site *site, unsigned slot, int end_version,
+                         cudl_entry_fn entry);
+
+/* Puts `entry`, or for NULL the entry of `through`, in `slot` if the driver needs that bridge. */
+void cudli_install_bridge(const struct cudli_bridge_site *site, unsigned slot, unsigned through,
+                          cudl_entry_fn entry);
 
 #endif

@@ -1,58 +1,50 @@
 /* Bridges for stream capture. */
 #include "bridges.h"
 
-#include "abi/constants.h"
-#include "abi/structs.h"
-
 #include <stdlib.h>
 
-typedef cudl_status info_v1_fn(cudl_stream, void *, uint64_t *);
-typedef cudl_status info_v2_fn(cudl_stream, void *, uint64_t *, cudl_graph *,
-                               const cudl_graph_node **, size_t *);
-
-static cudl_status info_on_v1(info_v1_fn *older, cudl_stream stream, int *status, uint64_t *id,
-                              bool wants_graph)
+cudl_status cudli_require_no_capture(cudl_stream stream, bool per_thread)
 {
+    int capture = CUDL_STREAM_CAPTURE_STATUS_NONE;
+    CUDLI_RETURN_ON_ERROR(
+        CUDLI_VARIANT(cudli_direct, StreamIsCapturing, per_thread)(stream, &capture));
+    if (capture != CUDL_STREAM_CAPTURE_STATUS_NONE)
+        return cudli_fail_entry(CUDL_ERROR_STREAM_CAPTURE_UNSUPPORTED,
+                                "This call cannot be captured into a graph.");
+    return CUDL_SUCCESS;
+}
+
+cudl_status cudli_bridge_get_capture_info_v2(cudl_stream stream, void *status, uint64_t *id,
+                                             cudl_graph *graph, const cudl_graph_node **nodes,
+                                             size_t *count, bool per_thread)
+{
+    const size_t slot = CUDLI_SLOT(StreamGetCaptureInfo_v2);
     if (!status)
-        return cudli_reject(CUDLI_SLOT(StreamGetCaptureInfo_v2), "no place for the status");
+        return cudli_reject(slot, "no place for the status");
     int found = CUDL_STREAM_CAPTURE_STATUS_NONE;
     uint64_t found_id = 0;
-    CUDLI_RETURN_ON_ERROR(older(stream, &found, &found_id));
+    CUDLI_RETURN_ON_ERROR(
+        CUDLI_VARIANT(cudli_direct, StreamGetCaptureInfo, per_thread)(stream, &found, &found_id));
     bool active = found == CUDL_STREAM_CAPTURE_STATUS_ACTIVE;
-    if (active && wants_graph)
-        return cudli_refuse(CUDLI_SLOT(StreamGetCaptureInfo_v2),
-                            "a request for a capture's graph or dependencies");
-    *status = found;
+    if (active && (graph || nodes || count))
+        return cudli_refuse(slot, "a request for a capture's graph or dependencies");
+    *(int *)status = found;
     if (active && id)
         *id = found_id;
     return CUDL_SUCCESS;
 }
 
-static cudl_status info_v2(cudl_stream stream, void *status, uint64_t *id, cudl_graph *graph,
-                           const cudl_graph_node **nodes, size_t *count)
-{
-    return info_on_v1(cudli_direct.StreamGetCaptureInfo, stream, status, id,
-                      graph || nodes || count);
-}
-
-static cudl_status info_v2_ptsz(cudl_stream stream, void *status, uint64_t *id, cudl_graph *graph,
-                                const cudl_graph_node **nodes, size_t *count)
-{
-    return info_on_v1(cudli_direct.StreamGetCaptureInfo_ptsz, stream, status, id,
-                      graph || nodes || count);
-}
-
 /*
- * At least `count` ordinary edges, or NULL. The caller may hold them for as long as it likes, so a
- * longer array is made once for each power of two, and kept.
+ * Returns an array of at least `count` ordinary edges, or NULL if there is no memory. The driver's
+ * caller never frees such an array, so one is allocated for each power of two, and kept.
  */
 static const struct cudli_edge *plain_edges(size_t count)
 {
     static struct cudli_edge few[256];
     static struct cudli_edge *_Atomic longer[40];
-    if (count <= sizeof few / sizeof *few)
+    if (count <= CUDLI_COUNT_OF(few))
         return few;
-    for (size_t power = 0; power < sizeof longer / sizeof *longer; power++) {
+    for (size_t power = 0; power < CUDLI_COUNT_OF(longer); power++) {
         if (count > (size_t)1 << power)
             continue;
         struct cudli_edge *none = NULL;
@@ -64,18 +56,19 @@ static const struct cudli_edge *plain_edges(size_t count)
     return NULL;
 }
 
-static cudl_status info_on_v2(info_v2_fn *older, cudl_stream stream, int *status, uint64_t *id,
-                              cudl_graph *graph, const cudl_graph_node **nodes,
-                              const struct cudli_edge **edges, size_t *count)
+cudl_status cudli_bridge_get_capture_info_v3(cudl_stream stream, void *status, uint64_t *id,
+                                             cudl_graph *graph, const cudl_graph_node **nodes,
+                                             void *edges_out, size_t *count, bool per_thread)
 {
-    if (!edges)
-        return older(stream, status, id, graph, nodes, count);
-    if (!nodes)
+    const struct cudli_edge **edges = edges_out;
+    if (edges && !nodes)
         return cudli_reject(CUDLI_SLOT(StreamGetCaptureInfo_v3), "edges without dependencies");
     size_t own_count = 0;
-    count = count ? count : &own_count;
-    CUDLI_RETURN_ON_ERROR(older(stream, status, id, graph, nodes, count));
-    if (*status != CUDL_STREAM_CAPTURE_STATUS_ACTIVE)
+    if (edges && !count)
+        count = &own_count;
+    CUDLI_RETURN_ON_ERROR(CUDLI_VARIANT(cudli_direct, StreamGetCaptureInfo_v2,
+                                        per_thread)(stream, status, id, graph, nodes, count));
+    if (!edges || *(const int *)status != CUDL_STREAM_CAPTURE_STATUS_ACTIVE)
         return CUDL_SUCCESS;
     *edges = plain_edges(*count);
     if (!*edges)
@@ -84,48 +77,12 @@ static cudl_status info_on_v2(info_v2_fn *older, cudl_stream stream, int *status
     return CUDL_SUCCESS;
 }
 
-static cudl_status info_v3(cudl_stream stream, void *status, uint64_t *id, cudl_graph *graph,
-                           const cudl_graph_node **nodes, void *edges, size_t *count)
-{
-    return info_on_v2(cudli_direct.StreamGetCaptureInfo_v2, stream, status, id, graph, nodes, edges,
-                      count);
-}
-
-static cudl_status info_v3_ptsz(cudl_stream stream, void *status, uint64_t *id, cudl_graph *graph,
-                                const cudl_graph_node **nodes, void *edges, size_t *count)
-{
-    return info_on_v2(cudli_direct.StreamGetCaptureInfo_v2_ptsz, stream, status, id, graph, nodes,
-                      edges, count);
-}
-
-static cudl_status update_v2(cudl_stream stream, cudl_graph_node *nodes, const void *edges,
-                             size_t count, unsigned flags)
+cudl_status cudli_bridge_update_capture(cudl_stream stream, cudl_graph_node *nodes,
+                                        const void *edges, size_t count, unsigned flags,
+                                        bool per_thread)
 {
     CUDLI_RETURN_ON_ERROR(
         cudli_require_plain_edges(CUDLI_SLOT(StreamUpdateCaptureDependencies_v2), edges, count));
-    return cudli_direct.StreamUpdateCaptureDependencies(stream, nodes, count, flags);
-}
-
-static cudl_status update_v2_ptsz(cudl_stream stream, cudl_graph_node *nodes, const void *edges,
-                                  size_t count, unsigned flags)
-{
-    CUDLI_RETURN_ON_ERROR(
-        cudli_require_plain_edges(CUDLI_SLOT(StreamUpdateCaptureDependencies_v2), edges, count));
-    return cudli_direct.StreamUpdateCaptureDependencies_ptsz(stream, nodes, count, flags);
-}
-
-void cudli_bridge_capture(struct cudli_state *state, cudl_table *table)
-{
-    if (FILLS(StreamGetCaptureInfo_v2, StreamGetCaptureInfo))
-        table->StreamGetCaptureInfo_v2 = info_v2;
-    if (FILLS(StreamGetCaptureInfo_v2_ptsz, StreamGetCaptureInfo_ptsz))
-        table->StreamGetCaptureInfo_v2_ptsz = info_v2_ptsz;
-    if (FILLS(StreamGetCaptureInfo_v3, StreamGetCaptureInfo_v2))
-        table->StreamGetCaptureInfo_v3 = info_v3;
-    if (FILLS(StreamGetCaptureInfo_v3_ptsz, StreamGetCaptureInfo_v2_ptsz))
-        table->StreamGetCaptureInfo_v3_ptsz = info_v3_ptsz;
-    if (FILLS(StreamUpdateCaptureDependencies_v2, StreamUpdateCaptureDependencies))
-        table->StreamUpdateCaptureDependencies_v2 = update_v2;
-    if (FILLS(StreamUpdateCaptureDependencies_v2_ptsz, StreamUpdateCaptureDependencies_ptsz))
-        table->StreamUpdateCaptureDependencies_v2_ptsz = update_v2_ptsz;
+    return CUDLI_VARIANT(cudli_direct, StreamUpdateCaptureDependencies, per_thread)(stream, nodes,
+                                                                                    count, flags);
 }

@@ -1,5 +1,5 @@
-/* Entries that check something, then call the driver's export of the same name. */
-#include "bridges.h"
+/* Checks in front of the calls that start the driver, report its version and name its errors. */
+#include "checks.h"
 
 #include "base/process.h"
 #include "base/status_names.h"
@@ -50,7 +50,7 @@ static cudl_status capped_version(int *version)
 
 typedef cudl_status describe_fn(cudl_status, const char **);
 
-/* The driver's words if it has any, else cudl's. */
+/* Returns the driver's text for `code`, or cudl's own if the driver is too old to know the code. */
 static cudl_status describe(size_t slot, cudl_status code, const char *own, const char **text)
 {
     if (!text)
@@ -74,6 +74,7 @@ static cudl_status error_string(cudl_status code, const char **text)
 
 void cudli_guard_all(struct cudli_state *state, cudl_table *table)
 {
+    cudli_index_values(state->version);
     table->GetErrorName = error_name;
     table->GetErrorString = error_string;
     if (state->states[CUDLI_SLOT(Init)] == CUDL_SYMBOL_NATIVE)

@@ -1,8 +1,6 @@
 /* cuGetProcAddress, answered from the table so that callers get bridges, the cap and the trace. */
 #include "bridges.h"
 
-#include "abi/constants.h"
-
 #include <string.h>
 
 struct match {
@@ -11,14 +9,17 @@ struct match {
     int last_release; /* the newest that the registry knows */
 };
 
-/* The newest form of `base` that `version` knows. A call that has twins never answers for them. */
+/*
+ * Finds the newest version of the call `base` that CUDA `version` knows. If the call has any
+ * per-thread variant, a request for one is never answered with a plain entry.
+ */
 static struct match match_row(const char *base, int version, bool per_thread)
 {
     const struct cudli_registry *registry = &cudli_driver_registry;
     struct match match = {0};
     size_t length = strlen(base);
-    size_t newest[2] = {CUDLI_SLOT_COUNT, CUDLI_SLOT_COUNT}; /* of the plain forms; of the twins */
-    bool has_twins = false;
+    size_t newest[2] = {CUDLI_SLOT_COUNT, CUDLI_SLOT_COUNT}; /* plain, and per-thread */
+    bool has_variants = false;
     for (size_t slot = 0; slot < registry->count; slot++) {
         const struct cudli_row *row = &registry->rows[slot];
         if (row->since > match.last_release)
@@ -26,13 +27,13 @@ static struct match match_row(const char *base, int version, bool per_thread)
         if (row->base_length != length || memcmp(cudli_row_name(registry, slot), base, length) != 0)
             continue;
         match.known = true;
-        has_twins |= row->per_thread;
+        has_variants |= row->per_thread;
         size_t *best = &newest[row->per_thread];
         if (row->lookup <= version &&
             (*best == CUDLI_SLOT_COUNT || row->lookup > registry->rows[*best].lookup))
             *best = slot;
     }
-    match.slot = newest[per_thread && has_twins];
+    match.slot = newest[per_thread && has_variants];
     return match;
 }
 
@@ -52,17 +53,20 @@ static cudl_status ask_driver(const char *base, void **address, int version, uin
     return status == CUDL_ERROR_NOT_FOUND || too_new ? CUDL_SUCCESS : status;
 }
 
-static cudl_status look_up_v2(const char *base, void **address, int version, uint64_t flags,
-                              void *given_outcome)
+cudl_status cudli_bridge_look_up_v2(const char *base, void **address, int version, uint64_t flags,
+                                    void *given_outcome)
 {
-    if (!base || !address || flags > CUDL_GET_PROC_ADDRESS_PER_THREAD_DEFAULT_STREAM)
+    const uint64_t known_flags =
+        CUDL_GET_PROC_ADDRESS_LEGACY_STREAM | CUDL_GET_PROC_ADDRESS_PER_THREAD_DEFAULT_STREAM;
+    if (!base || !address || (flags & ~known_flags))
         return cudli_reject(CUDLI_SLOT(GetProcAddress), "a NULL pointer or unknown flags");
     int unwanted;
     int *outcome = given_outcome ? given_outcome : &unwanted;
     *address = NULL;
     *outcome = CUDL_GET_PROC_ADDRESS_SYMBOL_NOT_FOUND;
 
-    bool per_thread = flags == CUDL_GET_PROC_ADDRESS_PER_THREAD_DEFAULT_STREAM;
+    /* With both flags, the driver returns the per-thread variant. */
+    bool per_thread = flags & CUDL_GET_PROC_ADDRESS_PER_THREAD_DEFAULT_STREAM;
     struct match match = match_row(base, version, per_thread);
     if (!match.known)
         return ask_driver(base, address, version, flags, outcome);
@@ -83,21 +87,8 @@ static cudl_status look_up_v2(const char *base, void **address, int version, uin
     return CUDL_SUCCESS;
 }
 
-static cudl_status look_up(const char *base, void **address, int version, uint64_t flags)
+cudl_status cudli_bridge_look_up(const char *base, void **address, int version, uint64_t flags)
 {
-    CUDLI_RETURN_ON_ERROR(look_up_v2(base, address, version, flags, NULL));
+    CUDLI_RETURN_ON_ERROR(cudli_bridge_look_up_v2(base, address, version, flags, NULL));
     return *address ? CUDL_SUCCESS : CUDL_ERROR_NOT_FOUND;
-}
-
-void cudli_bridge_lookup(struct cudli_state *state, cudl_table *table)
-{
-    if (state->version == 0)
-        return;
-    table->GetProcAddress = look_up;
-    table->GetProcAddress_v2 = look_up_v2;
-    if (state->states[CUDLI_SLOT(GetProcAddress)] == CUDL_SYMBOL_MISSING) {
-        state->states[CUDLI_SLOT(GetProcAddress)] = CUDL_SYMBOL_BRIDGED;
-        state->via[CUDLI_SLOT(GetProcAddress)] = CUDLI_VIA_CUDL;
-    }
-    FILLS(GetProcAddress_v2, GetProcAddress);
 }

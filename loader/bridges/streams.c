@@ -1,69 +1,67 @@
-/* Bridges for a stream's context, host functions and event timing. */
+/* Bridges for a stream's context and device, for host functions and for events. */
 #include "bridges.h"
 
-#include "abi/constants.h"
-
-typedef cudl_status get_context_fn(cudl_stream, cudl_context *);
-
-static cudl_status get_context(get_context_fn *older, cudl_stream stream, cudl_context *context,
-                               cudl_green_context *green)
+/* Green contexts came with cuStreamGetGreenCtx, so on an older driver no stream has one. */
+cudl_status cudli_bridge_get_green_context(cudl_stream stream, cudl_green_context *green)
 {
-    /* Green contexts came one release before this call did. */
+    if (!green)
+        return cudli_reject(CUDLI_SLOT(StreamGetGreenCtx), "a NULL pointer");
+    cudl_context unused = NULL;
+    CUDLI_RETURN_ON_ERROR(cudli_direct.StreamGetCtx(stream, &unused));
+    *green = NULL;
+    return CUDL_SUCCESS;
+}
+
+cudl_status cudli_bridge_get_stream_context(cudl_stream stream, cudl_context *context,
+                                            cudl_green_context *green, bool per_thread)
+{
     cudl_green_context found = NULL;
-    if (cudli_slot_available(CUDLI_SLOT(StreamGetGreenCtx)))
+    if (cudli_slot_native(CUDLI_SLOT(StreamGetGreenCtx)))
         CUDLI_RETURN_ON_ERROR(cudli_direct.StreamGetGreenCtx(stream, &found));
     if (found)
         return cudli_refuse(CUDLI_SLOT(StreamGetCtx_v2), "a stream of a green context");
-    cudl_context unwanted;
-    CUDLI_RETURN_ON_ERROR(older(stream, context || !green ? context : &unwanted));
+    cudl_context unused = NULL;
+    CUDLI_RETURN_ON_ERROR(CUDLI_VARIANT(cudli_direct, StreamGetCtx,
+                                        per_thread)(stream, context || !green ? context : &unused));
     if (green)
         *green = NULL;
     return CUDL_SUCCESS;
 }
 
-static cudl_status get_context_v2(cudl_stream stream, cudl_context *context,
-                                  cudl_green_context *green)
+cudl_status cudli_bridge_get_stream_device(cudl_stream stream, cudl_device *device, bool per_thread)
 {
-    return get_context(cudli_direct.StreamGetCtx, stream, context, green);
+    cudl_context context = NULL;
+    cudl_green_context green = NULL;
+    cudl_status status = CUDLI_VARIANT(cudli_direct, StreamGetCtx, per_thread)(stream, &context);
+    /* From CUDA 12.5 to 12.9, only the second version answers for a stream of a green context. */
+    if (status == CUDL_ERROR_NOT_SUPPORTED)
+        status = CUDLI_VARIANT(cudli_direct, StreamGetCtx_v2, per_thread)(stream, &context, &green);
+    CUDLI_RETURN_ON_ERROR(status);
+    return cudli_direct.CtxGetDevice_v2(device, context);
 }
 
-static cudl_status get_context_v2_ptsz(cudl_stream stream, cudl_context *context,
-                                       cudl_green_context *green)
+/* Spin-waiting only shortens the delay before the function starts. */
+cudl_status cudli_bridge_launch_host_function(cudl_stream stream, cudl_host_fn function, void *user,
+                                              unsigned mode, bool per_thread)
 {
-    return get_context(cudli_direct.StreamGetCtx_ptsz, stream, context, green);
+    if (mode != CUDL_HOST_TASK_BLOCKING && mode != CUDL_HOST_TASK_SPINWAIT)
+        return cudli_reject(CUDLI_SLOT(LaunchHostFunc_v2), "an unknown mode");
+    return CUDLI_VARIANT(cudli_direct, LaunchHostFunc, per_thread)(stream, function, user);
 }
 
-static cudl_status require_blocking(unsigned mode)
+cudl_status cudli_bridge_record_event(cudl_event event, cudl_stream stream, unsigned flags,
+                                      bool per_thread)
 {
-    if (mode != CUDL_HOST_TASK_BLOCKING)
-        return cudli_refuse(CUDLI_SLOT(LaunchHostFunc_v2), "a mode other than blocking");
-    return CUDL_SUCCESS;
-}
-
-static cudl_status launch_host_v2(cudl_stream stream, cudl_host_fn function, void *user,
-                                  unsigned mode)
-{
-    CUDLI_RETURN_ON_ERROR(require_blocking(mode));
-    return cudli_direct.LaunchHostFunc(stream, function, user);
-}
-
-static cudl_status launch_host_v2_ptsz(cudl_stream stream, cudl_host_fn function, void *user,
-                                       unsigned mode)
-{
-    CUDLI_RETURN_ON_ERROR(require_blocking(mode));
-    return cudli_direct.LaunchHostFunc_ptsz(stream, function, user);
-}
-
-void cudli_bridge_streams(struct cudli_state *state, cudl_table *table)
-{
-    if (FILLS(StreamGetCtx_v2, StreamGetCtx))
-        table->StreamGetCtx_v2 = get_context_v2;
-    if (FILLS(StreamGetCtx_v2_ptsz, StreamGetCtx_ptsz))
-        table->StreamGetCtx_v2_ptsz = get_context_v2_ptsz;
-    if (FILLS(LaunchHostFunc_v2, LaunchHostFunc))
-        table->LaunchHostFunc_v2 = launch_host_v2;
-    if (FILLS(LaunchHostFunc_v2_ptsz, LaunchHostFunc_ptsz))
-        table->LaunchHostFunc_v2_ptsz = launch_host_v2_ptsz;
-    if (FILLS(EventElapsedTime_v2, EventElapsedTime))
-        table->EventElapsedTime_v2 = table->EventElapsedTime;
+    const size_t slot = CUDLI_SLOT(EventRecordWithFlags);
+    if (flags == 0 || !event)
+        return CUDLI_VARIANT(cudli_direct, EventRecord, per_thread)(event, stream);
+    if (flags != CUDL_EVENT_RECORD_EXTERNAL)
+        return cudli_reject(slot, "unknown flags");
+    int capture = CUDL_STREAM_CAPTURE_STATUS_NONE;
+    CUDLI_RETURN_ON_ERROR(
+        CUDLI_VARIANT(cudli_direct, StreamIsCapturing, per_thread)(stream, &capture));
+    if (capture != CUDL_STREAM_CAPTURE_STATUS_NONE)
+        return cudli_refuse(slot, "CU_EVENT_RECORD_EXTERNAL");
+    return cudli_fail_entry(CUDL_ERROR_ILLEGAL_STATE,
+                            "CU_EVENT_RECORD_EXTERNAL needs a stream that is capturing.");
 }

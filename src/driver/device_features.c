@@ -35,6 +35,13 @@ static const char *remedy(const struct feature *feature)
     return "";
 }
 
+/* A bridge serves cuLaunchKernelEx on any driver, but only the native call launches clusters. */
+static bool driver_has(const struct feature *feature)
+{
+    return feature->bit == CUDL_FEATURE_CLUSTER_LAUNCH ? cudli_slot_native(feature->slot)
+                                                       : cudli_slot_available(feature->slot);
+}
+
 cudl_status cudl_device_get_features(cudl_device device, uint64_t *features)
 {
     CUDLI_RETURN_ON_ERROR(CUDLI_OUTPUT(features, 0));
@@ -43,7 +50,7 @@ cudl_status cudl_device_get_features(cudl_device device, uint64_t *features)
     for (const struct feature *feature = known; feature < known + CUDLI_COUNT_OF(known);
          feature++) {
         int present = 0;
-        if (cudli_slot_available(feature->slot))
+        if (driver_has(feature))
             CUDLI_RETURN_ON_ERROR(
                 cudli_device_read(__func__, device, feature->attribute, &present));
         found |= present ? feature->bit : 0;
@@ -54,7 +61,7 @@ cudl_status cudl_device_get_features(cudl_device device, uint64_t *features)
 
 static cudl_status require(const char *call, cudl_device device, const struct feature *feature)
 {
-    if (!cudli_slot_available(feature->slot)) {
+    if (!driver_has(feature)) {
         cudl_status status = cudli_missing(feature->slot);
         return cudli_fail(status, "%s: the driver lacks %s: %s", call, feature->name,
                           cudl_last_error());

@@ -37,7 +37,7 @@ static cudl_status set_attributes(const char *call, cudl_graph_node node,
                                       slot, launch));
     if (!launch->config.cluster.x)
         return CUDL_SUCCESS;
-    if (!cudli_slot_available(CUDLI_SLOT(LaunchKernelEx)))
+    if (!cudli_driver_has_clusters())
         return cudli_error_prefix(call, cudli_missing(CUDLI_SLOT(LaunchKernelEx)));
     attribute.cluster = launch->config.cluster;
     return checked(call,
@@ -55,7 +55,7 @@ static cudl_status get_attributes(const char *call, cudl_graph_node node,
                                         "read the flags of node %p", (void *)node));
     config->flags = attribute.number ? CUDL_LAUNCH_COOPERATIVE : 0;
     attribute = blank_attribute();
-    if (cudli_slot_available(CUDLI_SLOT(LaunchKernelEx)))
+    if (cudli_driver_has_clusters())
         CUDLI_RETURN_ON_ERROR(
             CUDLI_CALL_AS(call, GraphKernelNodeGetAttribute,
                           (node, CUDL_LAUNCH_ATTRIBUTE_CLUSTER_DIMENSION, attribute.whole),

@@ -32,6 +32,8 @@ cudl_status cudli_launch_read(const char *call, const cudl_launch_config *config
     fill_in(&own->block);
     if (own->cluster.x)
         fill_in(&own->cluster);
+    if (cudli_dim3_equal(own->cluster, (cudl_dim3){1, 1, 1}) && !cudli_driver_has_clusters())
+        own->cluster = (cudl_dim3){0};
 
     launch->extra = NULL;
     if (own->packed_bytes > 0) {
@@ -41,6 +43,7 @@ cudl_status cudli_launch_read(const char *call, const cudl_launch_config *config
         launch->extra[2] = (void *)CUDL_LAUNCH_PARAM_BUFFER_SIZE_AS_INT;
         launch->extra[3] = &own->packed_bytes;
         launch->extra[4] = (void *)CUDL_LAUNCH_PARAM_END_AS_INT;
+        return cudli_launch_require_whole(call, own);
     }
     return CUDL_SUCCESS;
 }

@@ -8,11 +8,13 @@ enum {
     PORTABLE_CLUSTER = 8
 };
 
+/* A search for the first limit that a launch breaks. */
 struct inquiry {
     const char *call;
     const cudl_launch_config *config;
     cudl_device device;
     cudl_status trouble; /* the first query that failed; later ones are not made */
+    bool too_short;      /* the packed arguments do not fill the parameters */
     char fault[256];     /* the first limit found broken */
 };
 
@@ -129,8 +131,7 @@ static void check_cluster(struct inquiry *inquiry)
 {
     cudl_dim3 cluster = inquiry->config->cluster;
     cudl_dim3 grid = inquiry->config->grid;
-    if (!cudli_slot_available(CUDLI_SLOT(LaunchKernelEx)) ||
-        !of_device(inquiry, CUDL_DEVICE_ATTRIBUTE_CLUSTER_LAUNCH)) {
+    if (!cudli_driver_has_clusters() || !of_device(inquiry, CUDL_DEVICE_ATTRIBUTE_CLUSTER_LAUNCH)) {
         if (cluster.x)
             broken(inquiry, "the device has no clusters");
         return;
@@ -170,13 +171,10 @@ static void check_cooperative(struct inquiry *inquiry)
                volume(config->grid), most);
 }
 
-/* Drivers tell a kernel's parameters from CUDA 12.4, and refuse the index after the last. */
-static void check_arguments(struct inquiry *inquiry)
+/* From CUDA 12.4 the driver describes each parameter, and rejects the index after the last. */
+static void compare_with_parameters(struct inquiry *inquiry)
 {
     const cudl_launch_config *config = inquiry->config;
-    if (config->arguments || !is_open(inquiry) ||
-        !cudli_slot_available(CUDLI_SLOT(FuncGetParamInfo)))
-        return;
     size_t needed = 0;
     size_t offset;
     size_t size;
@@ -189,9 +187,58 @@ static void check_arguments(struct inquiry *inquiry)
         inquiry->trouble =
             cudli_fail_call(status, CUDLI_SLOT(FuncGetParamInfo),
                             "%s: cannot read the kernel's parameters", inquiry->call);
+    inquiry->too_short = config->packed_bytes < needed;
     if (config->packed_bytes != needed)
         broken(inquiry, "the arguments have %zu bytes, and the kernel takes %zu",
                config->packed_bytes, needed);
+}
+
+/* The most that any kernel took before CUDA 12.1. */
+enum {
+    MOST_PARAMETER_BYTES = 4096
+};
+
+/* Whether the driver takes a kernel node with `bytes` of packed arguments, in a scratch graph. */
+static bool takes_packed(const cudl_launch_config *config, size_t bytes)
+{
+    static char zeros[MOST_PARAMETER_BYTES];
+    void *extra[] = {(void *)CUDL_LAUNCH_PARAM_BUFFER_POINTER_AS_INT, zeros,
+                     (void *)CUDL_LAUNCH_PARAM_BUFFER_SIZE_AS_INT, &bytes,
+                     (void *)CUDL_LAUNCH_PARAM_END_AS_INT};
+    struct cudli_kernel_node params = {
+        .launch = {config->function, config->grid, config->block, 0, NULL, extra}};
+    cudl_graph graph = NULL;
+    cudl_graph_node node = NULL;
+    if (cudli_direct.GraphCreate(&graph, 0) != CUDL_SUCCESS)
+        return false;
+    cudl_status status = cudli_direct.GraphAddKernelNode_v2(&node, graph, NULL, 0, &params);
+    cudli_direct.GraphDestroy(graph);
+    return status == CUDL_SUCCESS;
+}
+
+/*
+ * An older driver does not describe parameters, but it rejects a buffer that is too long. So the
+ * caller's is too short if the driver takes one byte more, though it does not take every length.
+ */
+static void probe_length(struct inquiry *inquiry)
+{
+    const cudl_launch_config *config = inquiry->config;
+    inquiry->too_short = config->packed_bytes < MOST_PARAMETER_BYTES &&
+                         takes_packed(config, config->packed_bytes + 1) &&
+                         !takes_packed(config, MOST_PARAMETER_BYTES);
+    if (inquiry->too_short)
+        broken(inquiry, "the arguments have %zu bytes, and the kernel takes more",
+               config->packed_bytes);
+}
+
+static void check_arguments(struct inquiry *inquiry)
+{
+    if (inquiry->config->arguments || !is_open(inquiry))
+        return;
+    if (cudli_slot_available(CUDLI_SLOT(FuncGetParamInfo)))
+        compare_with_parameters(inquiry);
+    else
+        probe_length(inquiry);
 }
 
 static void inquire(struct inquiry *inquiry)
@@ -207,7 +254,7 @@ static void inquire(struct inquiry *inquiry)
     check_arguments(inquiry);
 }
 
-/* Gives "cannot launch NAME on a grid of ...", and the fault if there is one. */
+/* Writes "cannot launch NAME on a grid of ...", and the fault if there is one. */
 static void describe(const struct inquiry *inquiry, size_t capacity, char *text)
 {
     const cudl_launch_config *config = inquiry->config;
@@ -229,7 +276,7 @@ cudl_status cudli_launch_fail(const char *call, cudl_status status, size_t slot,
                         status == CUDL_ERROR_LAUNCH_OUT_OF_RESOURCES ||
                         status == CUDL_ERROR_COOPERATIVE_LAUNCH_TOO_LARGE ||
                         status == CUDL_ERROR_INVALID_CLUSTER_SIZE ||
-                        (status == CUDL_ERROR_NOT_SUPPORTED && cudli_slot_available(slot));
+                        (status == CUDL_ERROR_NOT_SUPPORTED && cudli_slot_native(slot));
     if (over_a_limit && cudli_direct.CtxGetDevice_v2(&inquiry.device, NULL) == CUDL_SUCCESS)
         inquire(&inquiry);
     char text[CUDLI_MESSAGE_SIZE / 2];
@@ -237,6 +284,20 @@ cudl_status cudli_launch_fail(const char *call, cudl_status status, size_t slot,
     cudli_fail_call(status, slot, "%s", text);
     cudli_hint_at_context(status);
     return status;
+}
+
+static cudl_status fail_broken(const struct inquiry *inquiry)
+{
+    char text[CUDLI_MESSAGE_SIZE / 2];
+    describe(inquiry, sizeof text, text);
+    return cudli_fail(CUDL_ERROR_INVALID_VALUE, "%s.", text);
+}
+
+cudl_status cudli_launch_require_whole(const char *call, const cudl_launch_config *config)
+{
+    struct inquiry inquiry = {.call = call, .config = config};
+    check_arguments(&inquiry);
+    return inquiry.too_short ? fail_broken(&inquiry) : CUDL_SUCCESS;
 }
 
 cudl_status cudl_launch_check(const cudl_launch_config *config)
@@ -251,13 +312,9 @@ cudl_status cudl_launch_check(const cudl_launch_config *config)
     uint64_t features = (cooperative ? CUDL_FEATURE_COOPERATIVE_LAUNCH : 0) |
                         (launch.config.cluster.x ? CUDL_FEATURE_CLUSTER_LAUNCH : 0);
     CUDLI_RETURN_ON_ERROR(cudli_require_features(__func__, inquiry.device, features));
-    if (cooperative && launch.extra && !cudli_slot_available(CUDLI_SLOT(LaunchKernelEx)))
+    if (cooperative && launch.extra && !cudli_slot_native(CUDLI_SLOT(LaunchKernelEx)))
         return cudli_error_prefix(__func__, cudli_missing(CUDLI_SLOT(LaunchKernelEx)));
 
     inquire(&inquiry);
-    if (!inquiry.fault[0])
-        return inquiry.trouble;
-    char text[CUDLI_MESSAGE_SIZE / 2];
-    describe(&inquiry, sizeof text, text);
-    return cudli_fail(CUDL_ERROR_INVALID_VALUE, "%s.", text);
+    return inquiry.fault[0] ? fail_broken(&inquiry) : inquiry.trouble;
 }

@@ -22,16 +22,6 @@ cudl_status cudl_memory_free_async(cudl_device_ptr address, cudl_stream stream)
     return CUDLI_CALL(MemFreeAsync, (address, stream), "free %#llx", address);
 }
 
-/* The limit lies in what older drivers take for reserved space. It came with cuGraphAddNode. */
-static cudl_status require_pool_limits(const char *call)
-{
-    if (cudli_slot_available(CUDLI_SLOT(GraphAddNode)))
-        return CUDL_SUCCESS;
-    return cudli_fail(CUDL_ERROR_NOT_SUPPORTED,
-                      "%s: max_bytes needs CUDA 12.2. Leave it 0, or update the NVIDIA driver.",
-                      call);
-}
-
 cudl_status cudl_memory_pool_create(cudl_device device, const cudl_memory_pool_options *options,
                                     cudl_memory_pool *pool)
 {
@@ -40,8 +30,6 @@ cudl_status cudl_memory_pool_create(cudl_device device, const cudl_memory_pool_o
     CUDLI_RETURN_ON_ERROR(cudli_error_prefix(
         __func__, cudli_sized_read(&own, sizeof own, options, "cudl_memory_pool_options")));
     CUDLI_RETURN_ON_ERROR(cudli_require_features(__func__, device, CUDL_FEATURE_MEMORY_POOLS));
-    if (own.max_bytes)
-        CUDLI_RETURN_ON_ERROR(require_pool_limits(__func__));
     struct cudli_pool_properties properties = {
         .type = CUDL_MEM_ALLOCATION_TYPE_PINNED,
         .location = cudli_on_device(device),

@@ -2,87 +2,9 @@
  * The newest form of each call, with real objects. The expectations are the same whether the call
  * is native or bridged, so running this under several caps on a GPU compares the two.
  */
-#include "support.h"
-
-#include "abi/constants.h"
-#include "abi/structs.h"
-#include "simulator.h"
-#include "state.h"
+#include "fixture.h"
 
 #include <string.h>
-
-static const char ptx[] = ".version 6.0\n.target sm_50\n.address_size 64\n"
-                          ".visible .entry put(.param .u64 out, .param .u32 value)\n{\n"
-                          "  .reg .u32 word;\n  .reg .u64 place;\n"
-                          "  ld.param.u32 word, [value];\n  ld.param.u64 place, [out];\n"
-                          "  st.u32 [place], word;\n  ret;\n}\n";
-
-static const cudl_table *cu;
-static cudl_context context;
-static cudl_stream stream;
-static cudl_function put;
-static cudl_device_ptr cells;
-static cudl_graph graph;
-
-#define NATIVE(member) (cudli_state->states[CUDLI_SLOT(member)] == CUDL_SYMBOL_NATIVE)
-#define NEEDS(member) needs(CUDLI_SLOT(member))
-
-static void needs(size_t slot)
-{
-    if (!cudli_slot_available(slot))
-        skip_because("no version of the call exists on this driver");
-}
-
-static cudl_status put_body(const cudl_sim_launch *launch, void *user)
-{
-    (void)user;
-    void *out = launch->memory(*(cudl_device_ptr *)launch->arguments[0], 4);
-    if (out)
-        memcpy(out, launch->arguments[1], 4);
-    return CUDL_SUCCESS;
-}
-
-static int start(void **state)
-{
-    (void)state;
-    cudl_module module;
-    assert_ok(cudl_table_get(sizeof *cu, &cu));
-    if (simulator())
-        assert_ok(simulator()->set_kernel("put", put_body, NULL));
-    assert_ok(cu->Init(0));
-    assert_ok(cu->CtxCreate_v4(&context, NULL, 0, 0));
-    assert_ok(cu->StreamCreate(&stream, 0));
-    assert_ok(cu->ModuleLoadData(&module, ptx));
-    assert_ok(cu->ModuleGetFunction(&put, module, "put"));
-    assert_ok(cu->MemAlloc_v2(&cells, 256));
-    return 0;
-}
-
-static int stop(void **state)
-{
-    (void)state;
-    return cu->CtxDestroy_v2(context);
-}
-
-static int fresh(void **state)
-{
-    (void)state;
-    return cu->MemsetD8_v2(cells, 0, 256) || cu->CtxSynchronize() || cu->GraphCreate(&graph, 0);
-}
-
-static int tidy(void **state)
-{
-    (void)state;
-    return cu->GraphDestroy(graph);
-}
-
-static unsigned cell(size_t index)
-{
-    unsigned value = 0;
-    assert_ok(cu->CtxSynchronize_v2(context));
-    assert_ok(cu->MemcpyDtoH_v2(&value, cells + index * sizeof value, sizeof value));
-    return value;
-}
 
 TEST(contexts_take_flags_and_answer_while_not_current)
 {
@@ -215,29 +137,6 @@ TEST(advice_and_prefetch_reach_the_location_named)
     assert_ok(cu->MemFree_v2(managed));
 }
 
-TEST(a_batch_copies_each_pair)
-{
-    NEEDS(MemcpyBatchAsync_v2);
-    unsigned in_stream_order[6] = {1}; /* a CUmemcpyAttributes */
-    size_t first = 0;
-    cudl_device_ptr from[] = {cells, cells + 4};
-    cudl_device_ptr to[] = {cells + 64, cells + 32};
-    assert_ok(cu->MemcpyHtoD_v2(cells, (unsigned[]){21, 22, 23}, 12));
-    assert_ok(
-        cu->MemcpyBatchAsync_v2(to, from, (size_t[]){4, 8}, 2, in_stream_order, &first, 1, stream));
-    assert_true(cell(16) == 21 && cell(17) == 0 && cell(8) == 22 && cell(9) == 23);
-}
-
-TEST(a_3d_batch_copies_its_box)
-{
-    NEEDS(Memcpy3DBatchAsync_v2);
-    /* A CUDA_MEMCPY3D_BATCH_OP: two pointer operands, an extent, and stream order. */
-    uint64_t copy[] = {1, cells, 0, 0, 0, 1, cells + 64, 0, 0, 0, 4, 2, 1, 1};
-    assert_ok(cu->MemcpyHtoD_v2(cells, (unsigned[]){21, 22, 23}, 12));
-    assert_ok(cu->Memcpy3DBatchAsync_v2(1, copy, 0, stream));
-    assert_true(cell(16) == 21 && cell(17) == 22 && cell(18) == 0);
-}
-
 TEST(capture_info_gives_the_graph_and_plain_edges)
 {
     int status = -1;
@@ -294,21 +193,6 @@ TEST(a_capture_may_depend_on_very_many_nodes)
     assert_ok(cu->GraphDestroy(building));
 }
 
-static unsigned put_value;
-
-static struct cudli_kernel_node putting(unsigned value)
-{
-    static void *arguments[] = {&cells, &put_value};
-    put_value = value;
-    return (struct cudli_kernel_node){.launch = {put, {2, 3, 4}, {5, 6, 7}, 8, arguments, NULL}};
-}
-
-static unsigned launched(cudl_graph_exec exec)
-{
-    assert_ok(cu->GraphLaunch(exec, stream));
-    return cell(0);
-}
-
 TEST(kernel_nodes_are_added_read_changed_and_updated)
 {
     cudl_graph_node node;
@@ -347,7 +231,8 @@ TEST(a_graph_is_instantiated_with_parameters)
     cudl_graph_exec exec;
     struct cudli_kernel_node params = putting(41);
     struct cudli_instantiation how = {.upload_stream = stream, .result = -1};
-    how.flags = driver_version() >= 11010 ? CUDL_GRAPH_INSTANTIATE_FLAG_UPLOAD : 0;
+    how.flags =
+        CUDL_GRAPH_INSTANTIATE_FLAG_UPLOAD | CUDL_GRAPH_INSTANTIATE_FLAG_AUTO_FREE_ON_LAUNCH;
     assert_ok(cu->GraphAddKernelNode_v2(&node, graph, NULL, 0, &params));
     assert_ok(cu->GraphInstantiateWithParams(&exec, graph, &how));
     assert_int_equal(how.result, CUDL_GRAPH_INSTANTIATE_SUCCESS);
@@ -357,7 +242,6 @@ TEST(a_graph_is_instantiated_with_parameters)
 
 TEST(nodes_of_any_type_are_added_and_changed)
 {
-    NEEDS(GraphAddNode_v3);
     cudl_graph_node nodes[2];
     cudl_graph_exec exec;
     struct cudli_node params;
@@ -367,6 +251,7 @@ TEST(nodes_of_any_type_are_added_and_changed)
     assert_ok(cu->GraphAddNode_v2(&nodes[0], graph, NULL, NULL, 0, &params));
     assert_ok(cu->GraphAddNode_v3(&nodes[1], graph, nodes, &(struct cudli_edge){0}, 1, &params));
     put_value = 52;
+    params.kernel.context = context;
     assert_ok(cu->GraphNodeSetParams_v2(nodes[1], &params));
     assert_ok(cu->GraphInstantiateWithFlags(&exec, graph, 0));
     assert_int_equal(launched(exec), 52);
@@ -431,36 +316,29 @@ TEST(lookup_gives_the_table_entry_for_the_version_asked)
     assert_true(!address && outcome == CUDL_GET_PROC_ADDRESS_VERSION_NOT_SUFFICIENT);
     assert_ok(cu->GetProcAddress_v2("cuMemAlloc_v2", &address, 13050, 0, &outcome));
     assert_true(!address && outcome == CUDL_GET_PROC_ADDRESS_SYMBOL_NOT_FOUND);
-    assert_status(cu->GetProcAddress("cuLaunchKernelEx", &address, 13000, 0),
-                  NATIVE(LaunchKernelEx) ? CUDL_SUCCESS : CUDL_ERROR_NOT_FOUND);
+    assert_status(cu->GetProcAddress("cuCtxGetId", &address, 13000, 0),
+                  NATIVE(CtxGetId) ? CUDL_SUCCESS : CUDL_ERROR_NOT_FOUND);
     assert_status(cu->GetProcAddress("cuInit", &address, 11000, 4), CUDL_ERROR_INVALID_VALUE);
 }
 
 int main(void)
 {
     const struct CMUnitTest tests[] = {
-        cmocka_unit_test_setup_teardown(contexts_take_flags_and_answer_while_not_current, fresh,
-                                        tidy),
-        cmocka_unit_test_setup_teardown(both_uuid_calls_agree_outside_mig, fresh, tidy),
-        cmocka_unit_test_setup_teardown(a_stream_names_its_context, fresh, tidy),
-        cmocka_unit_test_setup_teardown(both_event_time_calls_agree, fresh, tidy),
-        cmocka_unit_test_setup_teardown(host_functions_run_on_either_default_stream, fresh, tidy),
-        cmocka_unit_test_setup_teardown(stream_values_work_exactly_when_the_attributes_say_so,
-                                        fresh, tidy),
-        cmocka_unit_test_setup_teardown(advice_and_prefetch_reach_the_location_named, fresh, tidy),
-        cmocka_unit_test_setup_teardown(a_batch_copies_each_pair, fresh, tidy),
-        cmocka_unit_test_setup_teardown(a_3d_batch_copies_its_box, fresh, tidy),
-        cmocka_unit_test_setup_teardown(capture_info_gives_the_graph_and_plain_edges, fresh, tidy),
-        cmocka_unit_test_setup_teardown(a_capture_may_depend_on_very_many_nodes, fresh, tidy),
-        cmocka_unit_test_setup_teardown(kernel_nodes_are_added_read_changed_and_updated, fresh,
-                                        tidy),
-        cmocka_unit_test_setup_teardown(a_graph_is_instantiated_with_parameters, fresh, tidy),
-        cmocka_unit_test_setup_teardown(nodes_of_any_type_are_added_and_changed, fresh, tidy),
-        cmocka_unit_test_setup_teardown(edges_are_added_listed_and_removed, fresh, tidy),
-        cmocka_unit_test_setup_teardown(an_attribute_stays_within_the_older_smaller_union, fresh,
-                                        tidy),
-        cmocka_unit_test_setup_teardown(lookup_gives_the_table_entry_for_the_version_asked, fresh,
-                                        tidy),
+        WITH_FIXTURE(contexts_take_flags_and_answer_while_not_current),
+        WITH_FIXTURE(both_uuid_calls_agree_outside_mig),
+        WITH_FIXTURE(a_stream_names_its_context),
+        WITH_FIXTURE(both_event_time_calls_agree),
+        WITH_FIXTURE(host_functions_run_on_either_default_stream),
+        WITH_FIXTURE(stream_values_work_exactly_when_the_attributes_say_so),
+        WITH_FIXTURE(advice_and_prefetch_reach_the_location_named),
+        WITH_FIXTURE(capture_info_gives_the_graph_and_plain_edges),
+        WITH_FIXTURE(a_capture_may_depend_on_very_many_nodes),
+        WITH_FIXTURE(kernel_nodes_are_added_read_changed_and_updated),
+        WITH_FIXTURE(a_graph_is_instantiated_with_parameters),
+        WITH_FIXTURE(nodes_of_any_type_are_added_and_changed),
+        WITH_FIXTURE(edges_are_added_listed_and_removed),
+        WITH_FIXTURE(an_attribute_stays_within_the_older_smaller_union),
+        WITH_FIXTURE(lookup_gives_the_table_entry_for_the_version_asked),
     };
-    return cmocka_run_group_tests(tests, start, stop);
+    return cmocka_run_group_tests(tests, start_driver, stop_driver);
 }

@@ -1,11 +1,9 @@
 /*
- * What each bridge hands to the older call, and what it refuses. The driver here is a recorder, and
- * every argument is distinct and non-zero, so that a shift or a swap shows.
+ * What each bridge between versions of a call hands to the other version, and what it refuses. The
+ * driver here is a recorder, and every argument is distinct and non-zero, so that a shift or a swap
+ * shows.
  */
 #include "recorder.h"
-
-#include "abi/constants.h"
-#include "abi/structs.h"
 
 #include <string.h>
 
@@ -13,11 +11,6 @@ static const cudl_table *const cu = &cudli_direct;
 static const uint64_t wide = 0x700000009;
 static const struct cudli_edge plain[2];
 static const struct cudli_edge special[2] = {{0}, {.to_port = 1}};
-
-static cudl_status succeed(void)
-{
-    return CUDL_SUCCESS;
-}
 
 TEST(context_creation_drops_only_empty_parameters)
 {
@@ -92,8 +85,8 @@ static void check_prefetch(cudl_status (*prefetch)(cudl_device_ptr, size_t, cudl
 {
     FORWARDS(prefetch(wide, wide + 1, on_device, 0, H(5)), wide, wide + 1, 4, 5);
     FORWARDS(prefetch(1, 2, on_host, 0, H(5)), 1, 2, UINT32_MAX, 5);
-    check_refused(prefetch(1, 2, on_node, 0, H(5)), "location");
-    check_refused(prefetch(1, 2, on_device, 1, H(5)), "flags");
+    check_refused(prefetch(1, 2, on_node, 0, H(5)), "LOCATION_TYPE_HOST_NUMA");
+    assert_status(prefetch(1, 2, on_device, 1, H(5)), CUDL_ERROR_INVALID_VALUE);
 }
 
 TEST(a_location_becomes_a_device_or_the_host)
@@ -102,9 +95,7 @@ TEST(a_location_becomes_a_device_or_the_host)
     FORWARDS(cu->MemAdvise_v2(wide, wide + 1, 3, on_device), wide, wide + 1, 3, 4);
     FORWARDS(cu->MemAdvise_v2(1, 2, 5, on_host), 1, 2, 5, UINT32_MAX);
     FORWARDS(cu->MemAdvise_v2(7, 2, CUDL_MEM_ADVISE_SET_READ_MOSTLY, on_node), 7, 2, 1);
-    check_refused(cu->MemAdvise_v2(1, 2, 3, on_node), "location");
-    assert_status(cu->MemAdvise_v2(1, 2, 3, (cudl_memory_location){on_device.type, -1}),
-                  CUDL_ERROR_INVALID_VALUE);
+    check_refused(cu->MemAdvise_v2(1, 2, 3, on_node), "LOCATION_TYPE_HOST_NUMA");
     BRIDGE(12000, MemPrefetchAsync_v2, MemPrefetchAsync);
     check_prefetch(cu->MemPrefetchAsync_v2);
     BRIDGE(12000, MemPrefetchAsync_v2_ptsz, MemPrefetchAsync_ptsz);
@@ -197,15 +188,15 @@ TEST(a_stream_of_a_green_context_is_refused)
     check_stream_context(cu->StreamGetCtx_v2_ptsz);
 }
 
-TEST(a_host_function_must_block)
+TEST(a_host_function_blocks_in_place_of_spinning)
 {
     cudl_host_fn function = (cudl_host_fn)cudli_entry_from_address(H(2));
     BRIDGE(13010, LaunchHostFunc_v2, LaunchHostFunc);
     FORWARDS(cu->LaunchHostFunc_v2(H(1), function, H(3), 0), 1, 2, 3);
-    check_refused(cu->LaunchHostFunc_v2(H(1), function, H(3), 1), "blocking");
+    FORWARDS(cu->LaunchHostFunc_v2(H(1), function, H(3), 1), 1, 2, 3);
     BRIDGE(13010, LaunchHostFunc_v2_ptsz, LaunchHostFunc_ptsz);
     FORWARDS(cu->LaunchHostFunc_v2_ptsz(H(1), function, H(3), 0), 1, 2, 3);
-    check_refused(cu->LaunchHostFunc_v2_ptsz(H(1), function, H(3), 1), "blocking");
+    assert_status(cu->LaunchHostFunc_v2_ptsz(H(1), function, H(3), 2), CUDL_ERROR_INVALID_VALUE);
 }
 
 TEST(event_time_passes_straight_on)
@@ -247,7 +238,7 @@ TEST(a_batch_of_stream_values_is_refused_with_a_barrier)
         size_t second = slot_of("BatchMemOp", "_v2", i ? "_ptsz" : "");
         bind_driver(11060, second, first);
         FORWARDS(((batch_fn *)cudl_table_entry(second))(H(1), 2, list, 4), 1, 2, AT(list), 4);
-        check_refused(((batch_fn *)cudl_table_entry(second))(H(1), 3, list, 4), "barrier");
+        check_refused(((batch_fn *)cudl_table_entry(second))(H(1), 3, list, 4), "BARRIER");
         bind_driver(11070, first, second);
         FORWARDS(((batch_fn *)cudl_table_entry(first))(H(1), 3, list, 4), 1, 3, ANY, 4);
     }
@@ -327,8 +318,9 @@ TEST(edge_data_is_dropped_only_if_all_zero)
     BRIDGE(12020, GraphRemoveDependencies_v2, GraphRemoveDependencies);
     FORWARDS(cu->GraphRemoveDependencies_v2(H(1), H(3), H(4), NULL, 2), 1, 3, 4, 2);
     check_refused(cu->GraphRemoveDependencies_v2(H(1), H(3), H(4), special, 2), "edge data");
+    struct cudli_node empty = {.type = CUDL_GRAPH_NODE_TYPE_EMPTY};
     BRIDGE(12020, GraphAddNode_v2, GraphAddNode);
-    FORWARDS(cu->GraphAddNode_v2(H(1), H(3), H(4), plain, 2, H(5)), 1, 3, 4, 2, 5);
+    FORWARDS(cu->GraphAddNode_v2(H(1), H(3), H(4), plain, 2, &empty), 1, 3, 4, 2, AT(&empty));
     check_refused(cu->GraphAddNode_v2(H(1), H(3), H(4), special, 2, H(5)), "edge data");
     BRIDGE(12020, StreamUpdateCaptureDependencies_v2, StreamUpdateCaptureDependencies);
     FORWARDS(cu->StreamUpdateCaptureDependencies_v2(H(1), H(3), plain, 2, 4), 1, 3, 2, 4);
@@ -382,45 +374,46 @@ TEST(kernel_nodes_need_a_function)
     assert_true(with.launch.function == H(8) && !with.kernel && !with.context);
 }
 
-TEST(a_kernel_node_with_function_and_context_is_refused)
+static cudl_status loaded_into_9(cudl_graph_node node, void *params)
 {
-    struct cudli_node one = {.type = CUDL_GRAPH_NODE_TYPE_KERNEL, .kernel.launch.function = H(8)};
-    struct cudli_node both = one;
-    both.kernel.context = H(9);
-    BRIDGE(13030, GraphAddNode_v3, GraphAddNode_v2);
-    FORWARDS(cu->GraphAddNode_v3(H(1), H(2), H(3), H(4), 5, &one), 1, 2, 3, 4, 5, AT(&one));
-    check_refused(cu->GraphAddNode_v3(H(1), H(2), H(3), H(4), 5, &both), "context");
+    (void)node;
+    ((struct cudli_kernel_node *)params)->context = H(9);
+    return CUDL_SUCCESS;
+}
+
+static cudl_status green_if_7_is_pushed(cudl_stream stream, cudl_green_context *green)
+{
+    (void)stream;
+    *green = pushed == H(7) ? H(8) : NULL;
+    return CUDL_SUCCESS;
+}
+
+static cudl_status push_any(cudl_context context)
+{
+    pushed = context;
+    return CUDL_SUCCESS;
+}
+
+TEST(a_kernel_nodes_context_must_be_its_functions)
+{
+    struct cudli_node node = {.type = CUDL_GRAPH_NODE_TYPE_KERNEL, .kernel.launch.function = H(8)};
     BRIDGE(13030, GraphNodeSetParams_v2, GraphNodeSetParams);
-    FORWARDS(cu->GraphNodeSetParams_v2(H(1), &one), 1, AT(&one));
-    check_refused(cu->GraphNodeSetParams_v2(H(1), &both), "context");
-}
-
-static void check_upload(cudl_status (*instantiate)(cudl_graph_exec *, cudl_graph, void *),
-                         uint64_t default_stream)
-{
-    cudl_graph_exec exec = H(5);
-    struct cudli_instantiation params = {0};
-    FORWARDS(instantiate(&exec, H(2), &params), AT(&exec), 2, AT(&params.failed_node), 0, 0);
-    assert_int_equal(params.result, CUDL_GRAPH_INSTANTIATE_ERROR);
-    params.flags = CUDL_GRAPH_INSTANTIATE_FLAG_DEVICE_LAUNCH;
-    check_refused(instantiate(&exec, H(2), &params), "from the device");
-
-    REPLACE(GraphInstantiate_v2, succeed);
-    REPLACE(GraphUpload, record);
-    params.flags = CUDL_GRAPH_INSTANTIATE_FLAG_UPLOAD;
-    FORWARDS(instantiate(&exec, H(2), &params), 5, default_stream);
-    assert_null(exec);
-}
-
-TEST(instantiation_carries_the_flags_that_it_can)
-{
-    BRIDGE(11030, GraphInstantiateWithFlags, GraphInstantiate_v2);
-    FORWARDS(cu->GraphInstantiateWithFlags(H(1), H(2), 0), 1, 2, 0, 0, 0);
-    check_refused(cu->GraphInstantiateWithFlags(H(1), H(2), 1), "flags");
-    BRIDGE(11080, GraphInstantiateWithParams, GraphInstantiate_v2);
-    check_upload(cu->GraphInstantiateWithParams, 0);
-    BRIDGE(11080, GraphInstantiateWithParams_ptsz, GraphInstantiate_v2);
-    check_upload(cu->GraphInstantiateWithParams_ptsz, AT(CUDL_STREAM_PER_THREAD));
+    FORWARDS(cu->GraphNodeSetParams_v2(H(1), &node), 1, AT(&node));
+    BRIDGE(13030, GraphAddNode_v3, GraphAddNode_v2);
+    REPLACE(GraphCreate, succeed);
+    REPLACE(GraphAddKernelNode_v2, succeed);
+    REPLACE(GraphKernelNodeGetParams_v2, loaded_into_9);
+    REPLACE(CtxPushCurrent_v2, push_any);
+    REPLACE(CtxPopCurrent_v2, succeed);
+    REPLACE(StreamGetGreenCtx, green_if_7_is_pushed);
+    node.kernel.context = H(9);
+    FORWARDS(cu->GraphAddNode_v3(H(1), H(2), H(3), H(4), 5, &node), 1, 2, 3, 4, 5, AT(&node));
+    node.kernel.context = H(6);
+    assert_status(cu->GraphAddNode_v3(H(1), H(2), H(3), H(4), 5, &node),
+                  CUDL_ERROR_INVALID_CONTEXT);
+    assert_status(cu->GraphNodeSetParams_v2(H(1), &node), CUDL_ERROR_INVALID_CONTEXT);
+    node.kernel.context = H(7);
+    check_refused(cu->GraphAddNode_v3(H(1), H(2), H(3), H(4), 5, &node), "green context");
 }
 
 TEST(an_update_fills_the_result_struct)
@@ -448,12 +441,7 @@ TEST(a_name_beyond_the_registry_goes_to_the_driver)
 /* Runs last. */
 TEST(no_bridge_lacks_a_test)
 {
-    for (int version = 11040; version < 14000; version += 10) {
-        bind_driver(version, CUDLI_SLOT(IpcOpenMemHandle_v2), CUDLI_SLOT(IpcOpenMemHandle));
-        for (size_t slot = 0; slot < CUDLI_SLOT_COUNT; slot++)
-            if (cudli_state->states[slot] == CUDL_SYMBOL_BRIDGED && !exercised[slot])
-                fail_msg("%s has no test", cudli_row_name(&cudli_driver_registry, slot));
-    }
+    check_all_exercised(false);
 }
 
 int main(void)
@@ -467,7 +455,7 @@ int main(void)
         cmocka_unit_test(an_ipc_handle_opens_only_once),
         cmocka_unit_test(multicast_binds_only_memory_of_the_given_device),
         cmocka_unit_test(a_stream_of_a_green_context_is_refused),
-        cmocka_unit_test(a_host_function_must_block),
+        cmocka_unit_test(a_host_function_blocks_in_place_of_spinning),
         cmocka_unit_test(event_time_passes_straight_on),
         cmocka_unit_test(stream_values_go_both_ways),
         cmocka_unit_test(a_batch_of_stream_values_is_refused_with_a_barrier),
@@ -476,8 +464,7 @@ int main(void)
         cmocka_unit_test(edge_data_is_dropped_only_if_all_zero),
         cmocka_unit_test(edge_queries_zero_just_the_room_given),
         cmocka_unit_test(kernel_nodes_need_a_function),
-        cmocka_unit_test(a_kernel_node_with_function_and_context_is_refused),
-        cmocka_unit_test(instantiation_carries_the_flags_that_it_can),
+        cmocka_unit_test(a_kernel_nodes_context_must_be_its_functions),
         cmocka_unit_test(an_update_fills_the_result_struct),
         cmocka_unit_test(a_name_beyond_the_registry_goes_to_the_driver),
         cmocka_unit_test(no_bridge_lacks_a_test),

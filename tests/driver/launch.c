@@ -148,6 +148,19 @@ TEST(wrong_arguments_are_explained_with_the_kernels_name)
     assert_breaks(config, "the arguments have 0 bytes");
 }
 
+TEST(packed_arguments_that_are_too_short_never_run)
+{
+    char buffer[64];
+    cudl_launch_config config = packed_echo(buffer);
+    cudl_graph graph;
+    config.packed_bytes = 47;
+    assert_invalid(cudl_launch(&config, NULL), "the arguments have 47 bytes");
+    assert_invalid(cudl_launch_check(&config), "the arguments have 47 bytes");
+    assert_ok(cudl_graph_create(&graph));
+    assert_invalid(cudl_graph_add_kernel(graph, NULL, 0, &config, NULL), "have 47 bytes");
+    assert_ok(cudl_graph_destroy(graph));
+}
+
 TEST(a_configuration_that_makes_no_sense_is_refused)
 {
     cudl_launch_config config = adding(1);
@@ -249,6 +262,7 @@ int main(void)
         CASE(a_broken_limit_is_named),
         CASE(large_shared_memory_needs_opting_in),
         CASE(wrong_arguments_are_explained_with_the_kernels_name),
+        CASE(packed_arguments_that_are_too_short_never_run),
         CASE(a_configuration_that_makes_no_sense_is_refused),
         CASE(blocks_run_in_clusters_within_limits),
         CASE(a_node_keeps_its_cluster_through_a_change),

@@ -13,6 +13,7 @@ sys.dont_write_bytecode = True
 sys.path.insert(0, str(LOADER / "registry" / "generator"))
 sys.path.insert(0, str(LOADER / "arch"))
 
+import bridges  # noqa: E402
 import emit  # noqa: E402
 import model  # noqa: E402
 import private_abi  # noqa: E402
@@ -143,7 +144,7 @@ def _body(rows: list[model.Row], includes: Includes) -> str:
     """The headers, the portable code, and last the code that includes the system's headers."""
     portable = _read("*.c", "base/*.c", "arch/*.c", "code/*.c", "bridges/*.c")
     portable.update({LOADER / name: text for name, text in write_tables.sources().items()})
-    for name, text in values.texts(LOADER / "registry" / "values.tsv").items():
+    for name, text in (values.texts(LOADER / "registry" / "values.tsv") | bridges.texts()).items():
         if name.endswith(".h"):
             includes.generated[f"bridges/{name}"] = text
         else:
