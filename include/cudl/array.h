@@ -21,7 +21,7 @@ typedef enum cudl_array_format {
     CUDL_AD_FORMAT_FLOAT = 32,
 } cudl_array_format;
 
-/** What an array is for. Mirrors macros of cuda.h. */
+/** How a CUDA array is laid out and may be used. Mirrors macros of cuda.h. */
 typedef enum cudl_array_flags {
     CUDL_ARRAY3D_LAYERED = 1,
     CUDL_ARRAY3D_SURFACE_LDST = 2,
@@ -35,13 +35,13 @@ typedef struct cudl_array_shape {
     size_t width;             /**< Elements of a row. */
     size_t height;            /**< Rows, or 0 in one dimension. */
     size_t depth;             /**< Slices or layers, or 0 in fewer than three dimensions. */
-    cudl_array_format format; /**< Of each channel. Default: float. */
+    cudl_array_format format; /**< The type of each channel. Default: float. */
     unsigned int channels;    /**< 1, 2 or 4. Default: 1. */
     unsigned int flags;       /**< cudl_array_flags. A surface needs CUDL_ARRAY3D_SURFACE_LDST. */
     unsigned int reserved;    /**< Must be 0. */
 } cudl_array_shape;
 
-/** Create an array, for cudl_array_destroy(). */
+/** Create a CUDA array. Free it with cudl_array_destroy(). */
 CUDL_API cudl_status cudl_array_create(const cudl_array_shape *shape, cudl_array *array);
 
 /** Destroy an array. */
@@ -50,14 +50,19 @@ CUDL_API cudl_status cudl_array_destroy(cudl_array array);
 /** Get an array's shape. */
 CUDL_API cudl_status cudl_array_get_shape(cudl_array array, cudl_array_shape *shape);
 
-/** Create `levels` arrays, each half as long as the one before, for cudl_mipmap_destroy(). */
+/**
+ * Create a mipmapped array of `levels` levels, each half as long on every axis as the level before.
+ * Free it with cudl_mipmap_destroy().
+ */
 CUDL_API cudl_status cudl_mipmap_create(const cudl_array_shape *shape, unsigned int levels,
                                         cudl_mipmapped_array *mipmap);
 
-/** Destroy a mipmap and its levels. */
+/** Destroy a mipmapped array and all its levels. */
 CUDL_API cudl_status cudl_mipmap_destroy(cudl_mipmapped_array mipmap);
 
-/** Borrow one level, where 0 is the largest. */
+/**
+ * Get one level of a mipmapped array, where 0 is the largest. The mipmapped array owns the level.
+ */
 CUDL_API cudl_status cudl_mipmap_get_level(cudl_mipmapped_array mipmap, unsigned int level,
                                            cudl_array *array);
 

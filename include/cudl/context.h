@@ -1,11 +1,12 @@
 /** @file
  * Contexts, which own a device's memory, modules and streams.
  *
- * Each thread has a stack of contexts, whose top is the current one. Only cudl_context_push(),
- * cudl_context_pop(), cudl_context_set_current() and destroying the current context change it.
- * Where a call asks about or configures a context, NULL means the current one.
+ * Each thread has a stack of contexts, and the top of the stack is the thread's current context.
+ * Only cudl_context_push(), cudl_context_pop(), cudl_context_set_current() and destroying the
+ * current context change the stack. Where a call queries or configures a context, NULL means the
+ * current context.
  *
- * Every call here is thread-safe, and initialises the driver if need be.
+ * Every call here is thread-safe, and initialises the driver on first use.
  */
 #ifndef CUDL_CONTEXT_H
 #define CUDL_CONTEXT_H
@@ -14,7 +15,7 @@
 
 CUDL_BEGIN_DECLS
 
-/** How a context waits, and more. Mirrors CUctx_flags. */
+/** How a context's threads wait for the device, and other options. Mirrors CUctx_flags. */
 typedef enum cudl_context_flags {
     CUDL_CTX_SCHED_AUTO = 0,
     CUDL_CTX_SCHED_SPIN = 1,
@@ -58,26 +59,39 @@ typedef enum cudl_bank_size {
     CUDL_SHARED_MEM_CONFIG_EIGHT_BYTE_BANK_SIZE = 2,
 } cudl_bank_size;
 
-/** Create a context of the caller's own, with cudl_context_flags. It does not become current. */
+/**
+ * Create a context that belongs to the caller, with cudl_context_flags. The new context does not
+ * become current. Free it with cudl_context_destroy().
+ *
+ * The two core dump flags and CUDL_CTX_SYNC_MEMOPS need CUDA 12.1.
+ */
 CUDL_API cudl_status cudl_context_create(cudl_device device, unsigned int flags,
                                          cudl_context *context);
 
 /**
- * Destroy a context of the caller's own with all that it holds, and pop it if it is current. No
- * other thread may be using it. A primary context is refused.
+ * Destroy a context from cudl_context_create(), with all its memory, modules and streams. If the
+ * context is current, it is popped.
+ *
+ * No other thread may be using the context. Fails for a primary context.
  */
 CUDL_API cudl_status cudl_context_destroy(cudl_context context);
 
 /**
- * Take a reference to the device's primary context, which libcudart and most libraries share. It
- * does not become current.
+ * Take a reference to the device's primary context, which libcudart and most libraries share. The
+ * context does not become current.
  */
 CUDL_API cudl_status cudl_context_retain_primary(cudl_device device, cudl_context *context);
 
-/** Give a reference back. The last one frees all that the context holds. */
+/**
+ * Release a reference to the device's primary context. Releasing the last reference frees
+ * everything in the context.
+ */
 CUDL_API cudl_status cudl_context_release_primary(cudl_device device);
 
-/** Free all that the primary context holds, for all its users. They must still release it. */
+/**
+ * Free everything in the device's primary context, including what other libraries put there. Each
+ * reference to the context must still be released.
+ */
 CUDL_API cudl_status cudl_context_reset_primary(cudl_device device);
 
 /** Set the primary context's cudl_context_flags. */
@@ -87,19 +101,21 @@ CUDL_API cudl_status cudl_context_set_primary_flags(cudl_device device, unsigned
 CUDL_API cudl_status cudl_context_get_primary_state(cudl_device device, unsigned int *flags,
                                                     bool *active);
 
-/** Borrow the current context, or get NULL if there is none. Its owner destroys it. */
+/**
+ * Get this thread's current context, or NULL if it has none. The caller does not own the context.
+ */
 CUDL_API cudl_status cudl_context_get_current(cudl_context *context);
 
-/** Replace the top of this thread's stack. NULL pops it, if there is one. */
+/** Replace the top of this thread's stack of contexts. NULL pops the top, if there is one. */
 CUDL_API cudl_status cudl_context_set_current(cudl_context context);
 
 /** Make `context` current until the matching cudl_context_pop(). */
 CUDL_API cudl_status cudl_context_push(cudl_context context);
 
-/** Make the context below the top current again. `popped` may be NULL. */
+/** Pop the current context, which makes the previous one current again. `popped` may be NULL. */
 CUDL_API cudl_status cudl_context_pop(cudl_context *popped);
 
-/** Wait for all work of a context. */
+/** Wait until all work in a context has finished. */
 CUDL_API cudl_status cudl_context_synchronize(cudl_context context);
 
 /** Get a context's device, or -1 on failure. */
@@ -108,31 +124,37 @@ CUDL_API cudl_status cudl_context_get_device(cudl_context context, cudl_device *
 /** Get a context's cudl_context_flags. */
 CUDL_API cudl_status cudl_context_get_flags(cudl_context context, unsigned int *flags);
 
-/** Get a limit. */
+/** Get one of a context's resource limits. */
 CUDL_API cudl_status cudl_context_get_limit(cudl_context context, cudl_limit limit, size_t *value);
 
-/** Set a limit, which the driver may round. */
+/** Set one of a context's resource limits. The driver may round the value. */
 CUDL_API cudl_status cudl_context_set_limit(cudl_context context, cudl_limit limit, size_t value);
 
-/** Get the preference of kernels that have none of their own. */
+/** Get the split between L1 and shared memory for kernels that have no preference of their own. */
 CUDL_API cudl_status cudl_context_get_cache_preference(cudl_context context,
                                                        cudl_l1_preference *preference);
 
-/** Set the preference of kernels that have none of their own. */
+/** Set the split between L1 and shared memory for kernels that have no preference of their own. */
 CUDL_API cudl_status cudl_context_set_cache_preference(cudl_context context,
                                                        cudl_l1_preference preference);
 
 /** Get the width of shared memory's banks. */
 CUDL_API cudl_status cudl_context_get_bank_size(cudl_context context, cudl_bank_size *size);
 
-/** Set the width of shared memory's banks. A device with fixed banks ignores it. */
+/** Set the width of shared memory's banks. A device with fixed banks ignores the setting. */
 CUDL_API cudl_status cudl_context_set_bank_size(cudl_context context, cudl_bank_size size);
 
-/** Get the range of stream priorities. The greatest is the lowest number. Either may be NULL. */
+/**
+ * Get the range of stream priorities. The greatest priority is the lowest number. Either output may
+ * be NULL.
+ */
 CUDL_API cudl_status cudl_context_get_priority_range(cudl_context context, int *least,
                                                      int *greatest);
 
-/** Let kernels and copies of `context` reach the memory of `peer`. It holds one way only. */
+/**
+ * Let kernels and copies in `context` access the memory of `peer`. Access in the other direction
+ * needs a second call.
+ */
 CUDL_API cudl_status cudl_context_enable_peer(cudl_context context, cudl_context peer);
 
 /** Undo cudl_context_enable_peer(). */

@@ -1,9 +1,13 @@
 /** @file
  * Copying and filling memory. As in memcpy(), the destination comes first.
  *
- * A call that ends in _async runs in stream order, and its host memory must stay valid until it has
- * run. The others run on the legacy default stream, and are done with host memory when they return.
- * Every call here is thread-safe and works in the current context. Moving 0 bytes succeeds.
+ * A call that ends in _async runs in the order of its stream, and its host memory must stay valid
+ * until the copy has run. The other calls run on the legacy default stream, and have finished with
+ * host memory when they return. Later work on the legacy stream, on any blocking stream, or in a
+ * default dispatch sees their result. A stream created with CUDL_STREAM_NON_BLOCKING opts out of
+ * that order: synchronise the legacy stream before such a stream uses the result.
+ *
+ * Every call here is thread-safe and works in the current context. Copying 0 bytes succeeds.
  */
 #ifndef CUDL_COPY_H
 #define CUDL_COPY_H
@@ -13,9 +17,11 @@
 CUDL_BEGIN_DECLS
 
 /**
- * A copy in up to three dimensions. At each end set one of host, address and array.
+ * A copy in up to three dimensions.
  *
- * An end is a box of slices, which are made of rows. The copy starts at (x, y, z) in it.
+ * The source and the destination are each a box of slices, which are made of rows, and the copy
+ * starts at (x, y, z) in that box. For each of the two, set exactly one of the host, address and
+ * array fields.
  */
 typedef struct cudl_copy_region {
     size_t size;        /**< sizeof(cudl_copy_region). */
@@ -26,7 +32,7 @@ typedef struct cudl_copy_region {
     void *to_host;              /**< Host memory to write. */
     cudl_device_ptr to_address; /**< Device or managed memory to write. */
     cudl_array to_array;        /**< An array to write. */
-    cudl_context to_context;    /**< Its owner, for a copy between contexts. Default: current. */
+    cudl_context to_context;    /**< The destination's context. Default: the current one. */
     size_t to_pitch;            /**< Bytes from row to row. Default: to_x_bytes + width_bytes. */
     size_t to_height;           /**< Rows from slice to slice. Default: to_y + height. */
     size_t to_x_bytes;          /**< The first byte of a row. */
@@ -36,9 +42,9 @@ typedef struct cudl_copy_region {
     const void *from_host;        /**< Host memory to read. */
     cudl_device_ptr from_address; /**< Device or managed memory to read. */
     cudl_array from_array;        /**< An array to read. */
-    cudl_context from_context;    /**< Like to_context. */
-    size_t from_pitch;            /**< Like to_pitch. */
-    size_t from_height;           /**< Like to_height. */
+    cudl_context from_context;    /**< The source's context. Default: the current one. */
+    size_t from_pitch;            /**< Bytes from row to row. Default: no gap. */
+    size_t from_height;           /**< Rows from slice to slice. Default: no gap. */
     size_t from_x_bytes;          /**< The first byte of a row. */
     size_t from_y;                /**< The first row. */
     size_t from_z;                /**< The first slice. */
@@ -48,7 +54,7 @@ typedef struct cudl_copy_region {
 typedef struct cudl_fill_region {
     size_t size;               /**< sizeof(cudl_fill_region). */
     cudl_device_ptr address;   /**< The first element, aligned to its size. */
-    uint32_t value;            /**< It must fit in an element. */
+    uint32_t value;            /**< The value to store, which must fit in an element. */
     unsigned int element_size; /**< 1, 2 or 4 bytes. Default: 1. */
     size_t width;              /**< Elements of each row to fill. */
     size_t height;             /**< Rows of each slice to fill. Default: 1. */
@@ -60,21 +66,21 @@ typedef struct cudl_fill_region {
 /** Copy from the host to a device. */
 CUDL_API cudl_status cudl_memory_upload(cudl_device_ptr to, const void *from, size_t bytes);
 
-/** cudl_memory_upload() in stream order. */
+/** Copy from the host to a device, in stream order. */
 CUDL_API cudl_status cudl_memory_upload_async(cudl_device_ptr to, const void *from, size_t bytes,
                                               cudl_stream stream);
 
 /** Copy from a device to the host. */
 CUDL_API cudl_status cudl_memory_download(void *to, cudl_device_ptr from, size_t bytes);
 
-/** cudl_memory_download() in stream order. */
+/** Copy from a device to the host, in stream order. */
 CUDL_API cudl_status cudl_memory_download_async(void *to, cudl_device_ptr from, size_t bytes,
                                                 cudl_stream stream);
 
 /** Copy between any two addresses: on one device, on two, in two contexts, or on the host. */
 CUDL_API cudl_status cudl_memory_copy(cudl_device_ptr to, cudl_device_ptr from, size_t bytes);
 
-/** cudl_memory_copy() in stream order. */
+/** Copy between any two addresses, in stream order. */
 CUDL_API cudl_status cudl_memory_copy_async(cudl_device_ptr to, cudl_device_ptr from, size_t bytes,
                                             cudl_stream stream);
 
@@ -85,7 +91,7 @@ CUDL_API cudl_status cudl_memory_copy_region(const cudl_copy_region *region);
 CUDL_API cudl_status cudl_memory_copy_region_async(const cudl_copy_region *region,
                                                    cudl_stream stream);
 
-/** Set `count` elements of 1, 2 or 4 bytes to `value`, which must fit in one. */
+/** Set `count` elements of 1, 2 or 4 bytes to `value`, which must fit in one element. */
 CUDL_API cudl_status cudl_memory_fill(cudl_device_ptr address, uint32_t value,
                                       unsigned int element_size, size_t count);
 

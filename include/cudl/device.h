@@ -1,8 +1,8 @@
 /** @file
  * Finding GPUs, and asking what they can do.
  *
- * A device is an ordinal from 0 to the count less one. Every call here is thread-safe, needs no
- * context, and initialises the driver if need be.
+ * A device is an ordinal, from 0 to one less than the number of devices. Every call here is
+ * thread-safe, needs no context, and initialises the driver on first use.
  */
 #ifndef CUDL_DEVICE_H
 #define CUDL_DEVICE_H
@@ -12,12 +12,14 @@
 
 CUDL_BEGIN_DECLS
 
-/** A device's unique name. Layout of CUuuid. */
+/** A device's universally unique identifier. Layout of CUuuid. */
 typedef struct cudl_uuid {
     unsigned char bytes[16]; /* bytes */
 } cudl_uuid;
 
-/** What some drivers or devices lack. A set of features is a uint64_t of these bits. */
+/**
+ * A capability that some drivers or devices lack. A set of features is a uint64_t of these bits.
+ */
 typedef enum cudl_feature {
     CUDL_FEATURE_MANAGED_MEMORY = 1 << 0,     /**< cudl_memory_allocate_managed(). */
     CUDL_FEATURE_MANAGED_PREFETCH = 1 << 1,   /**< cudl_memory_prefetch() to this device. */
@@ -26,14 +28,14 @@ typedef enum cudl_feature {
     CUDL_FEATURE_VIRTUAL_MEMORY = 1 << 4,     /**< <cudl/virtual_memory.h>. */
     CUDL_FEATURE_STREAM_PRIORITIES = 1 << 5,  /**< Priorities other than 0. */
     CUDL_FEATURE_STREAM_VALUES_32 = 1 << 6,   /**< Waiting for and writing 32-bit values. */
-    CUDL_FEATURE_STREAM_VALUES_64 = 1 << 7,   /**< The same with 64-bit values. */
+    CUDL_FEATURE_STREAM_VALUES_64 = 1 << 7,   /**< Waiting for and writing 64-bit values. */
     CUDL_FEATURE_COOPERATIVE_LAUNCH = 1 << 8, /**< CUDL_LAUNCH_COOPERATIVE. */
     CUDL_FEATURE_CLUSTER_LAUNCH = 1 << 9,     /**< Clusters of blocks. CUDA 11.8. */
 } cudl_feature;
 
 /**
- * A device's properties, the same on every driver. An int that asks a question is 0 or 1, and a
- * value that the driver is too old to know is 0.
+ * A device's properties, with the same layout on every driver. A field whose description is a
+ * question is 0 or 1. A feature that the driver predates is 0.
  */
 typedef struct cudl_device_properties {
     size_t size;                    /**< Set to sizeof(cudl_device_properties) before the call. */
@@ -48,9 +50,9 @@ typedef struct cudl_device_properties {
     size_t l2_cache_size;                    /**< Bytes. */
     size_t max_persisting_l2_cache_size;     /**< Bytes. */
     size_t max_pitch;                        /**< The longest row of a copy, in bytes. */
-    size_t texture_alignment;                /**< Of a texture's address. */
-    size_t texture_pitch_alignment;          /**< Of a texture's rows. */
-    size_t surface_alignment;                /**< Of a surface's address. */
+    size_t texture_alignment;                /**< Bytes, for a texture's address. */
+    size_t texture_pitch_alignment;          /**< Bytes, for a texture's pitch. */
+    size_t surface_alignment;                /**< Bytes, for a surface's address. */
     int major;                               /**< The 9 of compute capability 9.0. */
     int minor;                               /**< The 0 of compute capability 9.0. */
     int multiprocessor_count;                /**< SMs. */
@@ -71,31 +73,31 @@ typedef struct cudl_device_properties {
     int async_engine_count;                  /**< Copies that can run beside a kernel. */
     int single_to_double_ratio;              /**< How much faster float is than double. */
     cudl_compute_mode compute_mode;          /**< Who may make contexts. */
-    int pci_domain;                          /**< Of its PCI address. */
-    int pci_bus;                             /**< Of its PCI address. */
-    int pci_device;                          /**< Of its PCI address. */
-    int multi_gpu_board;                     /**< Does it share a board? */
+    int pci_domain;                          /**< The domain of the PCI address. */
+    int pci_bus;                             /**< The bus of the PCI address. */
+    int pci_device;                          /**< The device number of the PCI address. */
+    int multi_gpu_board;                     /**< Does the device share a board with others? */
     int multi_gpu_board_group;               /**< Equal for devices on one board. */
-    int integrated;                          /**< Does it share the host's memory? */
+    int integrated;                          /**< Does the device use the host's memory? */
     int ecc_enabled;                         /**< Are memory errors corrected? */
-    int tcc_driver;                          /**< Does it use Windows' TCC driver? */
+    int tcc_driver;                          /**< Is Windows' TCC driver in use? */
     int kernel_timeout;                      /**< Are long kernels stopped? */
     int concurrent_kernels;                  /**< Can kernels run side by side? */
     int compute_preemption;                  /**< Can a kernel be interrupted? */
     int stream_priorities;                   /**< Do streams have priorities? */
     int global_l1_cache;                     /**< Can L1 hold global memory? */
     int local_l1_cache;                      /**< Can L1 hold local memory? */
-    int unified_addressing;                  /**< Does it share the host's address space? */
+    int unified_addressing;                  /**< Do host and device share an address space? */
     int can_map_host_memory;                 /**< Can kernels reach pinned memory? */
     int managed_memory;                      /**< Is there managed memory? */
-    int concurrent_managed_access;           /**< May the host use it while kernels run? */
-    int pageable_memory_access;              /**< Can kernels reach any host memory? */
-    int host_native_atomics;                 /**< Are atomics atomic against the host? */
-    int cooperative_launch;                  /**< Has it cooperative launches? */
-    int cluster_launch;                      /**< Has it clusters? */
-    int memory_pools;                        /**< Has it stream-ordered allocation? */
-    int virtual_memory;                      /**< Has it virtual memory management? */
-    int reserved;                            /**< Zero. */
+    int concurrent_managed_access; /**< May host and kernels use managed memory at once? */
+    int pageable_memory_access;    /**< Can kernels reach any host memory? */
+    int host_native_atomics;       /**< Are atomics atomic against the host? */
+    int cooperative_launch;        /**< Are cooperative launches supported? */
+    int cluster_launch;            /**< Are clusters of blocks supported? */
+    int memory_pools;              /**< Is stream-ordered allocation supported? */
+    int virtual_memory;            /**< Is virtual memory management supported? */
+    int reserved;                  /**< Zero. */
 } cudl_device_properties;
 
 /** What cudl_device_choose() looks for. A zero field asks for nothing. */
@@ -109,20 +111,26 @@ typedef struct cudl_device_requirements {
     int min_multiprocessors;  /**< SMs. */
 } cudl_device_requirements;
 
-/** Count the devices. With no driver or no GPU: 0, and CUDL_ERROR_NO_DEVICE. */
+/** Count the devices. With no driver or no GPU, sets 0 and fails with CUDL_ERROR_NO_DEVICE. */
 CUDL_API cudl_status cudl_device_count(int *count);
 
-/** Write the name into `capacity` bytes, cut short if need be. 256 bytes hold any name. */
+/** Write a device's name into `capacity` bytes, truncated if need be. 256 bytes hold any name. */
 CUDL_API cudl_status cudl_device_get_name(cudl_device device, size_t capacity, char *name);
 
-/** Get the UUID. That of a MIG instance needs CUDA 11.4. */
+/** Get a device's UUID. For a MIG instance this needs CUDA 11.4. */
 CUDL_API cudl_status cudl_device_get_uuid(cudl_device device, cudl_uuid *uuid);
 
-/** Get any attribute. One that the driver does not know gives CUDL_ERROR_INVALID_VALUE. */
+/**
+ * Get one attribute of a device.
+ *
+ * If the driver predates the attribute, the call returns the value that is true for such a driver
+ * where there is one, such as 0 for a feature that came with the attribute. Otherwise it fails with
+ * CUDL_ERROR_INVALID_VALUE, and the message names the CUDA version needed.
+ */
 CUDL_API cudl_status cudl_device_get_attribute(cudl_device device, cudl_device_attribute attribute,
                                                int *value);
 
-/** Get all properties. The clocks are slow to read, so keep the record. */
+/** Get all properties of a device. The clock rates are slow to read, so keep the result. */
 CUDL_API cudl_status cudl_device_get_properties(cudl_device device,
                                                 cudl_device_properties *properties);
 
@@ -133,15 +141,16 @@ CUDL_API cudl_status cudl_device_get_features(cudl_device device, uint64_t *feat
 CUDL_API cudl_status cudl_device_require_features(cudl_device device, uint64_t features);
 
 /**
- * Choose among the devices that meet `requirements` (NULL for none) and allow contexts: the highest
- * capability, then the most SMs times clock, then the lowest ordinal.
+ * Choose a device that meets `requirements` (NULL for none) and allows contexts. The highest
+ * compute capability wins, then the most SMs times clock rate, then the lowest ordinal.
  *
- * If none does, gives -1 and CUDL_ERROR_NO_DEVICE, with what each device lacks.
+ * If no device qualifies, sets -1 and fails with CUDL_ERROR_NO_DEVICE. The message says what each
+ * device lacks.
  */
 CUDL_API cudl_status cudl_device_choose(const cudl_device_requirements *requirements,
                                         cudl_device *device);
 
-/** Find the device at a PCI address such as "0000:3b:00.0". Gives -1 on failure. */
+/** Find the device at a PCI address such as "0000:3b:00.0". Sets -1 on failure. */
 CUDL_API cudl_status cudl_device_find_by_pci(const char *address, cudl_device *device);
 
 /** Whether contexts on `device` can be given access to the memory of `peer`. */

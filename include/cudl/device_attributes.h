@@ -1,5 +1,5 @@
 /** @file
- * The numbers that a device can be asked for.
+ * The attributes that cudl_device_get_attribute() and cudl_device_get_peer_attribute() read.
  */
 #ifndef CUDL_DEVICE_ATTRIBUTES_H
 #define CUDL_DEVICE_ATTRIBUTES_H

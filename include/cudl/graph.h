@@ -1,9 +1,10 @@
 /** @file
- * Graphs: work that is described once and launched many times. <cudl/graph_node.h> builds them node
- * by node, and <cudl/capture.h> from a stream.
+ * Graphs: work that is described once and launched many times. <cudl/graph_node.h> builds a graph
+ * node by node, and <cudl/capture.h> records one from a stream.
  *
- * One thread at a time may use a graph, its nodes, or an executable graph. A call that gives a list
- * fills at most `capacity` places, and sets `count` to the whole length; pass 0 to learn that.
+ * One thread at a time may use a graph, its nodes, or an executable graph. A call that returns a
+ * list fills at most `capacity` elements, and sets `count` to the length of the whole list. Pass a
+ * capacity of 0 to learn only the length.
  */
 #ifndef CUDL_GRAPH_H
 #define CUDL_GRAPH_H
@@ -33,7 +34,7 @@ typedef enum cudl_update_outcome {
     CUDL_GRAPH_EXEC_UPDATE_ERROR_ATTRIBUTES_CHANGED = 8,
 } cudl_update_outcome;
 
-/** What came of an update. */
+/** The result of cudl_graph_exec_update(). */
 typedef struct cudl_graph_update_info {
     size_t size;                 /**< Set to sizeof(cudl_graph_update_info) before the call. */
     cudl_graph_node node;        /**< The node at fault, or NULL. */
@@ -42,24 +43,24 @@ typedef struct cudl_graph_update_info {
     int reserved;                /**< Zero. */
 } cudl_graph_update_info;
 
-/** Create an empty graph, for cudl_graph_destroy(). */
+/** Create an empty graph. Free it with cudl_graph_destroy(). */
 CUDL_API cudl_status cudl_graph_create(cudl_graph *graph);
 
-/** Destroy a graph and its nodes. What was instantiated from it lives on. */
+/** Destroy a graph and its nodes. Executable graphs instantiated from it remain valid. */
 CUDL_API cudl_status cudl_graph_destroy(cudl_graph graph);
 
-/** Copy a graph, for cudl_graph_destroy(). */
+/** Copy a graph. Free the copy with cudl_graph_destroy(). */
 CUDL_API cudl_status cudl_graph_clone(cudl_graph graph, cudl_graph *clone);
 
 /** Find the copy of `original` in a clone of its graph. */
 CUDL_API cudl_status cudl_graph_find_in_clone(cudl_graph clone, cudl_graph_node original,
                                               cudl_graph_node *node);
 
-/** List all nodes. */
+/** List all nodes of a graph. */
 CUDL_API cudl_status cudl_graph_get_nodes(cudl_graph graph, size_t capacity, cudl_graph_node *nodes,
                                           size_t *count);
 
-/** List the nodes that depend on none. */
+/** List the nodes of a graph that depend on no other node. */
 CUDL_API cudl_status cudl_graph_get_roots(cudl_graph graph, size_t capacity, cudl_graph_node *nodes,
                                           size_t *count);
 
@@ -76,10 +77,11 @@ CUDL_API cudl_status cudl_graph_remove_edge(cudl_graph graph, cudl_graph_node fr
                                             cudl_graph_node to);
 
 /**
- * Make a graph ready to launch in the current context, for cudl_graph_exec_destroy().
+ * Make an executable graph that runs in the current context. Free it with
+ * cudl_graph_exec_destroy().
  *
- * Of the cudl_instantiate_flags, UPLOAD (on the legacy stream) needs CUDA 11.1, AUTO_FREE_ON_LAUNCH
- * 11.4, USE_NODE_PRIORITY 11.7 and DEVICE_LAUNCH 12.0.
+ * Of the cudl_instantiate_flags, USE_NODE_PRIORITY needs CUDA 11.7 and DEVICE_LAUNCH needs 12.0.
+ * UPLOAD uses the legacy default stream.
  */
 CUDL_API cudl_status cudl_graph_instantiate(cudl_graph graph, unsigned int flags,
                                             cudl_graph_exec *exec);
@@ -90,11 +92,15 @@ CUDL_API cudl_status cudl_graph_exec_destroy(cudl_graph_exec exec);
 /** Launch an executable graph in stream order. */
 CUDL_API cudl_status cudl_graph_exec_launch(cudl_graph_exec exec, cudl_stream stream);
 
-/** Send it to the device ahead of its first launch. Needs CUDA 11.1. */
+/**
+ * Send an executable graph to the device ahead of its first launch, so that the launch starts
+ * sooner. On CUDA 11.0 this does nothing, and the first launch does the upload.
+ */
 CUDL_API cudl_status cudl_graph_exec_upload(cudl_graph_exec exec, cudl_stream stream);
 
 /**
- * Take all parameters from a graph of the same shape. `info` may be NULL.
+ * Give an executable graph all the parameters of `graph`, which must have the same nodes and edges
+ * as the graph that it was instantiated from. `info` may be NULL.
  *
  * After CUDL_ERROR_GRAPH_EXEC_UPDATE_FAILURE, `exec` is unchanged: instantiate the graph instead.
  */

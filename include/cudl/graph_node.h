@@ -1,13 +1,15 @@
 /** @file
- * A graph's nodes.
+ * Adding, reading and changing the nodes of a graph.
  *
- * Each cudl_graph_add_*() makes a node that runs after the `count` nodes of `after`. The graph owns
- * it, and `node` may be NULL or lie in `after`, where a failure leaves it. Parameters are copied,
- * and copies and fills run in the context that is current now. cudl_graph_node_set_*() changes a
- * graph; cudl_graph_exec_set_*() changes later launches of an executable graph, and takes a node of
- * the graph that it was made from.
+ * Each cudl_graph_add_*() call adds a node that runs after the `count` nodes of `after`. The graph
+ * owns the node. The output `node` may be NULL. To build a chain it may also point into `after`,
+ * and then a failure leaves it unchanged. A node's parameters are copied. Copies and fills will run
+ * in the context that is current when the node is added.
  *
- * Threads and lists are as in <cudl/graph.h>.
+ * cudl_graph_node_set_*() changes a node in its graph. cudl_graph_exec_set_*() changes later
+ * launches of an executable graph, and takes a node of the graph that it was instantiated from.
+ *
+ * The rules for threads and for lists are those of <cudl/graph.h>.
  */
 #ifndef CUDL_GRAPH_NODE_H
 #define CUDL_GRAPH_NODE_H
@@ -53,7 +55,7 @@ CUDL_API cudl_status cudl_graph_add_fill(cudl_graph graph, const cudl_graph_node
                                          size_t count, const cudl_fill_region *region,
                                          cudl_graph_node *node);
 
-/** Add a call on the host. */
+/** Add a call of `function` on the host. */
 CUDL_API cudl_status cudl_graph_add_host_function(cudl_graph graph, const cudl_graph_node *after,
                                                   size_t count, cudl_host_fn function, void *user,
                                                   cudl_graph_node *node);
@@ -62,7 +64,7 @@ CUDL_API cudl_status cudl_graph_add_host_function(cudl_graph graph, const cudl_g
 CUDL_API cudl_status cudl_graph_add_child(cudl_graph graph, const cudl_graph_node *after,
                                           size_t count, cudl_graph child, cudl_graph_node *node);
 
-/** Add a node that does nothing but join others. */
+/** Add a node that does no work, to join the dependencies of other nodes. */
 CUDL_API cudl_status cudl_graph_add_empty(cudl_graph graph, const cudl_graph_node *after,
                                           size_t count, cudl_graph_node *node);
 
@@ -79,7 +81,7 @@ CUDL_API cudl_status cudl_graph_add_event_wait(cudl_graph graph, const cudl_grap
 /** Remove a node and its edges. */
 CUDL_API cudl_status cudl_graph_node_destroy(cudl_graph_node node);
 
-/** Get what a node does. Gives CUDL_GRAPH_NODE_TYPE_EMPTY on failure. */
+/** Get a node's type. Sets CUDL_GRAPH_NODE_TYPE_EMPTY on failure. */
 CUDL_API cudl_status cudl_graph_node_get_type(cudl_graph_node node, cudl_graph_node_type *type);
 
 /** List the nodes that `node` runs after. */
@@ -90,10 +92,13 @@ CUDL_API cudl_status cudl_graph_node_get_dependencies(cudl_graph_node node, size
 CUDL_API cudl_status cudl_graph_node_get_dependents(cudl_graph_node node, size_t capacity,
                                                     cudl_graph_node *nodes, size_t *count);
 
-/** Get a kernel node's launch. The node owns the arguments, until it is changed. */
+/** Get a kernel node's launch. The node owns the arguments, which are valid until it is changed. */
 CUDL_API cudl_status cudl_graph_node_get_kernel(cudl_graph_node node, cudl_launch_config *config);
 
-/** Change a kernel node's launch. Its flags and cluster stay; give 0 or the same. */
+/**
+ * Change a kernel node's launch. The node's flags and cluster cannot change: leave those fields 0,
+ * or repeat their values.
+ */
 CUDL_API cudl_status cudl_graph_node_set_kernel(cudl_graph_node node,
                                                 const cudl_launch_config *config);
 
@@ -109,7 +114,7 @@ CUDL_API cudl_status cudl_graph_node_get_fill(cudl_graph_node node, cudl_fill_re
 /** Change a fill node's region. */
 CUDL_API cudl_status cudl_graph_node_set_fill(cudl_graph_node node, const cudl_fill_region *region);
 
-/** Get a host node's function and its argument. Either may be NULL. */
+/** Get a host node's function and its argument. Either output may be NULL. */
 CUDL_API cudl_status cudl_graph_node_get_host_function(cudl_graph_node node, cudl_host_fn *function,
                                                        void **user);
 
@@ -117,22 +122,31 @@ CUDL_API cudl_status cudl_graph_node_get_host_function(cudl_graph_node node, cud
 CUDL_API cudl_status cudl_graph_node_set_host_function(cudl_graph_node node, cudl_host_fn function,
                                                        void *user);
 
-/** Borrow the graph that a child node holds. */
+/** Get the graph that a child graph node holds. The node owns that graph. */
 CUDL_API cudl_status cudl_graph_node_get_child(cudl_graph_node node, cudl_graph *child);
 
-/** Change a launch, but not its flags or cluster. Another function needs CUDA 11.2. */
+/**
+ * Change a kernel node's launch in an executable graph. The flags and the cluster cannot change.
+ * Changing the function needs CUDA 11.2.
+ */
 CUDL_API cudl_status cudl_graph_exec_set_kernel(cudl_graph_exec exec, cudl_graph_node node,
                                                 const cudl_launch_config *config);
 
-/** Change a copy of one row to another between the same kinds of memory. */
+/**
+ * Change a copy node in an executable graph. The old copy and the new must each be of one row, and
+ * between the same kinds of memory.
+ */
 CUDL_API cudl_status cudl_graph_exec_set_copy(cudl_graph_exec exec, cudl_graph_node node,
                                               const cudl_copy_region *region);
 
-/** Change a fill of one row to another on the same device. */
+/**
+ * Change a fill node in an executable graph. The old fill and the new must each be of one row, and
+ * on the same device.
+ */
 CUDL_API cudl_status cudl_graph_exec_set_fill(cudl_graph_exec exec, cudl_graph_node node,
                                               const cudl_fill_region *region);
 
-/** Change a call on the host. */
+/** Change a host node's function and its argument in an executable graph. */
 CUDL_API cudl_status cudl_graph_exec_set_host_function(cudl_graph_exec exec, cudl_graph_node node,
                                                        cudl_host_fn function, void *user);
 

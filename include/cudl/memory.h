@@ -1,8 +1,8 @@
 /** @file
  * Device, pinned, registered and managed memory.
  *
- * Every call here is thread-safe and works in the current context. Asking for 0 bytes succeeds
- * with a null address, and so does freeing that.
+ * Every call here is thread-safe and works in the current context. Allocating 0 bytes succeeds and
+ * returns a null address, and freeing a null address succeeds.
  */
 #ifndef CUDL_MEMORY_H
 #define CUDL_MEMORY_H
@@ -81,7 +81,7 @@ typedef enum cudl_host_register_flags {
     CUDL_MEMHOSTREGISTER_READ_ONLY = 8,
 } cudl_host_register_flags;
 
-/** What stands for the host, and for no device. Mirrors macros of cuda.h. */
+/** The device ordinals that stand for the host and for no device. Mirrors macros of cuda.h. */
 typedef enum cudl_special_device {
     CUDL_DEVICE_CPU = -1,
     CUDL_DEVICE_INVALID = -2,
@@ -94,29 +94,31 @@ typedef struct cudl_pointer_info {
     cudl_device_ptr device_address; /**< The address for kernels, or 0. */
     void *host_address;             /**< The address for the host, or NULL. */
     cudl_device_ptr base;           /**< Where the allocation or reservation starts. */
-    size_t bytes;                   /**< Its length. */
+    size_t bytes;                   /**< The length of the allocation or reservation. */
     uint64_t id;           /**< A number that no other allocation of this process ever has. */
     cudl_memory_type type; /**< 0 if the driver does not know the address. */
-    cudl_device device;    /**< Where it was allocated, or CUDL_DEVICE_INVALID. */
-    bool managed;          /**< It is managed memory. */
+    cudl_device device;    /**< The device that it was allocated on, or CUDL_DEVICE_INVALID. */
+    bool managed;          /**< Whether the address is in managed memory. */
     bool synchronous;      /**< See cudl_memory_set_synchronous(). */
     bool reserved[6];      /**< Zero. */
 } cudl_pointer_info;
 
-/** Get the free and total bytes of the current context's device. Either may be NULL. */
+/** Get the free and total bytes of the current context's device. Either output may be NULL. */
 CUDL_API cudl_status cudl_memory_get_info(size_t *free_bytes, size_t *total_bytes);
 
-/** Allocate device memory, for cudl_memory_free(). */
+/** Allocate device memory. Free it with cudl_memory_free(). */
 CUDL_API cudl_status cudl_memory_allocate(size_t bytes, cudl_device_ptr *address);
 
-/** Allocate `height` rows, `pitch` bytes apart and aligned for any access, for cudl_memory_free().
+/**
+ * Allocate `height` rows of device memory, each aligned for any access. `pitch` receives the bytes
+ * from one row to the next. Free the memory with cudl_memory_free().
  */
 CUDL_API cudl_status cudl_memory_allocate_pitched(size_t width_bytes, size_t height,
                                                   cudl_device_ptr *address, size_t *pitch);
 
 /**
- * Allocate memory that both host and device can use, for cudl_memory_free(). `flags` is
- * CUDL_MEM_ATTACH_GLOBAL (the default) or CUDL_MEM_ATTACH_HOST.
+ * Allocate managed memory, which both host and device can use. `flags` is CUDL_MEM_ATTACH_GLOBAL
+ * (also for 0) or CUDL_MEM_ATTACH_HOST. Free the memory with cudl_memory_free().
  */
 CUDL_API cudl_status cudl_memory_allocate_managed(size_t bytes, unsigned int flags,
                                                   cudl_device_ptr *address);
@@ -124,13 +126,16 @@ CUDL_API cudl_status cudl_memory_allocate_managed(size_t bytes, unsigned int fla
 /** Free device or managed memory. */
 CUDL_API cudl_status cudl_memory_free(cudl_device_ptr address);
 
-/** Allocate pinned host memory with cudl_host_allocate_flags, for cudl_host_free(). */
+/** Allocate pinned host memory, with cudl_host_allocate_flags. Free it with cudl_host_free(). */
 CUDL_API cudl_status cudl_host_allocate(size_t bytes, unsigned int flags, void **memory);
 
-/** Free what cudl_host_allocate() gave. */
+/** Free memory from cudl_host_allocate(). */
 CUDL_API cudl_status cudl_host_free(void *memory);
 
-/** Pin the caller's memory, with cudl_host_register_flags. Unregister it before freeing it. */
+/**
+ * Pin the caller's own memory, with cudl_host_register_flags. Call cudl_host_unregister() before
+ * freeing the memory. CUDL_MEMHOSTREGISTER_READ_ONLY needs CUDA 11.1.
+ */
 CUDL_API cudl_status cudl_host_register(void *memory, size_t bytes, unsigned int flags);
 
 /** Undo cudl_host_register(). NULL succeeds. */
@@ -139,14 +144,19 @@ CUDL_API cudl_status cudl_host_unregister(void *memory);
 /** Get the address at which kernels reach pinned or registered memory. */
 CUDL_API cudl_status cudl_host_get_device_address(void *memory, cudl_device_ptr *address);
 
-/** Describe any address, of host or device. One that the driver does not know is no error. */
+/**
+ * Describe any host or device address. An address that the driver does not know is not an error:
+ * its `type` is 0.
+ */
 CUDL_API cudl_status cudl_memory_describe(cudl_device_ptr address, cudl_pointer_info *info);
 
-/** Get the start and length of the allocation that holds `address`. Either may be NULL. */
+/** Get the start and length of the allocation that holds `address`. Either output may be NULL. */
 CUDL_API cudl_status cudl_memory_get_range(cudl_device_ptr address, cudl_device_ptr *base,
                                            size_t *bytes);
 
-/** Choose whether synchronous copies and fills of an allocation always finish before they return.
+/**
+ * Choose whether copies and fills that take no stream always finish on the device before they
+ * return, when they touch the allocation that holds `address`.
  */
 CUDL_API cudl_status cudl_memory_set_synchronous(cudl_device_ptr address, bool synchronous);
 
@@ -158,14 +168,18 @@ CUDL_API cudl_status cudl_memory_advise(cudl_device_ptr address, size_t bytes,
 CUDL_API cudl_status cudl_memory_prefetch(cudl_device_ptr address, size_t bytes,
                                           cudl_memory_location location, cudl_stream stream);
 
-/** Limit a whole managed allocation to some streams, in stream order. Default: to `stream` alone.
+/**
+ * Choose which streams may use a whole managed allocation, with cudl_attach_flags, in stream order.
+ * For flags of 0, only `stream` may use it.
  */
 CUDL_API cudl_status cudl_memory_attach(cudl_device_ptr address, unsigned int flags,
                                         cudl_stream stream);
 
 /**
- * Read back advice and prefetches into `count` values. That is 1, except that
- * CUDL_MEM_RANGE_ATTRIBUTE_ACCESSED_BY gives a list of devices, padded with CUDL_DEVICE_INVALID.
+ * Read back the advice or the last prefetch of a range of managed memory into `count` values.
+ *
+ * `count` is 1, except that CUDL_MEM_RANGE_ATTRIBUTE_ACCESSED_BY returns a list of devices, padded
+ * with CUDL_DEVICE_INVALID. The attributes that end in _TYPE and _ID need CUDA 12.2.
  */
 CUDL_API cudl_status cudl_memory_get_range_attribute(cudl_device_ptr address, size_t bytes,
                                                      cudl_range_attribute attribute, size_t count,

@@ -29,7 +29,7 @@ typedef enum cudl_memory_pool_attribute {
     CUDL_MEMPOOL_ATTR_LOCALITY_DOMAIN_ID = 15,
 } cudl_memory_pool_attribute;
 
-/** How to make a pool. */
+/** Options for cudl_memory_pool_create(). */
 typedef struct cudl_memory_pool_options {
     size_t size;      /**< sizeof(cudl_memory_pool_options). */
     size_t max_bytes; /**< A limit, which the driver rounds up. Needs CUDA 12.2. Default: none. */
@@ -37,41 +37,50 @@ typedef struct cudl_memory_pool_options {
 } cudl_memory_pool_options;
 
 /**
- * Allocate memory that later work on `stream` may use. A NULL `pool` is the current one of the
- * stream's device. 0 bytes give a null address.
+ * Allocate memory in stream order: work given to `stream` after this call may use it.
+ *
+ * If `pool` is NULL, the memory comes from the current pool of the stream's device. Allocating 0
+ * bytes returns a null address.
  */
 CUDL_API cudl_status cudl_memory_allocate_async(size_t bytes, cudl_memory_pool pool,
                                                 cudl_stream stream, cudl_device_ptr *address);
 
-/** Free such memory once `stream` gets here. A null address succeeds. */
+/**
+ * Free memory from cudl_memory_allocate_async(), once the work given to `stream` so far has
+ * finished. A null address succeeds.
+ */
 CUDL_API cudl_status cudl_memory_free_async(cudl_device_ptr address, cudl_stream stream);
 
-/** Create a pool, for cudl_memory_pool_destroy(). `options` may be NULL. */
+/** Create a pool. `options` may be NULL. Free the pool with cudl_memory_pool_destroy(). */
 CUDL_API cudl_status cudl_memory_pool_create(cudl_device device,
                                              const cudl_memory_pool_options *options,
                                              cudl_memory_pool *pool);
 
-/** Destroy a pool. Its memory goes once all of it is freed. */
+/** Destroy a pool. The device gets the pool's memory back once every allocation is freed. */
 CUDL_API cudl_status cudl_memory_pool_destroy(cudl_memory_pool pool);
 
-/** Borrow the pool that the device starts with. */
+/** Get a device's default pool, which the driver owns. */
 CUDL_API cudl_status cudl_memory_pool_get_default(cudl_device device, cudl_memory_pool *pool);
 
-/** Borrow the pool that serves allocations that name none. */
+/** Get a device's current pool, which serves allocations that name no pool. */
 CUDL_API cudl_status cudl_memory_pool_get_current(cudl_device device, cudl_memory_pool *pool);
 
-/** Choose the pool that serves allocations that name none. */
+/** Set a device's current pool, which serves allocations that name no pool. */
 CUDL_API cudl_status cudl_memory_pool_set_current(cudl_device device, cudl_memory_pool pool);
 
 /** Give unused memory back to the device, but keep `keep_bytes` reserved. */
 CUDL_API cudl_status cudl_memory_pool_trim(cudl_memory_pool pool, size_t keep_bytes);
 
-/** Get an attribute, whatever its width. The statistics need CUDA 11.3. */
+/**
+ * Get an attribute of a pool, whether the driver keeps it in 32 or 64 bits.
+ *
+ * The statistics need CUDA 11.3, and the attributes from ALLOCATION_TYPE on need 13.2 or later.
+ */
 CUDL_API cudl_status cudl_memory_pool_get_attribute(cudl_memory_pool pool,
                                                     cudl_memory_pool_attribute attribute,
                                                     uint64_t *value);
 
-/** Set an attribute. */
+/** Set an attribute of a pool. */
 CUDL_API cudl_status cudl_memory_pool_set_attribute(cudl_memory_pool pool,
                                                     cudl_memory_pool_attribute attribute,
                                                     uint64_t value);

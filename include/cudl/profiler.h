@@ -10,10 +10,10 @@
 
 CUDL_BEGIN_DECLS
 
-/** Start to record the current context. */
+/** Start profiling the current context. */
 CUDL_API cudl_status cudl_profiler_start(void);
 
-/** Stop recording it. */
+/** Stop profiling the current context. */
 CUDL_API cudl_status cudl_profiler_stop(void);
 
 CUDL_END_DECLS

@@ -1,8 +1,9 @@
 /** @file
  * Streams: queues of work that run in order.
  *
- * There are three default streams: NULL, CUDL_STREAM_LEGACY, which NULL stands for, and
- * CUDL_STREAM_PER_THREAD. They belong to the current context. Every call here is thread-safe.
+ * A context has two kinds of default stream: CUDL_STREAM_LEGACY, which NULL also stands for, and
+ * CUDL_STREAM_PER_THREAD. These handles refer to the current context's streams. Every call here is
+ * thread-safe.
  */
 #ifndef CUDL_STREAM_H
 #define CUDL_STREAM_H
@@ -17,7 +18,7 @@ CUDL_BEGIN_DECLS
 /** The calling thread's own default stream. */
 #define CUDL_STREAM_PER_THREAD ((cudl_stream)2)
 
-/** Whether a stream keeps in step with the legacy one. Mirrors CUstream_flags. */
+/** Whether a stream synchronises with the legacy default stream. Mirrors CUstream_flags. */
 typedef enum cudl_stream_flags {
     CUDL_STREAM_DEFAULT = 0,
     CUDL_STREAM_NON_BLOCKING = 1,
@@ -39,9 +40,10 @@ typedef enum cudl_write_value_flags {
 } cudl_write_value_flags;
 
 /**
- * Create a stream in the current context, with cudl_stream_flags, for cudl_stream_destroy().
+ * Create a stream in the current context, with cudl_stream_flags. Free it with
+ * cudl_stream_destroy().
  *
- * `priority` is 0 by default, and is clamped to cudl_context_get_priority_range().
+ * The usual `priority` is 0. The driver clamps it to cudl_context_get_priority_range().
  */
 CUDL_API cudl_status cudl_stream_create(unsigned int flags, int priority, cudl_stream *stream);
 
@@ -51,7 +53,7 @@ CUDL_API cudl_status cudl_stream_destroy(cudl_stream stream);
 /** Wait for all of a stream's work. */
 CUDL_API cudl_status cudl_stream_synchronize(cudl_stream stream);
 
-/** Whether all of a stream's work has run. Pending work is no error. */
+/** Get whether all of a stream's work has finished. Pending work is not an error. */
 CUDL_API cudl_status cudl_stream_query(cudl_stream stream, bool *done);
 
 /** Get a stream's cudl_stream_flags. */
@@ -60,38 +62,47 @@ CUDL_API cudl_status cudl_stream_get_flags(cudl_stream stream, unsigned int *fla
 /** Get a stream's priority, after clamping. */
 CUDL_API cudl_status cudl_stream_get_priority(cudl_stream stream, int *priority);
 
-/** Borrow a stream's context. */
+/** Get the context that a stream belongs to. */
 CUDL_API cudl_status cudl_stream_get_context(cudl_stream stream, cudl_context *context);
 
-/** Hold up later work on `stream`, but not the caller, until `event`'s latest record has run. */
+/** Make later work on `stream` wait for the latest record of `event`. The caller does not wait. */
 CUDL_API cudl_status cudl_stream_wait_event(cudl_stream stream, cudl_event event);
 
-/** Call `function` on a thread of the driver, in stream order. It is skipped after a fault. */
+/**
+ * Call `function` on a thread of the driver, in stream order. The function is not called if earlier
+ * work in the context has failed.
+ */
 CUDL_API cudl_status cudl_stream_add_host_function(cudl_stream stream, cudl_host_fn function,
                                                    void *user);
 
-/** The same, but `callback` also runs after a fault. It cannot be captured into a graph. */
+/**
+ * Call `callback` on a thread of the driver, in stream order, even if earlier work in the context
+ * has failed. A callback cannot be captured into a graph.
+ */
 CUDL_API cudl_status cudl_stream_add_callback(cudl_stream stream, cudl_stream_callback callback,
                                               void *user);
 
 /**
- * Hold up later work until the value at `address` compares with `value` as cudl_wait_value_flags
- * say.
+ * Make later work on `stream` wait until the 32-bit value at `address` compares with `value` as the
+ * cudl_wait_value_flags say.
  *
  * Needs CUDL_FEATURE_STREAM_VALUES_32, which before CUDA 11.7 an administrator must switch on.
  */
 CUDL_API cudl_status cudl_stream_wait_value32(cudl_stream stream, cudl_device_ptr address,
                                               uint32_t value, unsigned int flags);
 
-/** The same for 64 bits. Needs CUDL_FEATURE_STREAM_VALUES_64. */
+/** cudl_stream_wait_value32() for a 64-bit value. Needs CUDL_FEATURE_STREAM_VALUES_64. */
 CUDL_API cudl_status cudl_stream_wait_value64(cudl_stream stream, cudl_device_ptr address,
                                               uint64_t value, unsigned int flags);
 
-/** Write a value in stream order, with cudl_write_value_flags. Needs what waiting needs. */
+/**
+ * Write a 32-bit value in stream order, with cudl_write_value_flags. Needs
+ * CUDL_FEATURE_STREAM_VALUES_32.
+ */
 CUDL_API cudl_status cudl_stream_write_value32(cudl_stream stream, cudl_device_ptr address,
                                                uint32_t value, unsigned int flags);
 
-/** The same for 64 bits. */
+/** cudl_stream_write_value32() for a 64-bit value. Needs CUDL_FEATURE_STREAM_VALUES_64. */
 CUDL_API cudl_status cudl_stream_write_value64(cudl_stream stream, cudl_device_ptr address,
                                                uint64_t value, unsigned int flags);
 

@@ -1,8 +1,9 @@
 /** @file
- * Addresses and the memory behind them, managed apart, so that a buffer can grow in place.
+ * Virtual memory management: addresses and the physical memory behind them are allocated
+ * separately, so that a buffer can grow in place.
  *
  * Every call here needs CUDL_FEATURE_VIRTUAL_MEMORY and is thread-safe. Sizes and addresses are
- * multiples of the granularity.
+ * multiples of the device's granularity.
  */
 #ifndef CUDL_VIRTUAL_MEMORY_H
 #define CUDL_VIRTUAL_MEMORY_H
@@ -11,28 +12,36 @@
 
 CUDL_BEGIN_DECLS
 
-/** Device memory that has no address yet. It passes for a CUmemGenericAllocationHandle. */
+/** Device memory that has no address yet. The same type as CUmemGenericAllocationHandle. */
 typedef unsigned long long cudl_physical_memory;
 
-/** Get the least granularity and the fastest one. Either may be NULL. */
+/** Get a device's minimum granularity, and the one recommended for speed. Either may be NULL. */
 CUDL_API cudl_status cudl_virtual_get_granularity(cudl_device device, size_t *minimum,
                                                   size_t *recommended);
 
-/** Allocate memory to map, for cudl_physical_release(). */
+/** Allocate physical memory for cudl_virtual_map(). Free it with cudl_physical_release(). */
 CUDL_API cudl_status cudl_physical_allocate(cudl_device device, size_t bytes,
                                             cudl_physical_memory *memory);
 
-/** Give up the handle. The memory goes with its last mapping. 0 succeeds. */
+/**
+ * Release a handle. The memory is freed once its last mapping is removed. A handle of 0 succeeds.
+ */
 CUDL_API cudl_status cudl_physical_release(cudl_physical_memory memory);
 
-/** Reserve addresses, for cudl_virtual_free(). `alignment` and the `wanted` start may be 0. */
+/**
+ * Reserve a range of addresses. `alignment` may be 0, and so may `wanted`, the preferred start.
+ * Free the range with cudl_virtual_free().
+ */
 CUDL_API cudl_status cudl_virtual_reserve(size_t bytes, size_t alignment, cudl_device_ptr wanted,
                                           cudl_device_ptr *address);
 
-/** Give back a whole reservation, with nothing mapped in it. A null address succeeds. */
+/** Free a whole reservation, in which nothing may be mapped. A null address succeeds. */
 CUDL_API cudl_status cudl_virtual_free(cudl_device_ptr address, size_t bytes);
 
-/** Put `memory` behind reserved addresses. Nothing may touch it until it is given access. */
+/**
+ * Map `memory` at reserved addresses. No device can use them until cudl_virtual_set_access() allows
+ * it.
+ */
 CUDL_API cudl_status cudl_virtual_map(cudl_device_ptr address, size_t bytes,
                                       cudl_physical_memory memory);
 

@@ -1,4 +1,4 @@
-/* What all the ways to allocate device memory share. */
+/* Helpers for the calls that allocate device memory. */
 #ifndef CUDLI_DRIVER_ALLOCATION_H
 #define CUDLI_DRIVER_ALLOCATION_H
 

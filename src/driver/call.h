@@ -37,15 +37,16 @@ static inline cudl_status cudli_explain(cudl_status status, size_t slot, const c
     return status;
 }
 
-/* Refuses an argument. The format is a whole sentence. */
+/* Fails with CUDL_ERROR_INVALID_VALUE. The format is a whole sentence about an argument. */
 #define CUDLI_INVALID(call, format, ...) \
     cudli_fail(CUDL_ERROR_INVALID_VALUE, "%s: " format, call, ##__VA_ARGS__)
 
+/* Fails with CUDL_ERROR_INVALID_VALUE, naming `argument`, if it is NULL. */
 #define CUDLI_REQUIRE_AS(call, argument) \
     ((argument) ? CUDL_SUCCESS : CUDLI_INVALID(call, "%s is NULL.", #argument))
 #define CUDLI_REQUIRE(argument) CUDLI_REQUIRE_AS(__func__, argument)
 
-/* Gives an output the value that it has after a failure. The optional form accepts NULL. */
+/* Sets an output to the value that it must have if the call fails. Only the second accepts NULL. */
 #define CUDLI_OUTPUT(output, value)                 \
     ((output) ? (*(output) = (value), CUDL_SUCCESS) \
               : CUDLI_INVALID(__func__, "%s is NULL.", #output))
@@ -69,7 +70,7 @@ cudl_status cudli_start_device(const char *call, cudl_device device);
 /* cudl_device_require_features() on behalf of `call`. */
 cudl_status cudli_require_features(const char *call, cudl_device device, uint64_t features);
 
-/* An attribute of a device that exists. It is 0 if the driver does not know it. */
+/* Reads an attribute of a device that exists. Sets 0 if the driver does not know the attribute. */
 cudl_status cudli_device_read(const char *call, cudl_device device, int attribute, int *value);
 
 #endif

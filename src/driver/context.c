@@ -1,6 +1,6 @@
 #include "call.h"
 
-/* A context that one call has made current. */
+/* Records the context that a public call pushed, so that leave() can pop it. */
 struct visit {
     const char *call;
     cudl_context pushed; /* NULL if it was current already */
@@ -21,7 +21,7 @@ static cudl_status enter(const char *call, cudl_context context, struct visit *v
     return CUDLI_CALL_AS(call, CtxPushCurrent_v2, (context), "enter context %p", (void *)context);
 }
 
-/* The call's own failure comes first. A pop that fails may or may not have popped. */
+/* Returns `status` if it is a failure. After a failed pop, the context may still be current. */
 static cudl_status leave(const struct visit *visit, cudl_status status)
 {
     if (!visit->pushed)

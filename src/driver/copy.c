@@ -178,7 +178,7 @@ static cudl_status copy_region(const char *call, const cudl_copy_region *region,
     if (copy.width_bytes == 0)
         return CUDL_SUCCESS;
 
-    /* The driver promises pitches below 2 GiB only. Rows that far apart are few. */
+    /* The driver takes only pitches below 2 GiB. Memory holds few rows that are further apart. */
     if (!copy.to.array && !copy.from.array &&
         (copy.to.pitch > INT_MAX || copy.from.pitch > INT_MAX))
         return copy_row_by_row(call, &copy, stream);

@@ -44,7 +44,7 @@ cudl_status cudli_fill_read(const char *call, const cudl_fill_region *region,
     return CUDL_SUCCESS;
 }
 
-/* Calls the synchronous `member` if `stream` is NULL, and else its asynchronous twin. */
+/* Calls the synchronous `member` if `stream` is NULL, and else its asynchronous variant. */
 #define SET(member, ...)                                                                           \
     (stream ? CUDLI_CALL_AS(call, member##Async, (__VA_ARGS__, *stream),                           \
                             "fill %zu by %zu elements at %#llx", fill->width, fill->height, start) \

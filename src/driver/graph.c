@@ -34,7 +34,7 @@ cudl_status cudl_graph_find_in_clone(cudl_graph clone, cudl_graph_node original,
                       (void *)original, (void *)clone);
 }
 
-/* One of the driver's lists. `second` is the ends of edges. */
+/* A query for a list of nodes. For edges, `first` receives their starts and `second` their ends. */
 struct list {
     const char *call;
     enum {
@@ -89,7 +89,7 @@ static cudl_status get_list(struct list list, size_t capacity, size_t *count)
 
     size_t wanted = whole < capacity ? whole : capacity;
     if (wanted > 0) {
-        /* Unless their data is asked for too, unusual edges are an error. */
+        /* The driver fails on an edge with non-default data unless that data is asked for too. */
         struct cudli_edge *edges = calloc(wanted, sizeof *edges);
         if (!edges)
             return cudli_fail(CUDL_ERROR_OUT_OF_HOST_MEMORY,

@@ -1,16 +1,20 @@
-/* Copies and fills, checked and put in the driver's terms, for streams and graphs alike. */
+/* Checks the public structs for copies and fills, for calls on streams and for graph nodes. */
 #ifndef CUDLI_DRIVER_REGION_H
 #define CUDLI_DRIVER_REGION_H
 
 #include "call.h"
 
-/* Fills in the defaults. The ends of an empty copy are not checked. */
+/*
+ * Checks `region`, applies its defaults and converts it to the driver's struct. The source and the
+ * destination of an empty copy are not checked.
+ */
 cudl_status cudli_copy_read(const char *call, const cudl_copy_region *region,
                             struct cudli_copy3d *copy);
 
+/* The reverse of cudli_copy_read(). */
 cudl_copy_region cudli_copy_as_region(const struct cudli_copy3d *copy);
 
-/* Fills in the defaults, and makes one slice of slices that have no rows between them. */
+/* Checks `region` and applies its defaults. Slices with no gap between them become one slice. */
 cudl_status cudli_fill_read(const char *call, const cudl_fill_region *region,
                             cudl_fill_region *fill);
 
