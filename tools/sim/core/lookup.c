@@ -74,13 +74,15 @@ static int find(const char *base, int version, bool per_thread, void **address)
 cudl_status sim_cuGetProcAddress_v2(const char *base, void **address, int version, uint64_t flags,
                                     void *outcome)
 {
-    if (!base || !address || flags > CUDL_GET_PROC_ADDRESS_PER_THREAD_DEFAULT_STREAM)
+    if (!base || !address ||
+        flags >
+            (CUDL_GET_PROC_ADDRESS_LEGACY_STREAM | CUDL_GET_PROC_ADDRESS_PER_THREAD_DEFAULT_STREAM))
         return CUDL_ERROR_INVALID_VALUE;
     if (sim_release >= 13000 && version > sim_release)
         return CUDL_ERROR_INVALID_VALUE;
     *address = NULL;
     int found =
-        find(base, version, flags == CUDL_GET_PROC_ADDRESS_PER_THREAD_DEFAULT_STREAM, address);
+        find(base, version, flags & CUDL_GET_PROC_ADDRESS_PER_THREAD_DEFAULT_STREAM, address);
     SIM_GIVE((int *)outcome, found);
     return CUDL_SUCCESS;
 }

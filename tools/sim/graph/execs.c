@@ -9,8 +9,11 @@ struct sim_exec {
     uint64_t flags;
 };
 
-/* The nodes in an order that the edges allow, which the caller frees. A cycle is an error. */
-static cudl_status sort(const struct sim_graph *graph, size_t **sorted)
+/*
+ * The nodes in an order that the edges allow, which the caller frees. A cycle is an error, and
+ * then `blocked`, unless it is NULL, receives the first node that the cycle keeps from running.
+ */
+static cudl_status sort(const struct sim_graph *graph, size_t **sorted, cudl_graph_node *blocked)
 {
     size_t *order = calloc(2 * graph->node_count + 1, sizeof *order);
     if (!order)
@@ -31,6 +34,10 @@ static cudl_status sort(const struct sim_graph *graph, size_t **sorted)
         }
     }
     if (count < graph->node_count) {
+        size_t first = 0;
+        while (!waiting[first])
+            first++;
+        SIM_GIVE(blocked, graph->nodes[first]->object.handle);
         free(order);
         return CUDL_ERROR_INVALID_VALUE;
     }
@@ -41,7 +48,7 @@ static cudl_status sort(const struct sim_graph *graph, size_t **sorted)
 static cudl_status check_structure(const struct sim_graph *graph)
 {
     size_t *order;
-    CUDLI_RETURN_ON_ERROR(sort(graph, &order));
+    CUDLI_RETURN_ON_ERROR(sort(graph, &order, NULL));
     free(order);
     for (size_t i = 0; i < graph->node_count; i++)
         if (graph->nodes[i]->work.type == CUDL_GRAPH_NODE_TYPE_GRAPH)
@@ -106,7 +113,10 @@ cudl_status sim_cuGraphInstantiateWithParams(cudl_graph_exec *exec, cudl_graph h
     struct sim_stream *stream;
     if (!params)
         return CUDL_ERROR_INVALID_VALUE;
+    size_t *order = NULL;
     params->failed_node = NULL;
+    if (graph && sort(graph, &order, &params->failed_node) == CUDL_SUCCESS)
+        free(order);
     params->result = graph && check_structure(graph) == CUDL_ERROR_INVALID_VALUE
                          ? CUDL_GRAPH_INSTANTIATE_INVALID_STRUCTURE
                          : CUDL_GRAPH_INSTANTIATE_ERROR;
@@ -159,7 +169,7 @@ static cudl_status launch_node(const struct sim_node *node, struct sim_stream *s
 static cudl_status launch(const struct sim_graph *graph, struct sim_stream *stream)
 {
     size_t *order;
-    CUDLI_RETURN_ON_ERROR(sort(graph, &order));
+    CUDLI_RETURN_ON_ERROR(sort(graph, &order, NULL));
     cudl_status status = CUDL_SUCCESS;
     for (size_t i = 0; i < graph->node_count && status == CUDL_SUCCESS; i++)
         status = launch_node(graph->nodes[order[i]], stream);

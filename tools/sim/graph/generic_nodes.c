@@ -80,7 +80,7 @@ static cudl_status check_one_context(const struct cudli_node *params)
             : NULL;
     return function && params->kernel.context &&
                    params->kernel.context != function->context->object.handle
-               ? CUDL_ERROR_INVALID_VALUE
+               ? CUDL_ERROR_INVALID_CONTEXT
                : CUDL_SUCCESS;
 }
 
@@ -118,6 +118,9 @@ cudl_status sim_cuGraphNodeSetParams(cudl_graph_node node, void *given)
     struct cudli_node *params = given;
     void *inner;
     CUDLI_RETURN_ON_ERROR(sim_node_unwrap(params, &inner));
+    if (params->type == CUDL_GRAPH_NODE_TYPE_MEM_ALLOC ||
+        params->type == CUDL_GRAPH_NODE_TYPE_MEM_FREE)
+        return CUDL_ERROR_NOT_SUPPORTED;
     return sim_node_set(sim_object_find(SIM_NODE, node), params->type, inner);
 }
 

@@ -14,7 +14,10 @@ static cudl_status get_stream(cudl_stream handle, size_t *failed, struct sim_str
 {
     SIM_GIVE(failed, SIZE_MAX);
     CUDLI_RETURN_ON_ERROR(sim_stream_get(handle, stream));
-    return (*stream)->legacy ? CUDL_ERROR_INVALID_VALUE : sim_capture_forbid(*stream);
+    if (!handle || (*stream)->legacy)
+        return CUDL_ERROR_INVALID_VALUE;
+    /* Unlike most calls that cannot be captured, this leaves the capture valid. */
+    return (*stream)->capture ? CUDL_ERROR_STREAM_CAPTURE_UNSUPPORTED : CUDL_SUCCESS;
 }
 
 static cudl_status enqueue(struct sim_stream *stream, const struct cudli_copy3d *copy, int order)

@@ -73,8 +73,8 @@ static void advise(struct sim_advice *page, int advice, cudl_memory_location loc
             (page->accessed_by & ~((uint64_t)1 << location.id)) | (uint64_t)set << location.id;
 }
 
-cudl_status sim_cuMemAdvise_v2(cudl_device_ptr address, size_t bytes, int advice,
-                               cudl_memory_location location)
+static cudl_status advise_range(cudl_device_ptr address, size_t bytes, int advice,
+                                cudl_memory_location location)
 {
     struct sim_pages pages;
     CUDLI_RETURN_ON_ERROR(find_pages(address, bytes, &pages));
@@ -91,7 +91,18 @@ cudl_status sim_cuMemAdvise_v2(cudl_device_ptr address, size_t bytes, int advice
 
 cudl_status sim_cuMemAdvise(cudl_device_ptr address, size_t bytes, int advice, cudl_device device)
 {
-    return sim_cuMemAdvise_v2(address, bytes, advice, location_of(device));
+    return advise_range(address, bytes, advice, location_of(device));
+}
+
+/* Unlike the first version, this checks a location's type even for advice that ignores it. */
+cudl_status sim_cuMemAdvise_v2(cudl_device_ptr address, size_t bytes, int advice,
+                               cudl_memory_location location)
+{
+    if (location.type < CUDL_MEM_LOCATION_TYPE_DEVICE ||
+        location.type > CUDL_MEM_LOCATION_TYPE_HOST_NUMA_CURRENT)
+        return CUDL_ERROR_INVALID_VALUE;
+    cudl_status status = advise_range(address, bytes, advice, location);
+    return status == CUDL_ERROR_INVALID_DEVICE ? CUDL_ERROR_INVALID_VALUE : status;
 }
 
 cudl_status sim_cuMemPrefetchAsync_v2(cudl_device_ptr address, size_t bytes,

@@ -59,6 +59,8 @@ static cudl_status read_attribute(const struct cudli_launch_attribute *attribute
         return read_event(attribute, &options->events[1]);
     case CUDL_LAUNCH_ATTRIBUTE_DEVICE_UPDATABLE_KERNEL_NODE:
         return attribute->number ? CUDL_ERROR_NOT_SUPPORTED : CUDL_SUCCESS;
+    case CUDL_LAUNCH_ATTRIBUTE_SYNCHRONIZATION_POLICY: /* only streams take it */
+        return CUDL_ERROR_INVALID_VALUE;
     default: /* The others affect only speed. */
         return CUDL_SUCCESS;
     }
