@@ -101,7 +101,7 @@ class Symbols(unittest.TestCase):
         self.assertEqual(found["cuMemAllocAsync"], (11020, "native", None))
         self.assertEqual(found["cuCtxCreate_v4"], (12050, "bridged", "cuCtxCreate_v2"))
         self.assertEqual(found["cuGetProcAddress_v2"], (12000, "bridged", "cudl"))
-        self.assertEqual(found["cuLaunchKernelEx"], (11080, "missing", None))
+        self.assertEqual(found["cuCtxGetId"], (12000, "missing", None))
 
     def test_it_needs_a_driver(self):
         done = harness.cudl("symbols", env={"CUDL_DRIVER": "/nonexistent"})

@@ -48,10 +48,9 @@ CHILD_TEST(a_call_is_native_bridged_or_missing)
     assert_null(symbol("cuMemAlloc_v2").via);
     assert_int_equal(symbol("cuStreamGetCaptureInfo_v3").state, CUDL_SYMBOL_BRIDGED);
     assert_string_equal(symbol("cuStreamGetCaptureInfo_v3").via, "cuStreamGetCaptureInfo_v2");
-    assert_int_equal(symbol("cuGraphAddNode_v2").state, CUDL_SYMBOL_MISSING);
-    assert_status(table()->GraphAddNode_v2(NULL, NULL, NULL, NULL, 0, NULL),
-                  CUDL_ERROR_NOT_SUPPORTED);
-    assert_string_equal(cudl_last_error(), "cuGraphAddNode_v2 needs CUDA 12.3; " OLD_DRIVER
+    assert_int_equal(symbol("cuCtxGetId").state, CUDL_SYMBOL_MISSING);
+    assert_status(table()->CtxGetId(NULL, NULL), CUDL_ERROR_NOT_SUPPORTED);
+    assert_string_equal(cudl_last_error(), "cuCtxGetId needs CUDA 12.0; " OLD_DRIVER
                                            " is CUDA 11.4. Update the NVIDIA driver.");
     cudl_symbol_info none = {.size = sizeof none};
     assert_status(cudl_symbol_find("cuMemAlloc_v9", &none), CUDL_ERROR_NOT_FOUND);
