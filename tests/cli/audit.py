@@ -127,6 +127,14 @@ class Audit(unittest.TestCase):
                 done = harness.cudl("audit", "--cuda", version, input=line)
                 self.assertEqual(done.returncode, status, line)
 
+    def test_a_runtime_call_needs_the_driver_call_behind_it(self):
+        listing = "U cudaMalloc@libcudart.so.11.0\nU cudaMallocAsync_ptsz@libcudart.so.11.0\n"
+        report = harness.cudl_json("audit", "--cuda", "11.1", input=listing)
+        self.assertEqual((report["missing"], report["unknown"]), (["cudaMallocAsync_ptsz"], []))
+        for options in (["11.2"], ["11.1", "--optional", "cudaMallocAsync"]):
+            done = harness.cudl("audit", "--cuda", *options, input=listing)
+            self.assertEqual((done.returncode, done.stderr), (0, ""))
+
     def test_many_names_are_each_listed_once(self):
         names = [f"cuFuture{number}" for number in range(100_000)]
         self.assertEqual(harness.cudl_json("audit", input=" U ".join(names * 2))["unknown"], names)

@@ -11,6 +11,7 @@ from pathlib import Path
 import harness
 
 SANITIZER = [f"-fsanitize={sys.argv[1]}"] * (sys.argv[1] != "none")
+OPEN_RUNTIME = sys.argv[2:]
 DROPIN = harness.BUILD / "loader" / "libcudl-dropin.a"
 SHARED = [DROPIN, harness.BUILD / "src" / "libcudl.so"]
 STATIC = [DROPIN, harness.BUILD / "src" / "libcudl.a", "-ldl", "-pthread"]
@@ -135,6 +136,18 @@ class Runtime(InFolder):
 
     def test_cudls_runtime_on_the_runpath_needs_none(self):
         self.assertEqual(bounds(self.link_with("cudl open libcudart 12")), (12000, 11000))
+
+    @unittest.skipUnless(OPEN_RUNTIME, "cudl's runtime is not built")
+    def test_cudls_own_runtime_is_told_from_nvidias(self):
+        static, shared = (Path(path).resolve() for path in OPEN_RUNTIME)
+        for flags in ([static, "-ldl", "-pthread"], [shared, f"-Wl,-rpath,{shared.parent}"]):
+            program = self.build(
+                "app", RUNTIME_PROGRAM, "-s", "-Wl,--gc-sections", *flags, *SANITIZER
+            )
+            self.assertEqual(
+                [r["name"] for r in audit(program)["runtimes"]], ["cudl's libcudart 13"]
+            )
+            self.assertEqual(bounds(program), (13000, 11000))
 
     def test_nvidias_runtime_is_dated_in_a_stripped_program(self):
         for major in (12, 13):

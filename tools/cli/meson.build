@@ -4,6 +4,11 @@ cli_sources += files(
   'audit/audit.c', 'audit/binary.c', 'audit/calls.c', 'audit/device_code.c', 'audit/listing.c',
   'audit/needs.c', 'audit/report.c', 'audit/runtime.c', 'audit/windows_binary.c',
 )
+cli_sources += custom_target(
+  input: meson.project_source_root() / 'loader/registry/open_cudart_exports.tsv',
+  output: 'runtime_calls.h',
+  command: [python, '-B', files('audit/write_runtime_calls.py'), '@INPUT@', '@OUTPUT@'],
+)
 cli_commands = ['doctor', 'devices', 'symbols', 'audit', 'lower'] + cli_commands
 
 configure_file(

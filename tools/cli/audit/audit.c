@@ -136,7 +136,8 @@ const struct cli_command cli_audit = {
         "  --optional NAME  A call that the program can do without; may be repeated\n"
         "  --json           Print {ok, with_lcuda, with_cudl, bridged, carried, missing, "
         "optional,\n"
-        "                   unknown, calls, uses_runtime, runtimes, device_code, notes}\n"
+        "                   unknown, calls, uses_runtime, runtime_calls, runtimes, device_code, "
+        "notes}\n"
         "\n"
         "Example:\n"
         "  cudl audit app libkernels.so --cuda 11.4 --gpu sm_75\n",

@@ -17,6 +17,7 @@
 
 enum need_kind {
     NEED_CALL,
+    NEED_RUNTIME_CALL,
     NEED_RUNTIME,
     NEED_DEVICE_CODE,
     NEED_GPU,
@@ -66,7 +67,7 @@ struct audit {
     struct name_set optional;
 
     /* What the readers found. */
-    struct name_set imported; /* names that look like driver calls */
+    struct name_set imported; /* names that look like driver calls or runtime calls */
     struct name_set foreign;  /* those of them that are known to come from another library */
     struct name_set defined;  /* such names that the input defines itself */
     struct runtime_use runtime;

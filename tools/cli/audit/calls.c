@@ -11,6 +11,14 @@
 /* NVIDIA's other libraries whose calls are named like the driver's. */
 static const char *const foreign_prefixes[] = {"cuFile", "cuObj"};
 
+/* The calls of the runtime library that do nothing but make one driver call. */
+static const struct runtime_call {
+    const char *symbol;
+    const char *driver_call;
+} runtime_calls[] = {
+#include "runtime_calls.h"
+};
+
 static const char *name_of(size_t slot)
 {
     return cudli_row_name(&cudli_driver_registry, slot);
@@ -38,9 +46,10 @@ void audit_note_import(struct audit *audit, struct cudli_view symbol, const char
     if (cudli_view_starts(symbol, "cuGetProcAddress") ||
         cudli_view_equal(symbol, cudli_view_of("cudl_table_get")))
         audit->notes |= NOTE_LOOKS_UP_CALLS;
+    if (has_family(symbol, "cu") || has_family(symbol, "cuda"))
+        name_set_add(audit, &audit->imported, symbol);
     if (!has_family(symbol, "cu"))
         return;
-    name_set_add(audit, &audit->imported, symbol);
     bool foreign = library && strcasecmp(library, "nvcuda.dll") != 0;
     for (size_t i = 0; i < CUDLI_COUNT_OF(foreign_prefixes); i++)
         foreign |= cudli_view_starts(symbol, foreign_prefixes[i]);
@@ -120,12 +129,39 @@ static void list_unknown_names(struct audit *audit, const struct cudli_name_tabl
     const char *name;
     for (size_t i = 0; (name = name_set_at(&audit->imported, i)); i++) {
         struct cudli_view view = cudli_view_of(name);
-        if (cudli_name_table_find(known, view) || name_set_has(&audit->defined, view))
+        if (!has_family(view, "cu") || cudli_name_table_find(known, view) ||
+            name_set_has(&audit->defined, view))
             continue;
         name_set_add(audit, &audit->unknown, view);
         if (!name_set_has(&audit->foreign, view) && !is_optional(audit, name))
             name_set_add(audit, &audit->unvouched, view);
     }
+}
+
+/* Adds a runtime call whose feature is newer than the oldest driver, such as cudaMallocAsync. */
+static void add_runtime_call(struct audit *audit, const struct runtime_call *call,
+                             const struct cudli_name_table *known, const int *with_cudl)
+{
+    char per_thread[128];
+    snprintf(per_thread, sizeof per_thread, "%s_ptsz", call->symbol);
+    bool plain = name_set_has(&audit->imported, cudli_view_of(call->symbol));
+    if (!plain && !name_set_has(&audit->imported, cudli_view_of(per_thread)))
+        return;
+    /* NVIDIA's runtime may use any version of the driver call, so the first version counts. */
+    const struct cudli_name *first = cudli_name_table_find(known, source_name(call->driver_call));
+    const struct cudli_name *used = cudli_name_table_find(known, cudli_view_of(call->driver_call));
+    int since = first && used ? cudli_driver_registry.rows[first->value].since : 0;
+    if (since <= CUDLI_OLDEST_DRIVER)
+        return;
+    const char *symbol = plain ? call->symbol : per_thread;
+    audit_add_need(audit, (struct need){
+                              .kind = NEED_RUNTIME_CALL,
+                              .name = audit_format(audit, "%s", symbol),
+                              .without_cudl.version = since,
+                              .with_cudl.version = with_cudl[used->value],
+                              .optional = is_optional(audit, symbol),
+                              .missing = audit->gate && with_cudl[used->value] > audit->gate,
+                          });
 }
 
 void audit_add_call_needs(struct audit *audit)
@@ -147,6 +183,8 @@ void audit_add_call_needs(struct audit *audit)
                                   .missing = audit->gate && with_cudl[slot] > audit->gate,
                               });
     }
+    for (size_t i = 0; i < CUDLI_COUNT_OF(runtime_calls); i++)
+        add_runtime_call(audit, &runtime_calls[i], &known, with_cudl);
     audit->out_of_memory |= known.failed;
     list_unknown_names(audit, &known);
     cudli_name_table_free(&known);

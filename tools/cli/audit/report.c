@@ -31,6 +31,11 @@ static struct report report_of(const struct audit *audit)
                            audit->gate ? audit->gate : with_cudl};
 }
 
+static bool is_call(enum need_kind kind)
+{
+    return kind == NEED_CALL || kind == NEED_RUNTIME_CALL;
+}
+
 static bool is_selected(const struct report *report, enum selection selection,
                         const struct need *need)
 {
@@ -43,7 +48,7 @@ static bool is_selected(const struct report *report, enum selection selection,
         return !need->optional && need->with_cudl.version == report->with_cudl &&
                report->with_cudl > CUDLI_OLDEST_DRIVER;
     case BRIDGED_THERE:
-        return helped && need->kind == NEED_CALL;
+        return helped && is_call(need->kind);
     case CARRIED_THERE:
         return helped && need->kind == NEED_DEVICE_CODE;
     case MISSING_THERE:
@@ -76,6 +81,8 @@ static void each_note(const struct report *report, void (*print)(const char *not
     if (runtime->called && !has_need(audit, NEED_RUNTIME))
         print("The input calls the runtime library, and does not show which version. NVIDIA's "
               "needs a driver of its own major version or later.");
+    if (!runtime->called && has_need(audit, NEED_RUNTIME))
+        print("Calls into a static runtime leave no trace. Audit the object files to check those.");
     if (runtime->not_yet_linked)
         print("The figure with cudl holds if the objects are linked with cudl's runtime.");
     if (has_code && (runtime->nvidia_shared || runtime->nvidia_static))
@@ -121,14 +128,14 @@ static void json_needs(const struct audit *audit, const char *key, enum need_kin
         if (need->kind != kind)
             continue;
         json_object(NULL);
-        json_string(kind == NEED_CALL ? "symbol" : "name", need->name);
+        json_string(is_call(kind) ? "symbol" : "name", need->name);
         json_version("since", need->without_cudl.version);
         json_version("with_cudl", need->with_cudl.version);
         if (kind == NEED_DEVICE_CODE) {
             json_string("since_reason", need->without_cudl.reason);
             json_string("with_cudl_reason", need->with_cudl.reason);
         }
-        if (kind != NEED_CALL)
+        if (!is_call(kind))
             json_string("problem", need->why_missing);
         json_end();
     }
@@ -157,6 +164,7 @@ void audit_print_json(const struct audit *audit)
     json_end();
     json_needs(audit, "calls", NEED_CALL);
     json_bool("uses_runtime", audit->runtime.called || has_need(audit, NEED_RUNTIME));
+    json_needs(audit, "runtime_calls", NEED_RUNTIME_CALL);
     json_needs(audit, "runtimes", NEED_RUNTIME);
     json_needs(audit, "device_code", NEED_DEVICE_CODE);
     json_list("notes");
@@ -222,6 +230,7 @@ static const char *verdict_of(const struct report *report)
 {
     static const char *const failures[] = {
         [NEED_CALL] = "calls are missing",
+        [NEED_RUNTIME_CALL] = "calls are missing",
         [NEED_RUNTIME] = "the runtime library does not start",
         [NEED_DEVICE_CODE] = "device code does not load",
         [NEED_GPU] = "the driver does not know the GPU",
