@@ -6,7 +6,6 @@
 #include "code/detect.h"
 #include "code/image.h"
 #include "code/lower.h"
-#include "state.h"
 
 #include <cudl/device_attributes.h>
 
@@ -33,6 +32,7 @@ static struct cudli_recipient loaded_recipient(enum cudli_image_use use,
         .gpus = gpus,
         .linking = use == CUDLI_FOR_LINKER,
         .ptx_only = forced && *forced == '1',
+        .capped = cudli_state->version < cudli_state->search.version,
     };
     int first = 0;
     int count = 1;
@@ -205,7 +205,14 @@ cudl_status cudli_image_load_file(struct cudli_image_load *load, const char *pat
     if (!path || cudli_file_info(path, &info) != 0 || info.kind != CUDLI_FILE_REGULAR ||
         cudli_file_read(path, UINT32_MAX, &load->file, &size) != 0 || size == 0)
         return CUDL_SUCCESS;
-    return cudli_image_load_data(load, load->file, size);
+    CUDLI_RETURN_ON_ERROR(cudli_image_load_data(load, load->file, size));
+    /*
+     * The driver would only read the file again, so it gets these bytes. The simulator gets the
+     * call that the program made, since a test may count that call or make it fail.
+     */
+    if (!load->replacement && load->use != CUDLI_FOR_LINKER && !cudli_state->simulated)
+        load->replacement = load->file;
+    return CUDL_SUCCESS;
 }
 
 /* A construct that rules.c does not list shows only in the compiler's log, so this asks for one. */
@@ -263,6 +270,16 @@ static void explain_refusal(const struct cudli_image_load *load, cudl_status sta
         cudli_set_error("%s: the driver refused the code. Its JIT error log may say why.",
                         cudli_row_name(&cudli_driver_registry, load->slot));
     }
+}
+
+cudl_status cudli_image_explain_no_code(size_t slot, const struct cudli_image_summary *summary)
+{
+    int gpus[CUDLI_MAX_GPU_KINDS];
+    struct cudli_recipient recipient = loaded_recipient(CUDLI_FOR_MODULE, gpus);
+    if (!recipient.gpu_count)
+        recipient = loaded_recipient(CUDLI_FOR_LIBRARY, gpus);
+    cudli_explain_no_code(summary, &recipient);
+    return fail_image(&(struct cudli_image_load){.slot = slot}, CUDL_ERROR_NO_BINARY_FOR_GPU);
 }
 
 cudl_status cudli_image_load_finish(struct cudli_image_load *load, cudl_status status)

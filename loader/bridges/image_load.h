@@ -1,8 +1,20 @@
-/* Prepares an image for the loaded driver, and explains the driver's refusals. For images.c. */
+/* Prepares an image for the loaded driver, and explains the driver's refusals.  */
 #ifndef CUDLI_BRIDGES_IMAGE_LOAD_H
 #define CUDLI_BRIDGES_IMAGE_LOAD_H
 
 #include "code/carry.h"
+#include "state.h"
+
+/* The table as it was before cudli_guard_images(), with the other guards in place. */
+extern __attribute__((visibility("hidden"))) cudl_table cudli_unguarded;
+
+/* Sets a member of `table`, unless `state` says that the driver lacks the call. */
+#define CUDLI_GUARD_ENTRY(member, entry) \
+    table->member =                      \
+        state->states[CUDLI_SLOT(member)] == CUDL_SYMBOL_MISSING ? table->member : (entry)
+
+/* The part of cudli_guard_images() for libraries. */
+void cudli_guard_library_images(const struct cudli_state *state, cudl_table *table);
 
 /* Where the image is going, which decides the GPUs that it must suit. */
 enum cudli_image_use {
@@ -39,5 +51,8 @@ cudl_status cudli_image_load_file(struct cudli_image_load *load, const char *pat
 
 /* Takes the driver's answer, sets the message if it refused the code, and frees all. */
 cudl_status cudli_image_load_finish(struct cudli_image_load *load, cudl_status status);
+
+/* Fails for the call in `slot`, which found no code for the GPU in an image that is gone by now. */
+cudl_status cudli_image_explain_no_code(size_t slot, const struct cudli_image_summary *summary);
 
 #endif

@@ -30,4 +30,4 @@ bridge_part = static_library('cudl-bridges',
 )
 
 cudl_sources += files('guards.c')
-cudl_sources += files('image_load.c', 'images.c')
+cudl_sources += files('image_load.c', 'images.c', 'library_images.c')

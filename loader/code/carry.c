@@ -175,13 +175,24 @@ static cudl_status serve_gpus(struct selection *selection, const struct cudli_re
     return waiting < total && status != CUDL_ERROR_OUT_OF_MEMORY ? CUDL_SUCCESS : status;
 }
 
+static bool has_entry_for(struct cudli_view entries, const struct cudli_recipient *recipient)
+{
+    int gpus[CUDLI_MAX_GPU_KINDS];
+    size_t count = cudli_recipient_gpus(recipient, gpus);
+    for (struct cudli_fatbin_entry entry; cudli_fatbin_next(&entries, &entry);)
+        for (size_t i = 0; i < count; i++)
+            if (cudli_entry_rank(&entry, recipient, gpus[i]))
+                return true;
+    return false;
+}
+
 static cudl_status carry_fatbin(struct cudli_view fatbin, const struct cudli_recipient *recipient,
                                 struct cudli_bytes *carried)
 {
     struct cudli_view entries;
     CUDLI_RETURN_ON_ERROR(cudli_fatbin_open(fatbin, &entries));
     cudl_status status = cudli_entries_check(entries, recipient, false);
-    if (status == CUDL_SUCCESS || status == CUDL_ERROR_NO_BINARY_FOR_GPU)
+    if (status == CUDL_SUCCESS || !has_entry_for(entries, recipient))
         return CUDL_SUCCESS;
 
     struct selection selection = {.recipient = recipient, .fatbin = carried};

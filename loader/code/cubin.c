@@ -8,6 +8,7 @@ enum {
     ABI_7_SPECIFIC_FLAG = 0x800,
     ABI_8_SPECIFIC_FLAG = 0x8,
     COMPAT_SPECIFIC = 0x010902, /* the first record of .nv.compat, in code for an `a` target */
+    CAP_OFFSET = 14,            /* in the file */
     NOTE_RELEASE = 28,          /* an offset in .note.nv.cuinfo */
 };
 
@@ -37,4 +38,15 @@ int cudli_cubin_release(const struct cudli_elf *cubin)
     if (!note.size && cudli_cubin_target(cubin).architecture >= 100)
         return 12080;
     return release > 13000 ? release : 13000;
+}
+
+void cudli_cubin_note_cap(char *cubin, size_t size, int release)
+{
+    if (cudli_elf_machine((struct cudli_view){cubin, size}) == CUDLI_ELF_MACHINE_CUDA)
+        cudli_number_put(cubin + CAP_OFFSET, 2, (uint64_t)release);
+}
+
+int cudli_cubin_noted_cap(const struct cudli_elf *cubin)
+{
+    return (int)cudli_view_number(cubin->file, CAP_OFFSET, 2);
 }

@@ -65,10 +65,9 @@ unsigned cudli_elf_machine(struct cudli_view file)
     return (unsigned)cudli_view_number(file, ELF_MACHINE, 2);
 }
 
-/* Fills `elf`, and returns how much of `file` belongs to it, or 0. */
-static size_t read_tables(struct cudli_view file, struct cudli_elf *elf)
+static struct cudli_elf read_elf_header(struct cudli_view file)
 {
-    *elf = (struct cudli_elf){
+    return (struct cudli_elf){
         .file = file,
         .abi_version = (unsigned)cudli_view_number(file, ELF_ABI_VERSION, 1),
         .type = (unsigned)cudli_view_number(file, ELF_TYPE, 2),
@@ -77,6 +76,17 @@ static size_t read_tables(struct cudli_view file, struct cudli_elf *elf)
         .flags = (uint32_t)cudli_view_number(file, ELF_FLAGS, 4),
         .names_section = cudli_view_number(file, ELF_NAMES_SECTION, 2),
     };
+}
+
+struct cudli_elf cudli_elf_header_of(const char *file)
+{
+    return read_elf_header((struct cudli_view){file, ELF_HEADER_BYTES});
+}
+
+/* Fills `elf`, and returns how much of `file` belongs to it, or 0. */
+static size_t read_tables(struct cudli_view file, struct cudli_elf *elf)
+{
+    *elf = read_elf_header(file);
     /* Numbers that do not fit in the file's header stand in the header of section 0. */
     uint64_t sections = cudli_view_number(file, ELF_SECTIONS, 8);
     struct cudli_view first = cudli_view_part(file, sections, sections ? SECTION_BYTES : 0);

@@ -55,6 +55,9 @@ struct cudli_elf_symbol {
  */
 cudl_status cudli_elf_open(struct cudli_view file, struct cudli_elf *elf);
 
+/* Reads the header of a file that is known to be whole. The result has no sections. */
+struct cudli_elf cudli_elf_header_of(const char *file);
+
 /* The size that the ELF file at the start of `bytes` claims, or 0 if `bytes` cannot hold it. */
 size_t cudli_elf_measure(struct cudli_view bytes);
 

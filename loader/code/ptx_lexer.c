@@ -127,6 +127,14 @@ static struct cudli_view last_up_to(struct cudli_view last, char end)
     return last;
 }
 
+/* Most of PTX is instructions, and one with no comment or string in it ends at the next semicolon.
+ */
+static struct cudli_view last_of_instruction(struct cudli_view first)
+{
+    const char *stop = first.data + strcspn(first.data, ";/\"#");
+    return *stop == ';' ? (struct cudli_view){stop, 1} : last_up_to(first, ';');
+}
+
 /* A function's heading ends before its body, or before a .pragma that stands between the two. */
 static struct cudli_view last_of_declaration(struct cudli_view last)
 {
@@ -169,7 +177,7 @@ struct cudli_ptx_statement cudli_ptx_statement_at(const char *text)
         last = last_of_directive(first);
     } else if (first.size) {
         statement.kind = CUDLI_PTX_INSTRUCTION;
-        last = last_up_to(first, ';');
+        last = last_of_instruction(first);
         if (cudli_ptx_take(&statement.opcode, "@")) {
             cudli_ptx_take(&statement.opcode, "!");
             statement.opcode = cudli_ptx_token_after(statement.opcode);

@@ -1,7 +1,8 @@
 #include "rewrite.h"
 
 enum {
-    MAX_OPERANDS = 10
+    MAX_OPERANDS = 10,
+    FILTERED_LETTERS = 9,
 };
 
 /* A statement taken apart: `@!%p1 lop3.or.b32 d|p, a` has a guard, a head and three operands. */
@@ -63,13 +64,21 @@ static const char *marked_word(const struct cudli_rule *rule)
     return word;
 }
 
-/* Only the first five characters count, so that an alternative such as `.L1::evict*` has a bit. */
+/* Only the start of a token counts, so that an alternative such as `.L1::evict*` has a bit too. */
 static uint64_t filter_bit(struct cudli_view token)
 {
     uint32_t hash = 0;
-    for (size_t i = 0; i < token.size && i < 5; i++)
+    for (size_t i = 0; i < token.size && i < FILTERED_LETTERS; i++)
         hash = hash * 31 + (unsigned char)token.data[i];
     return (uint64_t)1 << (hash * 0x9e3779b1U >> 26);
+}
+
+/* Numbers, commas and ordinary registers are in no pattern, and would only fill a filter up. */
+static bool is_filtered(struct cudli_view token)
+{
+    char first = *token.data;
+    return first == '%' ? token.size >= FILTERED_LETTERS
+                        : first != ',' && (first < '0' || first > ';');
 }
 
 static uint64_t filter_of_word(const char *word)
@@ -77,8 +86,9 @@ static uint64_t filter_of_word(const char *word)
     uint64_t bits = 0;
     for (const char *at = first_alternative(word);; at++) {
         struct cudli_view letters = {at, strcspn(at, ", *")};
-        bool too_short = at[letters.size] == '*' && letters.size < 5;
-        bits |= too_short || *word == '!' ? UINT64_MAX : filter_bit(letters);
+        bool too_short = at[letters.size] == '*' && letters.size < FILTERED_LETTERS;
+        bits |=
+            too_short || *word == '!' || !is_filtered(letters) ? UINT64_MAX : filter_bit(letters);
         at += strcspn(at, ", ");
         if (*at != ',')
             return bits;
@@ -98,7 +108,7 @@ struct cudli_rule_filter cudli_filter_of_statement(const struct cudli_ptx_statem
     struct cudli_rule_filter filter = {.opcode = filter_bit(statement->opcode)};
     for (struct cudli_view token = statement->opcode; token.data < cudli_ptx_end_of(statement);
          token = cudli_ptx_token_after(token))
-        filter.last_word |= filter_bit(token);
+        filter.last_word |= is_filtered(token) ? filter_bit(token) : 0;
     return filter;
 }
 

@@ -71,7 +71,6 @@ static bool targets_sm_89(const struct cudli_ptx_statement *statement,
     "{ .reg .pred #p; " SATURATE("1", largest) SATURATE("2", largest) "$=12 }"
 #define LARGEST_F16 "0f477FE000"
 #define LARGEST_BF16 "0f7F7F0000"
-#define LARGEST_TF32 "0f7F7FE000"
 
 #define RESPELL(version, words, spelling) \
     .since = (version), .action = CUDLI_RULE_RESPELL, .pattern = (words), .text = (spelling)
@@ -133,6 +132,8 @@ const struct cudli_rule cudli_rules[] = {
     {REFUSE(81, "st,red .async")},
     {REFUSE(81, "atom,red .v2,.v4,.v8")},
     {REFUSE(81, "multimem")},
+    /* A clamp would serve, as it does below for f16, except that some NaNs would differ. */
+    {REFUSE(81, "cvt .tf32 .satfinite")},
     {REFUSE(81, "sured .min,.max .u64,.s64")},
     {REFUSE(81, "cvt .e4m3x2,.e5m2x2"), .when = targets_sm_89},
     {REFUSE(82, "ld,st .mmio")},
@@ -171,7 +172,7 @@ const struct cudli_rule cudli_rules[] = {
              "$@ setp.ne$-.b32 $1, #d, 0, $6; }")},
     {REPLACE(81, "cvt .f32 .f16 -.satfinite", SATURATE_ONE(LARGEST_F16))},
     {REPLACE(81, "cvt .f32 .bf16 -.satfinite", SATURATE_ONE(LARGEST_BF16))},
-    {REPLACE(81, "cvt .f32 .tf32 -.satfinite", SATURATE_ONE(LARGEST_TF32))},
+
     {REPLACE(81, "cvt .f32 .f16x2 -.satfinite", SATURATE_TWO(LARGEST_F16))},
     {REPLACE(81, "cvt .f32 .bf16x2 -.satfinite", SATURATE_TWO(LARGEST_BF16))},
     /*

@@ -62,8 +62,12 @@ bool cudli_image_is_old_enough(const char *image, int release, bool linking)
     struct cudli_view start = {image, strnlen(image, 8)};
     if (cudli_view_starts(start, CUDLI_FATBIN_MAGIC))
         return fatbin_is_old_enough(cudli_image_measure(image), release, linking);
-    if (cudli_view_starts(start, "\177ELF"))
-        return !linking && takes_cubin_of(cudli_newest_known_cuda(), release, false);
+    if (cudli_view_starts(start, "\177ELF\2\1")) {
+        struct cudli_elf cubin = cudli_elf_header_of(image);
+        int newest =
+            cubin.abi_version < 8 ? cudli_cubin_release(&cubin) : cudli_newest_known_cuda();
+        return takes_cubin_of(newest, release, linking);
+    }
     if (cudli_code_is_tile_ir(start))
         return release >= FIRST_WITH_TILE_IR;
     struct cudli_ptx_header header;
@@ -100,13 +104,14 @@ static cudl_status check_cubin_release(struct cudli_view code,
 {
     struct cudli_elf cubin;
     CUDLI_RETURN_ON_ERROR(cudli_elf_open(code, &cubin));
-    int built_by = cudli_cubin_release(&cubin);
+    int cap = recipient->capped ? cudli_cubin_noted_cap(&cubin) : 0;
+    int built_by = cap ? cap : cudli_cubin_release(&cubin);
     if (takes_cubin_of(built_by, recipient->release, recipient->linking))
         return CUDL_SUCCESS;
     struct cudli_code_target target = cudli_cubin_target(&cubin);
     int needed = recipient->linking ? built_by : built_by / 1000 * 1000;
     return cudli_fail(
-        CUDL_ERROR_INVALID_IMAGE,
+        recipient->linking ? CUDL_ERROR_NO_BINARY_FOR_GPU : CUDL_ERROR_INVALID_IMAGE,
         "the cubin for sm_" CUDLI_TARGET_FORMAT
         " needs CUDA %d.%d, and only PTX can be carried to an older driver. Build with "
         "nvcc -gencode arch=compute_%d,code=compute_%d as well.",
@@ -173,26 +178,58 @@ static cudl_status check_entry(const struct cudli_fatbin_entry *entry,
     return status;
 }
 
-static void add_entry_name(struct cudli_bytes *list, const struct cudli_fatbin_entry *entry)
+/* Each entry takes 16 bits: the suffix in two, the kind in four, and the architecture in ten. */
+static void add_to_summary(struct cudli_image_summary *summary, unsigned kind,
+                           struct cudli_code_target target)
 {
-    enum {
-        LONGEST_LIST = 600
-    };
-    if (list->size > LONGEST_LIST)
-        return;
-    const char *form = entry->kind == CUDLI_ENTRY_CUBIN    ? "a cubin for sm"
-                       : entry->kind == CUDLI_ENTRY_PTX    ? "PTX for compute"
-                       : entry->kind == CUDLI_ENTRY_LTO_IR ? "LTO-IR for compute"
-                                                           : "other code for sm";
-    cudli_bytes_print(list, "%s%s_" CUDLI_TARGET_FORMAT, list->size ? ", " : "", form,
-                      CUDLI_TARGET_PARTS(entry->target));
+    unsigned suffix = (target.suffix == 'a') + 2 * (target.suffix == 'f');
+    if (summary->count < CUDLI_COUNT_OF(summary->entries))
+        summary->entries[summary->count++] =
+            (uint16_t)(suffix << 14 | kind % 16 << 10 | (unsigned)target.architecture % 1024);
 }
 
-/* Frees `list`, which says what the image holds. */
-static cudl_status fail_no_code(cudl_status status, struct cudli_bytes *list,
-                                const struct cudli_recipient *recipient)
+static struct cudli_image_summary summarize_entries(struct cudli_view entries)
 {
-    const char *holds = list->size ? list->data : "no code";
+    struct cudli_image_summary summary = {0};
+    for (struct cudli_fatbin_entry entry; cudli_fatbin_next(&entries, &entry);)
+        add_to_summary(&summary, entry.kind, entry.target);
+    return summary;
+}
+
+struct cudli_image_summary cudli_image_summarize(const char *image)
+{
+    struct cudli_image_summary summary = {0};
+    struct cudli_view start = {image, strnlen(image, 8)};
+    struct cudli_view entries;
+    struct cudli_ptx_header header;
+    if (cudli_view_starts(start, CUDLI_FATBIN_MAGIC)) {
+        if (cudli_fatbin_open(cudli_image_measure(image), &entries) == CUDL_SUCCESS)
+            summary = summarize_entries(entries);
+    } else if (cudli_view_starts(start, "\177ELF\2\1")) {
+        struct cudli_elf cubin = cudli_elf_header_of(image);
+        add_to_summary(&summary, CUDLI_ENTRY_CUBIN, cudli_cubin_target(&cubin));
+    } else if (cudli_ptx_read_header(image, &header)) {
+        add_to_summary(&summary, CUDLI_ENTRY_PTX, header.target);
+    }
+    return summary;
+}
+
+void cudli_explain_no_code(const struct cudli_image_summary *summary,
+                           const struct cudli_recipient *recipient)
+{
+    struct cudli_bytes list = {0};
+    for (size_t i = 0; i < summary->count; i++) {
+        unsigned kind = summary->entries[i] >> 10 & 15;
+        const char *form = kind == CUDLI_ENTRY_CUBIN    ? "a cubin for sm"
+                           : kind == CUDLI_ENTRY_PTX    ? "PTX for compute"
+                           : kind == CUDLI_ENTRY_LTO_IR ? "LTO-IR for compute"
+                                                        : "other code for sm";
+        struct cudli_code_target target = {summary->entries[i] % 1024,
+                                           "\0af"[summary->entries[i] >> 14]};
+        cudli_bytes_print(&list, "%s%s_" CUDLI_TARGET_FORMAT, i ? ", " : "", form,
+                          CUDLI_TARGET_PARTS(target));
+    }
+    const char *holds = list.size ? list.data : "no code";
     int gpu = recipient->gpu_count ? recipient->gpus[0] : 0;
     if (gpu)
         cudli_set_error("the GPU is sm_%d, and the image has %s. Build with nvcc -gencode "
@@ -202,8 +239,7 @@ static cudl_status fail_no_code(cudl_status status, struct cudli_bytes *list,
         cudli_set_error("the image has %s, and CUDA %d.%d knows no GPU that can run that. Build "
                         "with nvcc -gencode arch=compute_75,code=compute_75 as well.",
                         holds, CUDLI_VERSION_PARTS(recipient->release));
-    cudli_bytes_free(list);
-    return status;
+    cudli_bytes_free(&list);
 }
 
 cudl_status cudli_entries_check(struct cudli_view entries, const struct cudli_recipient *recipient,
@@ -228,10 +264,9 @@ cudl_status cudli_entries_check(struct cudli_view entries, const struct cudli_re
     }
     if (checked)
         return CUDL_SUCCESS;
-    struct cudli_bytes list = {0};
-    while (cudli_fatbin_next(&entries, &entry))
-        add_entry_name(&list, &entry);
-    return fail_no_code(CUDL_ERROR_NO_BINARY_FOR_GPU, &list, recipient);
+    struct cudli_image_summary summary = summarize_entries(entries);
+    cudli_explain_no_code(&summary, recipient);
+    return CUDL_ERROR_NO_BINARY_FOR_GPU;
 }
 
 cudl_status cudli_entry_check_gpus(const struct cudli_fatbin_entry *entry,
@@ -241,11 +276,10 @@ cudl_status cudli_entry_check_gpus(const struct cudli_fatbin_entry *entry,
     for (size_t i = cudli_recipient_gpus(recipient, gpus); i-- > 0;)
         if (cudli_fatbin_rank(entry, gpus[i]))
             return CUDL_SUCCESS;
-    struct cudli_bytes list = {0};
-    add_entry_name(&list, entry);
-    return fail_no_code(entry->kind == CUDLI_ENTRY_PTX ? CUDL_ERROR_INVALID_PTX
-                                                       : CUDL_ERROR_NO_BINARY_FOR_GPU,
-                        &list, recipient);
+    struct cudli_image_summary summary = {0};
+    add_to_summary(&summary, entry->kind, entry->target);
+    cudli_explain_no_code(&summary, recipient);
+    return entry->kind == CUDLI_ENTRY_PTX ? CUDL_ERROR_INVALID_PTX : CUDL_ERROR_NO_BINARY_FOR_GPU;
 }
 
 cudl_status cudli_entry_of_image(struct cudli_view image, struct cudli_bytes *storage,

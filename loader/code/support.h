@@ -11,6 +11,7 @@ struct cudli_recipient {
     size_t gpu_count; /* 0 for every GPU that the release knows */
     bool linking;     /* the image goes to the linker, which is stricter about cubins */
     bool ptx_only;    /* cubins in a fatbin are ignored, as under CUDA_FORCE_PTX_JIT */
+    bool capped;      /* `release` is a cap on a newer driver */
 };
 
 /*
@@ -28,6 +29,20 @@ bool cudli_image_is_old_enough(const char *image, int release, bool linking);
 
 /* The extent of an image whose size is not given. The image must be whole. */
 struct cudli_view cudli_image_measure(const char *image);
+
+/* The kinds and targets of an image's code, in a form that outlives the image. */
+struct cudli_image_summary {
+    uint16_t entries[31];
+    uint16_t count;
+};
+
+/* The image is whole, and a NUL ends PTX. */
+struct cudli_image_summary cudli_image_summarize(const char *image);
+
+/* Sets the message for an image with no code for the GPU: both sides' architectures, and the cure.
+ */
+void cudli_explain_no_code(const struct cudli_image_summary *summary,
+                           const struct cudli_recipient *recipient);
 
 /* The rest is for carry.c. */
 

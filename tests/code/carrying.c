@@ -109,7 +109,7 @@ TEST(the_best_ptx_is_taken_and_lesser_ptx_stands_in_for_it)
     int gpus[] = {75, 90, 90};
     cudli_bytes_free(&carried);
     assert_ok(cudli_image_carry(cudli_bytes_view(&image),
-                                &(struct cudli_recipient){12000, gpus, 3, false, false}, &carried));
+                                &(struct cudli_recipient){12000, gpus, .gpu_count = 3}, &carried));
     assert_string_equal(carried_entries(), "ptx 90 v80, ptx 75 v80");
 }
 

@@ -12,7 +12,7 @@
 
 #include <stdlib.h>
 
-/* Shift counts, the ends of the integer range, and the limits and ties of f16, bf16 and tf32. */
+/* Shift counts, the ends of the integer range, and the limits and ties of narrow floats. */
 static const uint32_t edges[] = {
     0,          1,          2,          3,          4,          7,          8,          15,
     16,         31,         32,         33,         63,         64,         255,        256,

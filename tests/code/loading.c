@@ -208,6 +208,17 @@ TEST(an_image_for_another_gpu_names_the_option_that_mends_it)
     cudl_module module;
     assert_status(cu->ModuleLoadData(&module, image.data), CUDL_ERROR_NO_BINARY_FOR_GPU);
     assert_contains(cudl_last_error(), "a cubin for sm_52. Build with nvcc -gencode arch=compute_");
+    if (driver_version() < 12000)
+        return;
+    cudl_library library = NULL;
+    cudli_set_error("%s", "");
+    cudl_status status = cu->LibraryLoadData(&library, image.data, NULL, NULL, 0, NULL, NULL, 0);
+    if (status == CUDL_SUCCESS) {
+        status = cu->LibraryGetModule(&module, library);
+        assert_ok(cu->LibraryUnload(library));
+    }
+    assert_status(status, CUDL_ERROR_NO_BINARY_FOR_GPU);
+    assert_contains(cudl_last_error(), "a cubin for sm_52. Build with nvcc -gencode arch=compute_");
 }
 
 TEST(a_file_that_is_cut_short_or_missing_is_reported)

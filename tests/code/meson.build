@@ -10,6 +10,10 @@ c_tests += [
     'drivers': ['11.0', '11.4', '12.0', '12.4', '12.9', '13.5'], 'gpu': true,
   },
   {
+    'name': 'loading_capped', 'sources': files('loading.c'), 'dependencies': code_samples,
+    'drivers': ['13.0'], 'env': {'CUDL_MAX_CUDA': '12.0'},
+  },
+  {
     'name': 'equivalence', 'sources': files('equivalence.c'), 'dependencies': code_samples,
     'drivers': ['13.0'], 'gpu': true,
   },

@@ -193,7 +193,8 @@ int main(int argc, char **argv)
     const cudl_table *cu = cudli_table();
     cudl_context context;
     if (cu->Init(0) != CUDL_SUCCESS || cudli_state->simulated) {
-        puts("skipped: the rest needs a GPU");
+        printf("skipped: the rest needs a GPU, to compare with (lowering took %.3g ms)\n",
+               lowering_ms);
         cudli_bytes_free(&carried);
         return 77;
     }
