@@ -295,6 +295,7 @@ cudl_status sim_cuStreamGetCaptureInfo_v3(cudl_stream handle, void *status, uint
 {
     struct sim_stream *stream;
     CUDLI_RETURN_ON_ERROR(sim_stream_find(handle, &stream));
+    CUDLI_RETURN_ON_ERROR(stream->object.context->fault);
     if (!status || (edges && !nodes))
         return CUDL_ERROR_INVALID_VALUE;
     if (behind_legacy(stream))

@@ -113,7 +113,7 @@ cudl_status sim_copy_run(const struct sim_work *work)
         locate(&work->copy, &work->copy.to, &to) != CUDL_SUCCESS)
         return CUDL_ERROR_ILLEGAL_ADDRESS;
     move(&work->copy, &to, &from);
-    sim.uploads += from.on_host && !to.on_host;
+    sim.uploads += from.on_host && !to.on_host && !work->looks_done;
     sim.downloads += !from.on_host && to.on_host;
     return CUDL_SUCCESS;
 }
@@ -142,9 +142,30 @@ static bool is_host_visible(const struct cudli_copy_end *end)
     return address && address < SIM_DEVICE_SPACE;
 }
 
+/* A blocking upload of pageable memory returns once the driver has staged the data. */
+static cudl_status upload_pageable(struct sim_work *work, cudl_stream handle)
+{
+    struct sim_stream *stream;
+    CUDLI_RETURN_ON_ERROR(sim_stream_get(handle, &stream));
+    CUDLI_RETURN_ON_ERROR(sim_wait(sim_stream_mark(stream)));
+    CUDLI_RETURN_ON_ERROR(sim_stream_get(handle, &stream));
+    CUDLI_RETURN_ON_ERROR(sim_copy_stage(work));
+    work->looks_done = true;
+    CUDLI_RETURN_ON_ERROR(sim_enqueue(stream, work));
+    sim.uploads++;
+    return CUDL_SUCCESS;
+}
+
+/* CUDL_POINTER_ATTRIBUTE_SYNC_MEMOPS makes a blocking copy to an allocation wait to the end. */
+static bool demands_wait(const struct cudli_copy_end *end)
+{
+    const struct sim_region *region = sim_region_at(sim_copy_address(end));
+    return is_host_visible(end) || (region && region->sync_memops);
+}
+
 /*
  * As in the driver: no copy between device addresses blocks, any copy to pageable memory does, and
- * a pageable source is read before the call returns.
+ * a pageable source is read before the call returns but reaches the device later.
  */
 cudl_status sim_copy_submit(const struct cudli_copy3d *copy, cudl_stream handle, bool wait)
 {
@@ -158,7 +179,9 @@ cudl_status sim_copy_submit(const struct cudli_copy3d *copy, cudl_stream handle,
         CUDLI_RETURN_ON_ERROR(sim_capture_forbid(stream));
     if (stream->capture)
         return sim_capture_add(stream, &work);
-    wait = (wait && (is_host_visible(&copy->from) || is_host_visible(&copy->to))) ||
+    if (wait && sim_is_pageable(sim_copy_address(&copy->from)) && !demands_wait(&copy->to))
+        return upload_pageable(&work, handle);
+    wait = (wait && (is_host_visible(&copy->from) || demands_wait(&copy->to))) ||
            sim_is_pageable(sim_copy_address(&copy->to));
     if (!wait && sim_is_pageable(sim_copy_address(&copy->from)))
         CUDLI_RETURN_ON_ERROR(sim_copy_stage(&work));

@@ -1,9 +1,12 @@
 /*
  * Pending work, and the order that it runs in. Nothing runs until something asks for it, and then
- * only what that needs, so a missing dependency shows up as a wrong result.
+ * only what that request needs. Where a wait needs operations that nothing orders, the newest runs
+ * first. A missing dependency therefore shows up as a wrong result every time.
  */
 #include "memory/memory.h"
 #include "module/code.h"
+
+#include "base/hash_table.h"
 
 struct sim_use {
     cudl_device_ptr address;
@@ -22,7 +25,9 @@ struct sim_operation {
 
 /* A stream's pending work. It exists while there is any, even if the stream no longer does. */
 struct sim_queue {
+    struct cudli_hash_entry entry; /* the key is the stream's id */
     struct sim_queue *next;
+    struct sim_queue **link; /* what points to this queue in the list */
     struct sim_stream stream;
     struct sim_operation *head;
     struct sim_operation *tail;
@@ -30,6 +35,8 @@ struct sim_queue {
 };
 
 static struct sim_queue *queues;
+static struct cudli_hash_table queues_by_stream; /* valid while there are queues */
+static size_t eager_queues;                      /* queues with `eager_until` ahead of them */
 static cudl_sim_progress progress;
 
 static const struct sim_mark everything = {.last = UINT64_MAX};
@@ -60,33 +67,49 @@ static bool covers(struct sim_mark mark, const struct sim_queue *queue)
            (!mark.blocking_only || is_blocking(queue));
 }
 
-static bool is_pending(struct sim_mark mark)
+static struct sim_queue *queue_of(uint64_t stream)
 {
-    for (const struct sim_queue *queue = queues; queue; queue = queue->next)
-        if (covers(mark, queue))
-            return true;
-    return false;
+    return queues ? cudli_hash_table_find(&queues_by_stream, stream) : NULL;
 }
 
-/* Whether the next operation of `queue` must let that of `other` go first. */
-static bool follows(const struct sim_queue *queue, const struct sim_queue *other)
+/* The next queue that `mark` covers, or for NULL the first. */
+static struct sim_queue *next_covered(struct sim_mark mark, const struct sim_queue *after)
+{
+    if (mark.stream) {
+        struct sim_queue *queue = after ? NULL : queue_of(mark.stream);
+        return queue && covers(mark, queue) ? queue : NULL;
+    }
+    struct sim_queue *queue = after ? after->next : queues;
+    while (queue && !covers(mark, queue))
+        queue = queue->next;
+    return queue;
+}
+
+static bool is_pending(struct sim_mark mark)
+{
+    return next_covered(mark, NULL) != NULL;
+}
+
+/* A queue whose next operation must run before the next operation of `queue`, or NULL. */
+static struct sim_queue *cause_of(const struct sim_queue *queue)
 {
     const struct sim_work *work = &queue->head->work;
-    if (work->type == CUDL_GRAPH_NODE_TYPE_WAIT_EVENT && covers(work->event.mark, other))
-        return true;
-    return other->head->id < queue->head->id &&
-           other->stream.object.context == queue->stream.object.context &&
-           (queue->stream.legacy || other->stream.legacy) && is_blocking(queue) &&
-           is_blocking(other);
+    struct sim_queue *other =
+        work->type == CUDL_GRAPH_NODE_TYPE_WAIT_EVENT ? next_covered(work->event.mark, NULL) : NULL;
+    if (other || !is_blocking(queue))
+        return other;
+    struct sim_mark earlier = {.context = queue->stream.object.context,
+                               .blocking_only = true,
+                               .last = queue->head->id - 1};
+    while ((other = next_covered(earlier, other)) && !queue->stream.legacy && !other->stream.legacy)
+        continue;
+    return other;
 }
 
 static struct sim_queue *first_cause(struct sim_queue *queue)
 {
-    for (struct sim_queue *other = queues; other;) {
-        bool first = follows(queue, other);
-        queue = first ? other : queue;
-        other = first ? queues : other->next;
-    }
+    for (struct sim_queue *cause; (cause = cause_of(queue));)
+        queue = cause;
     return queue;
 }
 
@@ -102,19 +125,24 @@ static bool is_starved(const struct sim_queue *queue)
            work->event.signal->counts[SIM_COMPLETED] < work->event.ticket;
 }
 
-/* The queue with the oldest operation that `mark` needs and that can run now. */
-static struct sim_queue *choose(struct sim_mark mark, bool may_block, bool *starved)
+/* Who asks for work to run. */
+enum sim_request {
+    SIM_STEP, /* a test, which gets the oldest operation */
+    SIM_WAIT, /* a wait, which gets the newest */
+    SIM_POLL, /* a query, which gets the newest that cannot block */
+};
+
+/* The queue with an operation that `mark` needs and that can run now. */
+static struct sim_queue *choose(struct sim_mark mark, enum sim_request request, bool *starved)
 {
     struct sim_queue *best = NULL;
-    for (struct sim_queue *queue = queues; queue; queue = queue->next) {
-        if (!covers(mark, queue))
-            continue;
+    for (struct sim_queue *queue = NULL; (queue = next_covered(mark, queue));) {
         struct sim_queue *cause = first_cause(queue);
         if (is_starved(cause))
             *starved = true;
         else if (!cause->head->running &&
-                 (may_block || cause->head->work.type != CUDL_GRAPH_NODE_TYPE_HOST) &&
-                 (!best || cause->head->id < best->head->id))
+                 (request != SIM_POLL || cause->head->work.type != CUDL_GRAPH_NODE_TYPE_HOST) &&
+                 (!best || (cause->head->id < best->head->id) == (request == SIM_STEP)))
             best = cause;
     }
     return best;
@@ -167,6 +195,7 @@ static void retire(struct sim_queue *queue)
 {
     struct sim_operation *operation = queue->head;
     queue->head = operation->next;
+    eager_queues -= operation->id == queue->eager_until;
     if (operation->work.type == CUDL_GRAPH_NODE_TYPE_WAIT_EVENT ||
         operation->work.type == CUDL_GRAPH_NODE_TYPE_EVENT_RECORD)
         sim_signal_release(operation->work.event.signal);
@@ -174,10 +203,12 @@ static void retire(struct sim_queue *queue)
     free(operation);
     if (queue->head)
         return;
-    struct sim_queue **link = &queues;
-    while (*link != queue)
-        link = &(*link)->next;
-    *link = queue->next;
+    *queue->link = queue->next;
+    if (queue->next)
+        queue->next->link = queue->link;
+    cudli_hash_table_remove(&queues_by_stream, &queue->entry);
+    if (!queues)
+        cudli_hash_table_destroy(&queues_by_stream);
     free(queue);
 }
 
@@ -209,12 +240,12 @@ static void run(struct sim_queue *queue)
     sim_wake();
 }
 
-static bool run_next(struct sim_mark mark, bool may_block)
+static bool run_next(struct sim_mark mark, enum sim_request request)
 {
     bool starved = false;
-    struct sim_queue *queue = choose(mark, may_block, &starved);
+    struct sim_queue *queue = choose(mark, request, &starved);
     if (!queue && starved)
-        queue = choose(everything, may_block, &starved);
+        queue = choose(everything, request, &starved);
     if (queue)
         run(queue);
     return queue != NULL;
@@ -223,7 +254,7 @@ static bool run_next(struct sim_mark mark, bool may_block)
 size_t sim_step(struct sim_mark mark, size_t most)
 {
     size_t ran = 0;
-    while (ran < most && !sim_is_exiting() && run_next(mark, true))
+    while (ran < most && !sim_is_exiting() && run_next(mark, SIM_STEP))
         ran++;
     return ran;
 }
@@ -232,14 +263,14 @@ cudl_status sim_wait(struct sim_mark mark)
 {
     sim.blocked_calls += is_pending(mark);
     while (is_pending(mark))
-        if (progress == CUDL_SIM_FREEZE || !run_next(mark, true))
+        if (progress == CUDL_SIM_FREEZE || !run_next(mark, SIM_WAIT))
             sim_sleep();
     return mark.context ? mark.context->fault : CUDL_SUCCESS;
 }
 
 cudl_status sim_poll(struct sim_mark mark)
 {
-    while (progress == CUDL_SIM_RUN && run_next(mark, false))
+    while (progress == CUDL_SIM_RUN && run_next(mark, SIM_POLL))
         continue;
     if (mark.context)
         CUDLI_RETURN_ON_ERROR(mark.context->fault);
@@ -253,10 +284,7 @@ static struct sim_mark eager_mark(const struct sim_queue *queue)
 
 bool sim_has_eager(void)
 {
-    for (const struct sim_queue *queue = queues; queue; queue = queue->next)
-        if (covers(eager_mark(queue), queue))
-            return true;
-    return false;
+    return eager_queues > 0;
 }
 
 static bool needs_worker(void)
@@ -269,7 +297,7 @@ bool sim_run_eager(void)
     if (!needs_worker())
         return false;
     for (const struct sim_queue *queue = queues; queue; queue = queue->next)
-        if (covers(eager_mark(queue), queue) && run_next(eager_mark(queue), true))
+        if (covers(eager_mark(queue), queue) && run_next(eager_mark(queue), SIM_STEP))
             return true;
     sim_sleep();
     return true;
@@ -308,19 +336,31 @@ static void note_uses(struct sim_operation *operation)
     }
 }
 
+static struct sim_queue *add_queue(const struct sim_stream *stream)
+{
+    struct sim_queue *queue = calloc(1, sizeof *queue);
+    if (!queue)
+        return NULL;
+    *queue = (struct sim_queue){
+        .entry.key = stream->object.id, .next = queues, .link = &queues, .stream = *stream};
+    if (queues)
+        queues->link = &queue->next;
+    else
+        cudli_hash_table_init(&queues_by_stream);
+    queues = queue;
+    cudli_hash_table_add(&queues_by_stream, &queue->entry);
+    return queue;
+}
+
 cudl_status sim_enqueue(struct sim_stream *stream, struct sim_work *work)
 {
-    struct sim_queue *queue = queues;
-    while (queue && queue->stream.object.id != stream->object.id)
-        queue = queue->next;
+    struct sim_queue *queue = queue_of(stream->object.id);
     size_t most_uses =
         work->type == CUDL_GRAPH_NODE_TYPE_KERNEL ? work->data_bytes / sizeof(cudl_device_ptr) : 2;
     struct sim_operation *operation =
         calloc(1, sizeof *operation + most_uses * sizeof *operation->uses);
-    if (operation && !queue && (queue = calloc(1, sizeof *queue))) {
-        *queue = (struct sim_queue){.next = queues, .stream = *stream};
-        queues = queue;
-    }
+    if (operation && !queue)
+        queue = add_queue(stream);
     if (!operation || !queue) {
         free(operation);
         free(work->data);
@@ -334,6 +374,7 @@ cudl_status sim_enqueue(struct sim_stream *stream, struct sim_work *work)
     if (work->type == CUDL_GRAPH_NODE_TYPE_HOST ||
         work->type == CUDL_GRAPH_NODE_TYPE_BATCH_MEM_OP ||
         (work->type == CUDL_GRAPH_NODE_TYPE_EVENT_RECORD && work->event.signal)) {
+        eager_queues += queue->eager_until < queue->head->id;
         queue->eager_until = operation->id;
         if (needs_worker())
             sim_worker_start();
@@ -354,6 +395,8 @@ uint64_t sim_pending_count(void)
 
 static bool uses(const struct sim_operation *operation, uint64_t id)
 {
+    if (operation->work.looks_done)
+        return false;
     for (size_t i = 0; i < operation->use_count; i++)
         if (operation->uses[i].id == id)
             return true;

@@ -60,6 +60,9 @@ struct sim_work {
     int type;   /* a CUDL_GRAPH_NODE_TYPE_* */
     void *data; /* owned: a kernel's arguments, a copy's staged source, or memory operations */
     size_t data_bytes;
+    /* A blocking upload whose call has returned. It is counted already, and its target may be
+     * freed. */
+    bool looks_done;
     union {
         struct sim_kernel_work kernel;
         struct cudli_copy3d copy;
