@@ -1,7 +1,7 @@
 /** @file
  * Running a kernel over a range, with scalars and buffers as its arguments.
  *
- * What <cudl/target.h> says of threads, contexts and forks holds here too.
+ * The rules of <cudl/target.h> on order, threads, contexts and forks hold here too.
  */
 #ifndef CUDL_DISPATCH_H
 #define CUDL_DISPATCH_H
@@ -25,48 +25,57 @@ enum {
     CUDL_NDRANGE_DEFAULT = 0,
     CUDL_NDRANGE_ASYNC = 1,   /**< Do not wait, even though no completion is asked for. */
     CUDL_NDRANGE_STRIDED = 2, /**< The kernel strides by the grid on every axis: cap the grid. */
+    CUDL_NDRANGE_COOPERATIVE = 4, /**< Run all blocks at once, for grid.sync(). @since 1.1 */
 };
 
-/** Where and how to run. The grid is rounded up to whole blocks, so kernels check their bounds. */
+/**
+ * Where and how to run. The grid is rounded up to whole blocks and clusters, so a kernel must check
+ * its bounds. In `block` and `cluster`, a 0 beside other sizes means 1.
+ */
 typedef struct cudl_ndrange {
     size_t size;             /**< sizeof(cudl_ndrange). */
     size_t extent[3];        /**< Work items along x, y and z. A 0 in use launches nothing. */
     size_t shared_bytes;     /**< Dynamic shared memory for each block. cudl opts in if need be. */
-    cudl_stream stream;      /**< Default: one of the target's own. NULL is not the legacy one. */
+    cudl_stream stream;      /**< Default: in call order with all default-stream work. */
     unsigned int dimensions; /**< How many extents are in use; the rest are 0 or 1. Default: 1. */
     unsigned int flags;      /**< CUDL_NDRANGE_* flags. */
-    cudl_dim3 block;         /**< Threads; a 0 beside others is 1. Default: the best occupancy. */
+    cudl_dim3 block;         /**< In threads. Default: the kernel's own, or what suits it. */
     unsigned int reserved;   /**< Must be 0. */
+    cudl_dim3 cluster;       /**< In blocks. Default: the kernel's own, or none. @since 1.1 */
+    unsigned int reserved2;  /**< Must be 0. */
 } cudl_ndrange;
 
 /** The end of one dispatch. */
 typedef struct cudl_completion cudl_completion;
 
 /**
- * Run a kernel over a range. It waits for the kernel unless `completion` is given, which the caller
- * then releases, or CUDL_NDRANGE_ASYNC is set. Results stay on the device until
- * cudl_buffer_use_on_host().
+ * Run a kernel over a range. The call waits for the kernel, unless CUDL_NDRANGE_ASYNC is set or
+ * `completion` is given. The caller releases a completion. Uploads and spills may make even an
+ * asynchronous call wait. Results stay on the device until the host asks for them.
  *
- * Dispatches that share a buffer which either writes run in the order of the calls, whatever their
- * streams. Those with neither a buffer nor a stream run in order too. Uploads and spills may make
- * even an asynchronous call wait. On a capturing stream it takes only CUDL_NDRANGE_ASYNC and
- * scalars, and the caller keeps the program for as long as the graph.
+ * Dispatches that name no stream run in call order. Dispatches that share a buffer, which at least
+ * one of them writes, run in call order whatever their streams.
  *
- * Fails with CUDL_ERROR_TOO_LARGE for a range, a block or shared memory beyond the device, and with
- * CUDL_ERROR_OUT_OF_MEMORY if its own buffers do not fit together. From CUDA 12.4, a wrong number
- * or size of arguments fails with CUDL_ERROR_INVALID_VALUE; before that it is undefined.
+ * On a capturing stream, the dispatch needs CUDL_NDRANGE_ASYNC and no completion. It takes buffers
+ * if the stream is leased or attached. The graph keeps the program and the buffers' device memory
+ * until cudl_target_release_capture().
+ *
+ * Fails with CUDL_ERROR_INVALID_VALUE for a wrong number or size of arguments, or a block or
+ * cluster other than the kernel requires. Fails with CUDL_ERROR_TOO_LARGE for a range, a block or
+ * shared memory beyond the device, and with CUDL_ERROR_OUT_OF_MEMORY if its buffers do not fit
+ * together.
  */
 CUDL_API cudl_status cudl_kernel_ndrange(cudl_kernel *kernel, const cudl_ndrange *range,
                                          const cudl_kernel_argument *arguments, size_t count,
                                          cudl_completion **completion);
 
-/** Wait for the dispatch, and report its fault if it had one. */
+/** Wait for the dispatch, and report a fault on the device if there was one. */
 CUDL_API cudl_status cudl_completion_wait(cudl_completion *completion);
 
-/** Ask whether it is over, without waiting. */
+/** Ask whether the dispatch has completed, without waiting. */
 CUDL_API cudl_status cudl_completion_poll(cudl_completion *completion, bool *done);
 
-/** Make later work on `stream` wait for it, on the device. NULL is the legacy default stream. */
+/** Make later work on `stream` wait for the dispatch. NULL is the legacy default stream. */
 CUDL_API cudl_status cudl_completion_order_stream(cudl_completion *completion, cudl_stream stream);
 
 /** Give a completion up, without waiting. NULL is fine. */

@@ -1,7 +1,7 @@
 /** @file
  * A target's kernel table: programs, known by their content, and the kernels in them.
  *
- * What <cudl/target.h> says of threads, contexts and forks holds here too.
+ * The rules of <cudl/target.h> on order, threads, contexts and forks hold here too.
  */
 #ifndef CUDL_PROGRAM_H
 #define CUDL_PROGRAM_H
@@ -21,9 +21,13 @@ typedef struct cudl_kernel cudl_kernel;
  * Get a reference to the program for some CUDA C, NVVM IR, PTX, cubin or fatbin. For text, 0
  * `bytes` mean that it ends with a NUL. `options` may be NULL; their `device` is ignored.
  *
- * While the table holds a program of the same code and options, that one is given, and no file is
- * read. Threads that ask at once share one build. Binaries, and PTX without options, go straight to
- * the driver and need no toolkit. On a full device it waits, to release memory and spill buffers.
+ * Compiled code is shared, and state is not. Code that has `__device__` or `__constant__` variables
+ * gives a new program each time, with its own variables at their initial values. Other code gives
+ * the same program for as long as the table holds one of the same code, options and headers. A
+ * header that has changed on disk is always noticed.
+ *
+ * Binaries, and PTX with default options, go straight to the driver and need no toolkit. Loading
+ * may wait for the device, to unload released programs or, on a full device, to spill buffers.
  *
  * The caller releases `*program`. If the code does not build, the call fails but still gives a
  * program, which holds the log; asking again builds again. For bad arguments it gives NULL.
@@ -33,8 +37,9 @@ CUDL_API cudl_status cudl_program_create(cudl_target *target, cudl_code_kind kin
                                          cudl_program **program);
 
 /**
- * Drop a reference, without waiting for launches. After the last one the module stays loaded until
- * they are done, and a later program call, trim or synchronisation unloads it. NULL is fine.
+ * Drop a reference. The call never waits for the device. After the last reference, the module stays
+ * loaded until its launches are done, and a later trim, synchronisation or load unloads it. NULL is
+ * fine.
  */
 CUDL_API cudl_status cudl_program_release(cudl_program *program);
 
@@ -44,7 +49,7 @@ typedef struct cudl_program_info {
     const char *log;    /**< All messages of the compiler and the driver. Never NULL. */
     cudl_module module; /**< For looking up variables. NULL if it did not build. */
     cudl_status status; /**< What the build returned. */
-    bool built;         /**< Whether that is CUDL_SUCCESS. */
+    bool built;         /**< Whether `status` is CUDL_SUCCESS. */
     bool reserved[3];
 } cudl_program_info;
 
@@ -53,7 +58,7 @@ CUDL_API cudl_status cudl_program_get_info(const cudl_program *program, cudl_pro
 
 /**
  * Find a kernel by its name, or by one of the options' `expressions`, or fail with
- * CUDL_ERROR_NOT_FOUND. The program owns it, and it holds while the caller has a reference.
+ * CUDL_ERROR_NOT_FOUND. The kernel is valid while the caller has a reference to the program.
  */
 CUDL_API cudl_status cudl_program_get_kernel(cudl_program *program, const char *name,
                                              cudl_kernel **kernel);
@@ -61,11 +66,11 @@ CUDL_API cudl_status cudl_program_get_kernel(cudl_program *program, const char *
 /** What is known of a kernel. */
 typedef struct cudl_kernel_info {
     size_t size;            /**< Set to sizeof(cudl_kernel_info) before the call. */
-    const char *name;       /**< As it was asked for. The kernel owns it. */
-    cudl_function function; /**< For raw calls. Only a dispatch keeps its module loaded. */
-    int parameter_count;    /**< Or -1 before CUDA 12.4, whose drivers cannot tell. */
+    const char *name;       /**< The name that was asked for. The kernel owns the string. */
+    cudl_function function; /**< For raw calls. Hold the program until those are done. */
+    int parameter_count;    /**< Or -1 if neither the image nor the driver tells. */
     int max_block_size;     /**< The most threads that a block may have. */
-    int block_size;         /**< Those of best occupancy, with no dynamic shared memory. */
+    int block_size;         /**< The threads that the kernel requires, or of best occupancy. */
     int resident_blocks;    /**< How many such blocks the device runs at once. */
 } cudl_kernel_info;
 

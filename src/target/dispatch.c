@@ -1,24 +1,33 @@
-/* One dispatch: its arguments, its stream, what it must wait for, and what it leaves behind. */
+/* One dispatch: checking its arguments, readying its buffers, and launching it. */
 #include "state.h"
+
+#include <cudl/launch.h>
 
 enum {
     USUAL_ARGUMENTS = 32, /* more go on the heap */
     MOST_ARGUMENTS = 32768,
-    KNOWN_FLAGS = CUDL_NDRANGE_ASYNC | CUDL_NDRANGE_STRIDED,
+    KNOWN_FLAGS = CUDL_NDRANGE_ASYNC | CUDL_NDRANGE_STRIDED | CUDL_NDRANGE_COOPERATIVE,
+    /*
+     * A dispatch that writes this much of a host array records an event at once. The download can
+     * then overlap with later kernels on the same stream, and the event costs little beside it.
+     */
+    LEAST_WRITE_WITH_EVENT = 4 << 20,
 };
 
 struct dispatch {
-    cudl_target *target;
+    struct cudli_context_guard guard;
     cudl_kernel *kernel;
     cudl_ndrange range;
-    cudl_dim3 grid;
-    cudl_dim3 block;
-    void **values;
-    struct cudli_claim claim;
-    struct cudli_lane *lane;
-    bool capturing;
-    bool wants_mark;
-    cudli_mark *mark;
+    struct cudli_shape shape;
+    const cudl_kernel_argument *arguments;
+    size_t count;
+    void **values;              /* a pointer to each argument, for the driver */
+    cudl_device_ptr *addresses; /* what `values` points to for a buffer */
+    struct cudli_pin pin;
+    struct cudli_destination destination;
+    bool waits; /* the call waits for the kernel */
+    bool wants_event;
+    struct cudli_pooled_event *event;
 };
 
 static cudl_status check_form(const cudl_target *target, const cudl_kernel_argument *argument,
@@ -34,234 +43,205 @@ static cudl_status check_form(const cudl_target *target, const cudl_kernel_argum
     else if (argument->buffer &&
              (argument->access < CUDL_BUFFER_READ || argument->access > CUDL_BUFFER_READ_WRITE))
         fault = "needs an access of CUDL_BUFFER_READ, _WRITE or _READ_WRITE";
-    else if (argument->buffer && argument->buffer->target != target)
+    else if (argument->buffer && argument->buffer->storage->target != target)
         fault = "is a buffer of another target";
     if (fault)
         return cudli_fail(CUDL_ERROR_INVALID_VALUE, "argument %zu %s.", index, fault);
     return CUDL_SUCCESS;
 }
 
-static void add_use(struct cudli_claim *claim, cudl_buffer *buffer, unsigned access)
+static void add_use(struct dispatch *dispatch, const cudl_buffer *buffer, unsigned access)
 {
-    size_t i = 0;
-    while (i < claim->count && claim->uses[i].buffer != buffer)
-        i++;
-    if (i == claim->count)
-        claim->uses[claim->count++] = (struct cudli_use){buffer, 0};
-    claim->uses[i].access |= access;
+    size_t bytes = buffer->range.end - buffer->range.start;
+    if (bytes == 0)
+        return;
+    dispatch->pin.uses[dispatch->pin.count++] =
+        (struct cudli_use){buffer->storage, buffer->range, access};
+    dispatch->wants_event |= (access & CUDL_BUFFER_WRITE) && bytes >= LEAST_WRITE_WITH_EVENT &&
+                             !buffer->storage->temporary;
 }
 
-static cudl_status read_arguments(struct dispatch *dispatch, const cudl_kernel_argument *arguments,
-                                  size_t count)
+static cudl_status read_arguments(struct dispatch *dispatch)
 {
     const cudl_kernel *kernel = dispatch->kernel;
     bool known = kernel->parameter_count >= 0;
-    if (known && count != (size_t)kernel->parameter_count)
+    if (known && dispatch->count != (size_t)kernel->parameter_count)
         return cudli_fail(CUDL_ERROR_INVALID_VALUE, "kernel %s takes %d arguments, not %zu.",
-                          kernel->name, kernel->parameter_count, count);
-    for (size_t i = 0; i < count; i++) {
-        cudl_buffer *buffer = arguments[i].buffer;
-        CUDLI_RETURN_ON_ERROR(check_form(dispatch->target, &arguments[i], i));
-        size_t bytes = buffer ? sizeof buffer->address : arguments[i].bytes;
+                          kernel->name, kernel->parameter_count, dispatch->count);
+    for (size_t i = 0; i < dispatch->count; i++) {
+        const cudl_kernel_argument *argument = &dispatch->arguments[i];
+        CUDLI_RETURN_ON_ERROR(check_form(dispatch->guard.target, argument, i));
+        size_t bytes = argument->buffer ? sizeof *dispatch->addresses : argument->bytes;
         if (known && bytes != kernel->parameter_sizes[i])
             return cudli_fail(CUDL_ERROR_INVALID_VALUE,
                               "argument %zu of kernel %s takes %zu bytes, but the %s has %zu.", i,
                               kernel->name, kernel->parameter_sizes[i],
-                              buffer ? "buffer's address" : "value", bytes);
-        dispatch->values[i] = buffer ? (void *)&buffer->address : (void *)arguments[i].value;
-        if (buffer && buffer->bytes > 0)
-            add_use(&dispatch->claim, buffer, arguments[i].access);
+                              argument->buffer ? "buffer's address" : "value", bytes);
+        dispatch->values[i] = argument->buffer ? &dispatch->addresses[i] : (void *)argument->value;
+        if (argument->buffer)
+            add_use(dispatch, argument->buffer, argument->access);
     }
     return CUDL_SUCCESS;
-}
-
-static bool is_work_lane(const cudl_target *target, const struct cudli_lane *lane)
-{
-    return lane && lane->kind == CUDLI_LANE_PRIVATE && lane != target->joins;
 }
 
 /*
- * The lane of work that this dispatch must wait for anyway, where waiting is free. An input that
- * was only uploaded is no reason, or all the kernels that share it would run one after another.
+ * A dispatch that names no stream runs on the target's default stream. One that names the legacy
+ * stream must also follow the program's blocking streams, so it runs on the legacy stream itself.
  */
-static struct cudli_lane *lane_to_follow(const struct dispatch *dispatch)
+static cudl_stream launch_stream(const struct dispatch *dispatch)
 {
-    struct cudli_lane *producer = NULL;
-    struct cudli_lane *uploader = NULL;
-    bool writes = false;
-    for (size_t i = 0; i < dispatch->claim.count; i++) {
-        struct cudli_use use = dispatch->claim.uses[i];
-        struct cudli_lane *lane = use.buffer->written.lane;
-        writes |= use.access != CUDL_BUFFER_READ;
-        if (!is_work_lane(dispatch->target, lane))
-            continue;
-        bool pending = !cudli_ticket_done(use.buffer->written);
-        if (use.access != CUDL_BUFFER_READ && (pending || lane->done == lane->clock))
-            return lane;
-        if (pending && !use.buffer->host_current)
-            producer = lane;
-        else
-            uploader = lane;
-    }
-    return producer || writes ? producer : uploader;
+    return dispatch->range.stream ? dispatch->range.stream : dispatch->destination.stream->handle;
 }
 
-/* An idle private lane, else a new one, else each in turn. */
-static cudl_status spare_lane(cudl_target *target, struct cudli_lane **lane)
+static cudl_status call_driver(const struct dispatch *dispatch)
 {
-    for (size_t i = 0; i < target->work_count; i++) {
-        *lane = target->work[i];
-        CUDLI_RETURN_ON_ERROR(cudli_lane_refresh(target, *lane));
-        if ((*lane)->done == (*lane)->clock && (*lane)->users == 0)
-            return CUDL_SUCCESS;
+    const struct cudli_shape *shape = &dispatch->shape;
+    bool cooperative = dispatch->range.flags & CUDL_NDRANGE_COOPERATIVE;
+    if (!cooperative && !shape->cluster.x) {
+        cudl_status status = dispatch->guard.target->timeline.table->LaunchKernel(
+            dispatch->kernel->function, shape->grid.x, shape->grid.y, shape->grid.z, shape->block.x,
+            shape->block.y, shape->block.z, (unsigned)dispatch->range.shared_bytes,
+            launch_stream(dispatch), dispatch->values, NULL);
+        return status == CUDL_SUCCESS ? status
+                                      : cudli_fail_call(status, CUDLI_SLOT(LaunchKernel),
+                                                        "cannot launch %s", dispatch->kernel->name);
     }
-    if (target->work_count < CUDLI_WORK_LANES) {
-        cudl_status status = cudli_lane_create(target, CUDLI_LANE_PRIVATE, lane);
-        if (status == CUDL_SUCCESS)
-            target->work[target->work_count++] = *lane;
-        if (status != CUDL_ERROR_OUT_OF_MEMORY || target->work_count == 0)
-            return status;
-    }
-    *lane = target->work[target->work_turn++ % target->work_count];
-    return CUDL_SUCCESS;
+    cudl_launch_config config = {.size = sizeof config,
+                                 .function = dispatch->kernel->function,
+                                 .grid = shape->grid,
+                                 .block = shape->block,
+                                 .cluster = shape->cluster,
+                                 .flags = cooperative ? CUDL_LAUNCH_COOPERATIVE : 0,
+                                 .shared_bytes = dispatch->range.shared_bytes,
+                                 .arguments = dispatch->values};
+    cudl_status status = cudl_launch(&config, launch_stream(dispatch));
+    return status == CUDL_SUCCESS ? status
+                                  : cudli_fail(status, "cannot launch %s: %s",
+                                               dispatch->kernel->name, cudl_last_error());
 }
 
-/* Needs the lock. */
-static cudl_status choose_lane(struct dispatch *dispatch)
-{
-    cudl_target *target = dispatch->target;
-    if (!dispatch->range.stream) {
-        dispatch->lane = dispatch->claim.count ? lane_to_follow(dispatch) : target->work[0];
-        return dispatch->lane ? CUDL_SUCCESS : spare_lane(target, &dispatch->lane);
-    }
-    struct cudli_capture capture;
-    CUDLI_RETURN_ON_ERROR(
-        cudli_lane_find(target, dispatch->range.stream, &dispatch->lane, &capture));
-    dispatch->capturing = capture.active;
-    if (capture.active && (dispatch->claim.count > 0 || dispatch->wants_mark))
-        return cudli_fail(CUDL_ERROR_STREAM_CAPTURE_UNSUPPORTED,
-                          "a capturing stream takes no buffer, no completion and no wait. Pass "
-                          "addresses from cudl_target_allocate(), and set CUDL_NDRANGE_ASYNC.");
-    return CUDL_SUCCESS;
-}
-
-static cudl_status bring_buffers(struct dispatch *dispatch)
-{
-    CUDLI_RETURN_ON_ERROR(cudli_buffers_place(dispatch->target, &dispatch->claim, dispatch->lane));
-    for (size_t i = 0; i < dispatch->claim.count; i++) {
-        struct cudli_use use = dispatch->claim.uses[i];
-        if ((use.access & CUDL_BUFFER_READ) && !use.buffer->device_current)
-            CUDLI_RETURN_ON_ERROR(cudli_buffer_upload(use.buffer, dispatch->lane));
-    }
-    return CUDL_SUCCESS;
-}
-
-static bool buffers_are_there(const struct cudli_claim *claim)
-{
-    for (size_t i = 0; i < claim->count; i++)
-        if (!claim->uses[i].buffer->device_current)
-            return false;
-    return true;
-}
-
-/* Needs the lock. Does all that can fail, so that a launch is always followed by its record. */
-static cudl_status prepare(struct dispatch *dispatch)
-{
-    CUDLI_RETURN_ON_ERROR(cudli_mark_record(dispatch->lane->deferred));
-    if (!buffers_are_there(&dispatch->claim))
-        CUDLI_RETURN_ON_ERROR(bring_buffers(dispatch));
-    for (size_t i = 0; i < dispatch->claim.count; i++) {
-        struct cudli_use use = dispatch->claim.uses[i];
-        CUDLI_RETURN_ON_ERROR(cudli_buffer_order(use.buffer, use.access, dispatch->lane));
-        if (use.access == CUDL_BUFFER_READ)
-            CUDLI_RETURN_ON_ERROR(cudli_tickets_reserve(&use.buffer->readers, dispatch->lane));
-    }
-    return cudli_tickets_reserve(&dispatch->kernel->program->launches, dispatch->lane);
-}
-
-/* Needs the lock. */
-static cudl_status record_launch(struct dispatch *dispatch)
-{
-    struct cudli_ticket ticket;
-    cudl_status status = cudli_lane_commit(dispatch->target, dispatch->lane, &ticket,
-                                           dispatch->wants_mark ? &dispatch->mark : NULL);
-    cudli_tickets_put(&dispatch->kernel->program->launches, ticket);
-    for (size_t i = 0; i < dispatch->claim.count; i++) {
-        cudl_buffer *buffer = dispatch->claim.uses[i].buffer;
-        if (dispatch->claim.uses[i].access == CUDL_BUFFER_READ) {
-            cudli_tickets_put(&buffer->readers, ticket);
-            continue;
-        }
-        buffer->written = ticket;
-        buffer->readers.count = 0;
-        buffer->device_current = true;
-        buffer->host_current = false;
-    }
-    return status;
-}
-
-/* Needs the lock, and drops it meanwhile, since a full queue makes the driver wait. */
+/* Releases the lock around the driver's call, which waits when the stream's queue is full. */
 static cudl_status launch(struct dispatch *dispatch)
 {
-    cudl_target *target = dispatch->target;
-    cudl_stream stream = dispatch->lane->stream;
-    cudl_dim3 grid = dispatch->grid;
-    cudl_dim3 block = dispatch->block;
-    cudl_status status;
-    do {
-        cudli_unlock(&target->lock);
-        status = target->table->LaunchKernel(
-            dispatch->kernel->function, grid.x, grid.y, grid.z, block.x, block.y, block.z,
-            (unsigned)dispatch->range.shared_bytes, stream, dispatch->values, NULL);
-        cudli_lock(&target->lock);
-    } while (status == CUDL_ERROR_OUT_OF_MEMORY && !dispatch->capturing &&
-             cudli_buffers_make_room(target, dispatch->claim.count > 0));
-    if (status != CUDL_SUCCESS)
-        return cudli_fail_call(status, CUDLI_SLOT(LaunchKernel), "cannot launch %s",
-                               dispatch->kernel->name);
-    return dispatch->capturing ? CUDL_SUCCESS : record_launch(dispatch);
-}
-
-static cudl_status submit(struct dispatch *dispatch)
-{
-    cudl_target *target = dispatch->target;
-    bool claims = dispatch->claim.count > 0;
-    cudli_lock(&target->lock);
-    if (claims)
-        cudli_buffers_claim(target, &dispatch->claim);
-    cudl_status status = choose_lane(dispatch);
-    if (status == CUDL_SUCCESS) {
-        dispatch->lane->users++;
-        status = prepare(dispatch);
-        if (status == CUDL_SUCCESS)
-            status = launch(dispatch);
-        dispatch->lane->users--;
+    cudl_target *target = dispatch->guard.target;
+    for (size_t i = 0; i < dispatch->count; i++)
+        if (dispatch->arguments[i].buffer)
+            dispatch->addresses[i] = cudli_buffer_address(dispatch->arguments[i].buffer);
+    for (bool made_room = true;;) {
+        cudli_unlock(&target->timeline.lock);
+        cudl_status status = call_driver(dispatch);
+        cudli_lock(&target->timeline.lock);
+        if (status != CUDL_ERROR_OUT_OF_MEMORY || dispatch->destination.capture.active ||
+            !made_room)
+            return status;
+        CUDLI_RETURN_ON_ERROR(cudli_context_guard_relax(&dispatch->guard));
+        made_room = cudli_buffers_make_room(target, dispatch->pin.count > 0);
     }
-    if (claims)
-        cudli_buffers_unclaim(target, &dispatch->claim, true);
-    cudli_unlock(&target->lock);
+}
+
+/* Notes the launch in the stream, the buffers and the program. */
+static cudl_status commit(struct dispatch *dispatch)
+{
+    struct cudli_timeline *timeline = &dispatch->guard.target->timeline;
+    struct cudli_sync_point point;
+    cudl_status status = cudli_stream_commit(timeline, dispatch->destination.stream, &point,
+                                             dispatch->wants_event ? &dispatch->event : NULL);
+    /* With no event, the commit waited for the stream's handle, which the legacy stream is not. */
+    if (!point.stream && dispatch->range.stream == CUDL_STREAM_LEGACY) {
+        cudli_unlock(&timeline->lock);
+        status =
+            CUDLI_CALL_AS(NULL, StreamSynchronize, (CUDL_STREAM_LEGACY), "wait for the stream");
+        cudli_lock(&timeline->lock);
+    }
+    dispatch->kernel->last_launch = point;
+    cudli_keep_failure(&status, cudli_buffers_commit(&dispatch->pin, point, dispatch->event));
+    cudli_keep_failure(&status,
+                       cudli_sync_set_add(timeline, &dispatch->kernel->program->launches, point));
     return status;
 }
 
-static cudl_status run(struct dispatch *dispatch, const cudl_kernel_argument *arguments,
-                       size_t count, cudl_completion **completion)
+static cudl_status prepare_and_launch(struct dispatch *dispatch)
 {
-    CUDLI_RETURN_ON_ERROR(read_arguments(dispatch, arguments, count));
+    const struct cudli_destination *destination = &dispatch->destination;
+    if (dispatch->pin.count > 0) {
+        if (destination->capture.active ||
+            cudli_buffers_need_work(&dispatch->pin, destination->stream))
+            CUDLI_RETURN_ON_ERROR(cudli_context_guard_relax(&dispatch->guard));
+        CUDLI_RETURN_ON_ERROR(
+            cudli_buffers_prepare(dispatch->guard.target, &dispatch->pin, destination));
+    }
+    CUDLI_RETURN_ON_ERROR(launch(dispatch));
+    if (!destination->capture.active)
+        return commit(dispatch);
+    cudli_buffers_commit_captured(&dispatch->pin, destination->capture.id);
+    return CUDL_SUCCESS;
+}
+
+/* The caller holds the lock and the pin. */
+static cudl_status submit(struct dispatch *dispatch, bool has_completion)
+{
+    struct cudli_timeline *timeline = &dispatch->guard.target->timeline;
+    struct cudli_destination *destination = &dispatch->destination;
+    cudl_stream handle = destination->handle = dispatch->range.stream;
+    /* Finding an external stream's state may poll events. */
+    if (handle && !cudli_hash_table_find(&timeline->persistent, (uintptr_t)handle))
+        CUDLI_RETURN_ON_ERROR(cudli_context_guard_relax(&dispatch->guard));
     CUDLI_RETURN_ON_ERROR(
-        cudli_kernel_shape(dispatch->kernel, &dispatch->range, &dispatch->grid, &dispatch->block));
-    dispatch->wants_mark = completion || !(dispatch->range.flags & CUDL_NDRANGE_ASYNC);
-    dispatch->mark = &dispatch->target->timeline.finished;
-    if (dispatch->grid.x > 0)
-        CUDLI_RETURN_ON_ERROR(submit(dispatch));
-    if (completion)
-        *completion = dispatch->mark;
-    if (completion || !dispatch->wants_mark)
-        return CUDL_SUCCESS;
-    cudli_lock(&dispatch->target->lock);
-    cudl_status status = cudli_mark_wait(dispatch->mark);
-    cudli_mark_drop(dispatch->mark);
-    cudli_unlock(&dispatch->target->lock);
+        cudli_stream_find(timeline, handle, &destination->stream, &destination->capture));
+    if (destination->capture.active && (dispatch->waits || has_completion))
+        return cudli_fail(CUDL_ERROR_STREAM_CAPTURE_UNSUPPORTED,
+                          "a captured dispatch has not run yet, so it takes no completion and no "
+                          "wait. Set CUDL_NDRANGE_ASYNC.");
+    destination->stream->users++;
+    cudl_status status = prepare_and_launch(dispatch);
+    destination->stream->users--;
     return status;
+}
+
+/* The caller holds the lock. `completion` may be NULL. */
+static cudl_status run_locked(struct dispatch *dispatch, cudl_completion *completion)
+{
+    cudl_target *target = dispatch->guard.target;
+    bool pins = dispatch->pin.count > 0;
+    if (pins)
+        cudli_buffers_pin(target, &dispatch->pin);
+    cudl_status status = submit(dispatch, completion != NULL);
+    if (pins)
+        cudli_buffers_unpin(target, &dispatch->pin, true);
+    if (status == CUDL_SUCCESS && dispatch->waits)
+        status = cudli_event_synchronize(&target->timeline, dispatch->event);
+    if (completion)
+        completion->event = dispatch->event;
+    else if (dispatch->event)
+        cudli_event_drop(&target->timeline, dispatch->event);
+    return status;
+}
+
+static cudl_status run(struct dispatch *dispatch, cudl_completion **completion)
+{
+    cudl_target *target = dispatch->guard.target;
+    dispatch->waits = !completion && !(dispatch->range.flags & CUDL_NDRANGE_ASYNC);
+    dispatch->wants_event = completion || dispatch->waits;
+    CUDLI_RETURN_ON_ERROR(read_arguments(dispatch));
+    CUDLI_RETURN_ON_ERROR(cudli_kernel_shape(dispatch->kernel, &dispatch->range, &dispatch->shape));
+    if (dispatch->waits)
+        CUDLI_RETURN_ON_ERROR(cudli_context_guard_relax(&dispatch->guard));
+
+    cudli_lock(&target->timeline.lock);
+    cudl_completion *fresh = completion ? cudli_completion_create(target) : NULL;
+    cudl_status status = completion && !fresh ? cudli_fail_host_memory() : CUDL_SUCCESS;
+    if (status == CUDL_SUCCESS && dispatch->shape.grid.x > 0)
+        status = run_locked(dispatch, fresh);
+    cudli_unlock(&target->timeline.lock);
+    if (status != CUDL_SUCCESS) {
+        cudl_completion_release(fresh);
+        return status;
+    }
+    if (completion)
+        *completion = fresh;
+    if (dispatch->destination.capture.active)
+        cudli_program_tie(dispatch->kernel->program, dispatch->destination.capture.id);
+    return CUDL_SUCCESS;
 }
 
 static cudl_status read_range(const cudl_ndrange *range, cudl_ndrange *own)
@@ -272,36 +252,31 @@ static cudl_status read_range(const cudl_ndrange *range, cudl_ndrange *own)
         *own = *range;
     else
         CUDLI_RETURN_ON_ERROR(cudli_sized_read(own, sizeof *own, range, "cudl_ndrange"));
-    if ((own->flags & ~(unsigned)KNOWN_FLAGS) || own->reserved)
+    if ((own->flags & ~(unsigned)KNOWN_FLAGS) || own->reserved || own->reserved2)
         return cudli_fail(CUDL_ERROR_INVALID_VALUE,
-                          "the range has an unknown flag (0x%x), or `reserved` is not 0.",
+                          "the range has an unknown flag (0x%x), or a reserved field is not 0.",
                           own->flags);
     return CUDL_SUCCESS;
 }
 
-static cudl_status ndrange(cudl_kernel *kernel, const cudl_ndrange *range,
-                           const cudl_kernel_argument *arguments, size_t count,
-                           cudl_completion **completion)
+static cudl_status run_with_arrays(struct dispatch *dispatch, cudl_completion **completion)
 {
-    if (count > 0 && !arguments)
+    size_t count = dispatch->count;
+    if (count > 0 && !dispatch->arguments)
         return cudli_fail(CUDL_ERROR_INVALID_VALUE, "arguments is NULL, but count is %zu.", count);
     if (count > MOST_ARGUMENTS)
         return cudli_fail(CUDL_ERROR_INVALID_VALUE, "no kernel takes %zu arguments.", count);
-    void *values[USUAL_ARGUMENTS];
-    struct cudli_use uses[USUAL_ARGUMENTS];
-    struct dispatch dispatch = {
-        .target = kernel->program->target, .kernel = kernel, .values = values, .claim.uses = uses};
-    CUDLI_RETURN_ON_ERROR(read_range(range, &dispatch.range));
     if (count <= USUAL_ARGUMENTS)
-        return run(&dispatch, arguments, count, completion);
-
-    dispatch.values = malloc(count * sizeof *values);
-    dispatch.claim.uses = malloc(count * sizeof *uses);
-    cudl_status status = dispatch.values && dispatch.claim.uses
-                             ? run(&dispatch, arguments, count, completion)
+        return run(dispatch, completion);
+    dispatch->values = malloc(count * sizeof *dispatch->values);
+    dispatch->addresses = malloc(count * sizeof *dispatch->addresses);
+    dispatch->pin.uses = malloc(count * sizeof *dispatch->pin.uses);
+    cudl_status status = dispatch->values && dispatch->addresses && dispatch->pin.uses
+                             ? run(dispatch, completion)
                              : cudli_fail_host_memory();
-    free(dispatch.values);
-    free(dispatch.claim.uses);
+    free(dispatch->values);
+    free(dispatch->addresses);
+    free(dispatch->pin.uses);
     return status;
 }
 
@@ -309,12 +284,22 @@ cudl_status cudl_kernel_ndrange(cudl_kernel *kernel, const cudl_ndrange *range,
                                 const cudl_kernel_argument *arguments, size_t count,
                                 cudl_completion **completion)
 {
-    if (completion)
-        *completion = NULL;
-    if (!kernel)
-        return cudli_fail(CUDL_ERROR_INVALID_VALUE, "%s: kernel is NULL.", __func__);
-    struct cudli_context_guard guard;
-    CUDLI_RETURN_ON_ERROR(
-        cudli_context_guard_enter(kernel->program->target, __func__, "kernel", &guard));
-    return cudli_context_guard_leave(&guard, ndrange(kernel, range, arguments, count, completion));
+    CUDLI_OPTIONAL_OUTPUT(completion, NULL);
+    CUDLI_RETURN_ON_ERROR(CUDLI_REQUIRE(kernel));
+    void *values[USUAL_ARGUMENTS];
+    cudl_device_ptr addresses[USUAL_ARGUMENTS];
+    struct cudli_use uses[USUAL_ARGUMENTS];
+    struct dispatch dispatch = {.kernel = kernel,
+                                .arguments = arguments,
+                                .count = count,
+                                .values = values,
+                                .addresses = addresses,
+                                .pin.uses = uses};
+    /* A launch harms no capture, so the capture mode is relaxed only if more has to be done. */
+    CUDLI_RETURN_ON_ERROR(cudli_context_guard_enter_strict(kernel->program->target, __func__,
+                                                           "kernel", &dispatch.guard));
+    cudl_status status = read_range(range, &dispatch.range);
+    if (status == CUDL_SUCCESS)
+        status = run_with_arrays(&dispatch, completion);
+    return cudli_context_guard_leave(&dispatch.guard, status);
 }

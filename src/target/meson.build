@@ -1,5 +1,12 @@
 cudl_sources += files(
-  'allocate.c', 'attach.c', 'buffer.c', 'build.c', 'dispatch.c', 'kernel.c', 'target_pool.c', 'lock.c',
-  'program.c', 'stream_pool.c', 'residency.c', 'context_guard.c', 'shape.c', 'target.c', 'pool/lane.c',
-  'pool/mark.c', 'pool/parked.c', 'pool/pool.c', 'pool/ticket.c',
+  'allocate.c', 'attach.c', 'completion.c', 'context_guard.c', 'copy.c', 'dispatch.c',
+  'release_capture.c', 'shape.c', 'stream_pool.c', 'target.c', 'target_pool.c', 'targets.c',
+  'buffer/borrow.c', 'buffer/buffer.c', 'buffer/device_use.c', 'buffer/host_use.c',
+  'buffer/overlap.c', 'buffer/range_set.c', 'buffer/residency.c', 'buffer/transfer.c',
+  'buffer/victim.c',
+  'pool/blocked.c', 'pool/free_list.c', 'pool/graph_owned.c', 'pool/lock.c', 'pool/pool.c',
+  'pool/pooled_event.c',
+  'pool/segments.c', 'pool/stream_state.c', 'pool/sync_point.c',
+  'program/build.c', 'program/kernel.c', 'program/program.c', 'program/unload.c',
+  'staging/channel.c', 'staging/staging.c', 'staging' / system_dir / 'cpus.c',
 )

@@ -1,20 +1,23 @@
 /* The pool that lends one target for each device. */
 #include "state.h"
 
+/* One device of the pool. */
 struct seat {
     cudl_device device;
     uint64_t rank;
     cudl_target *target; /* NULL until its first loan */
     bool lent;
-    bool failed; /* its target could not be made the last time */
+    bool failed; /* the last attempt to lend this device failed */
 };
 
 struct cudl_target_pool {
     pthread_mutex_t mutex;
     pthread_cond_t changed;
     cudl_target_options options;
-    uint64_t arrivals; /* each waiter takes the next number... */
-    uint64_t serving;  /* ...and this one is at the front */
+    uint64_t arrivals; /* the number that the next waiter takes */
+    uint64_t serving;  /* the number of the waiter at the front of the queue */
+    /* Targets whose context was reset. Earlier borrowers may still hold their objects. */
+    struct cudli_link replaced;
     size_t lent;
     size_t count;
     struct seat seats[];
@@ -81,6 +84,7 @@ static cudl_status create(const cudl_device *devices, size_t count,
         return status;
     }
     fresh->options = options;
+    cudli_list_init(&fresh->replaced);
     pthread_mutex_init(&fresh->mutex, NULL);
     pthread_cond_init(&fresh->changed, NULL);
     *pool = fresh;
@@ -105,6 +109,13 @@ static cudl_status lock_pool(cudl_target_pool *pool, const char *call)
     return CUDL_SUCCESS;
 }
 
+static cudl_status destroy_pooled(cudl_target *target)
+{
+    if (target)
+        target->pooled = false;
+    return cudl_target_destroy(target);
+}
+
 cudl_status cudl_target_pool_destroy(cudl_target_pool *pool)
 {
     if (!pool)
@@ -116,10 +127,12 @@ cudl_status cudl_target_pool_destroy(cudl_target_pool *pool)
         return cudli_fail(CUDL_ERROR_ILLEGAL_STATE, "%s: a target is on loan. Release it first.",
                           __func__);
     cudl_status status = CUDL_SUCCESS;
-    for (struct seat *seat = pool->seats; seat < pool->seats + pool->count; seat++) {
-        if (seat->target)
-            seat->target->pooled = false;
-        cudli_keep_failure(&status, cudl_target_destroy(seat->target));
+    for (struct seat *seat = pool->seats; seat < pool->seats + pool->count; seat++)
+        cudli_keep_failure(&status, destroy_pooled(seat->target));
+    for (struct cudli_link *link = pool->replaced.next, *next; link != &pool->replaced;
+         link = next) {
+        next = link->next;
+        cudli_keep_failure(&status, destroy_pooled(CUDLI_OWNER_OF(link, cudl_target, pool_link)));
     }
     pthread_cond_destroy(&pool->changed);
     pthread_mutex_destroy(&pool->mutex);
@@ -127,7 +140,7 @@ cudl_status cudl_target_pool_destroy(cudl_target_pool *pool)
     return cudli_error_prefix(__func__, status);
 }
 
-/* The first free seat. One that failed comes after the others. */
+/* Returns the first free seat. A seat that has failed comes after the others. */
 static struct seat *free_seat(cudl_target_pool *pool)
 {
     struct seat *found = NULL;
@@ -144,7 +157,7 @@ static void set_lent(cudl_target_pool *pool, struct seat *seat, bool lent)
     pthread_cond_broadcast(&pool->changed);
 }
 
-/* Drops the mutex meanwhile, since making a context takes long. */
+/* Releases the mutex meanwhile, because creating a context takes long. */
 static cudl_status make_target(cudl_target_pool *pool, struct seat *seat)
 {
     cudl_target_options options = pool->options;
@@ -154,22 +167,36 @@ static cudl_status make_target(cudl_target_pool *pool, struct seat *seat)
     cudl_status status = cudl_target_create(&options, &target);
     pthread_mutex_lock(&pool->mutex);
     seat->target = target;
-    seat->failed = !target;
     if (target)
         target->pooled = true;
     return status;
 }
 
-/* Needs the mutex and a free seat. */
+/* Gives the seat a target that works. A target whose context was reset is replaced. */
+static cudl_status prepare_seat(cudl_target_pool *pool, struct seat *seat)
+{
+    if (seat->target) {
+        cudl_status status = cudli_target_check_context(seat->target);
+        if (status != CUDL_ERROR_CONTEXT_IS_DESTROYED)
+            return status;
+        cudli_list_append(&pool->replaced, &seat->target->pool_link);
+        seat->target = NULL;
+    }
+    return make_target(pool, seat);
+}
+
+/* The caller holds the mutex, and a seat is free. */
 static cudl_status lend(cudl_target_pool *pool, cudl_target **target)
 {
     cudl_status status = CUDL_SUCCESS;
     struct seat *seat = free_seat(pool);
     do {
         set_lent(pool, seat, true);
-        status = seat->target ? CUDL_SUCCESS : make_target(pool, seat);
-        *target = seat->target;
-        if (status != CUDL_SUCCESS)
+        status = prepare_seat(pool, seat);
+        seat->failed = status != CUDL_SUCCESS;
+        if (status == CUDL_SUCCESS)
+            *target = seat->target;
+        else
             set_lent(pool, seat, false);
     } while (status != CUDL_SUCCESS && (seat = free_seat(pool)) && !seat->failed);
     return status;

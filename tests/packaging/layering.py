@@ -17,6 +17,7 @@ RANKS = {
     "src/occupancy": 5,
     "src/compile": 6,
     "src/runtime": 6,
+    "src/target/pool": 7,
     "src/target": 8,
     "src/dropin": 9,
     "tools": 10,

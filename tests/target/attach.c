@@ -111,12 +111,10 @@ TEST(a_stream_is_detached_even_if_its_work_fails)
     cudl_stream stream = attached();
     free_while_busy(4 * KIB, stream);
     assert_ok(driver->StreamSynchronize(stream));
-    assert_ok(sim->inject("cuStreamIsCapturing", 0, CUDL_ERROR_ILLEGAL_ADDRESS));
-    assert_ok(sim->inject("cuStreamSynchronize", 0, CUDL_ERROR_ILLEGAL_ADDRESS));
-    assert_status(cudl_target_detach_stream(target, stream), CUDL_ERROR_ILLEGAL_ADDRESS);
+    assert_ok(sim->inject("cuEventRecord", 1, CUDL_ERROR_OPERATING_SYSTEM));
+    assert_ok(sim->inject("cuStreamSynchronize", 1, CUDL_ERROR_OPERATING_SYSTEM));
+    assert_status(cudl_target_detach_stream(target, stream), CUDL_ERROR_OPERATING_SYSTEM);
     assert_status(cudl_target_detach_stream(target, stream), CUDL_ERROR_INVALID_VALUE);
-    assert_ok(cudl_target_destroy(target)); /* so it touched the stream no more */
-    target = NULL;
 }
 
 TEST(destroying_the_target_leaves_an_attached_streams_capture_whole)

@@ -119,7 +119,7 @@ TEST(a_destroyed_buffer_keeps_its_memory_for_its_pending_readers)
         assert_ok(linger(streams[i], 20000000 / (i + 1)));
         assert_ok(mix(outs[i], in, in, WORDS, 0, 0, streams[i]));
     }
-    assert_ok(cudl_buffer_destroy(in));
+    assert_ok(cudl_buffer_discard(in));
     cudl_buffer *next = tie(host[3], BYTES);
     assert_ok(fill_buffer(fill_kernel, next, WORDS, 500, streams[1], NULL));
     assert_holds(next, 500, 1);
@@ -223,6 +223,115 @@ TEST(bad_buffers_are_refused)
     assert_ok(cudl_buffer_destroy(NULL));
 }
 
+TEST(destroying_writes_back_and_discarding_does_not)
+{
+    cudl_buffer *buffers[3];
+    for (size_t i = 0; i < 3; i++) {
+        buffers[i] = tie_counting(i, 0);
+        add(buffers[i], 5, i ? lease() : NULL);
+    }
+    assert_ok(cudl_buffer_destroy(buffers[0]));
+    assert_ok(cudl_buffer_discard(buffers[1]));
+    assert_ok(cudl_target_destroy(target));
+    target = NULL;
+    assert_int_equal(host[0][WORDS - 1], WORDS + 4);
+    assert_int_equal(host[1][WORDS - 1], WORDS - 1);
+    assert_int_equal(host[2][WORDS - 1], WORDS + 4);
+}
+
+TEST(a_failed_destroy_keeps_the_results_and_leaves_the_array_alone)
+{
+    need_simulator();
+    cudl_buffer *retried = tie_counting(0, 0);
+    cudl_buffer *forgotten = tie_counting(1, 0);
+    add(retried, 5, NULL);
+    add(forgotten, 5, NULL);
+    assert_ok(sim->inject("cuMemcpyDtoHAsync", 0, CUDL_ERROR_OPERATING_SYSTEM));
+    assert_status(cudl_buffer_destroy(retried), CUDL_ERROR_OPERATING_SYSTEM);
+    assert_contains(cudl_last_error(), "still on the device");
+    assert_status(cudl_buffer_destroy(forgotten), CUDL_ERROR_OPERATING_SYSTEM);
+    sim->clear_failures();
+    assert_ok(cudl_buffer_destroy(retried));
+    assert_int_equal(host[0][0], 5);
+    assert_ok(cudl_target_destroy(target));
+    target = NULL;
+    assert_int_equal(host[1][0], 0);
+}
+
+TEST(buffers_may_overlap_only_while_no_kernel_writes_one)
+{
+    cudl_target *other;
+    cudl_buffer *elsewhere;
+    cudl_buffer *refused;
+    cudl_buffer *first = tie_counting(0, 0);
+    cudl_buffer *out = tie(host[2], BYTES);
+    assert_ok(cudl_target_create(NULL, &other));
+    assert_ok(cudl_buffer_create(other, &host[0][WORDS - 1], 8, &elsewhere));
+    cudl_buffer *second = tie(host[0], BYTES);
+    assert_ok(mix(out, first, second, WORDS, 1, 0, NULL));
+    assert_holds(out, 0, 2);
+
+    assert_status(fill_buffer(fill_kernel, first, WORDS, 9, NULL, NULL), CUDL_ERROR_INVALID_VALUE);
+    assert_contains(cudl_last_error(), "overlap");
+    assert_ok(cudl_buffer_destroy(second));
+    assert_status(fill_buffer(fill_kernel, first, WORDS, 9, NULL, NULL), CUDL_ERROR_INVALID_VALUE);
+    assert_ok(cudl_target_destroy(other));
+    assert_ok(fill_buffer(fill_kernel, first, WORDS, 9, NULL, NULL));
+    assert_status(cudl_buffer_create(target, &host[0][7], 1, &refused), CUDL_ERROR_INVALID_VALUE);
+    tie(host[1], BYTES); /* it only touches both */
+    assert_holds(first, 9, 1);
+}
+
+TEST(a_large_block_spills_little_more_than_its_size)
+{
+    enum {
+        COUNT = 2048
+    };
+    static cudl_buffer *buffers[COUNT];
+    uint64_t seed = 3;
+    assert_ok(cudl_target_set_memory_limit(target, COUNT * KIB));
+    for (size_t i = 0; i < COUNT; i++)
+        buffers[i] = tie((char *)host + i * KIB, KIB);
+    for (size_t i = 0; i < 2 * (size_t)COUNT; i++)
+        assert_ok(fill_buffer(fill_kernel, buffers[i < COUNT ? i : next_random(&seed) % COUNT], 256,
+                              0, NULL, NULL));
+    assert_int_equal(stats().spills, 0);
+    allocate(COUNT * KIB / 16, NULL); /* within a segment */
+    assert_int_equal(stats().spills, COUNT / 16);
+    allocate(COUNT * KIB / 4, NULL); /* larger than any segment */
+    assert_in_range(stats().spills - COUNT / 16, COUNT / 4, COUNT / 4 + COUNT / 8);
+}
+
+TEST(a_cyclic_sweep_keeps_most_tiles_resident)
+{
+    cudl_buffer *tiles[16];
+    cudl_buffer *weights = tie_counting(16, 0);
+    assert_ok(cudl_target_set_memory_limit(target, (size_t)16 * BYTES));
+    for (size_t i = 0; i < 16; i++)
+        tiles[i] = tie_counting(i, 0);
+    for (size_t turn = 0; turn < 48; turn++) {
+        assert_ok(mix(tiles[turn % 16], tiles[turn % 16], weights, WORDS, 1, 0, NULL));
+        add(tiles[turn % 16], 1, NULL);
+    }
+    assert_in_range(stats().uploads, 17, 24);
+    for (size_t i = 0; i < 16; i++)
+        assert_holds(tiles[i], 3, 4);
+}
+
+TEST(a_new_working_set_takes_over_after_a_sweep)
+{
+    cudl_buffer *tiles[16];
+    assert_ok(cudl_target_set_memory_limit(target, (size_t)8 * BYTES));
+    for (size_t i = 0; i < 16; i++)
+        tiles[i] = tie_counting(i, 0);
+    for (size_t turn = 0; turn < 48; turn++)
+        add(tiles[turn % 16], 1, NULL);
+    uint64_t uploads = stats().uploads;
+    for (size_t turn = 0; turn < 120; turn++)
+        add(tiles[turn % 6], 1, NULL);
+    assert_in_range(stats().uploads - uploads, 0, 12);
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
@@ -238,6 +347,12 @@ int main(void)
         TARGET_TEST(buffers_that_fit_together_run_however_the_pool_lies),
         TARGET_TEST(buffers_that_cannot_fit_together_fail_and_lose_nothing),
         TARGET_TEST(bad_buffers_are_refused),
+        TARGET_TEST(destroying_writes_back_and_discarding_does_not),
+        TARGET_TEST(a_failed_destroy_keeps_the_results_and_leaves_the_array_alone),
+        TARGET_TEST(buffers_may_overlap_only_while_no_kernel_writes_one),
+        TARGET_TEST(a_large_block_spills_little_more_than_its_size),
+        TARGET_TEST(a_cyclic_sweep_keeps_most_tiles_resident),
+        TARGET_TEST(a_new_working_set_takes_over_after_a_sweep),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }

@@ -130,7 +130,7 @@ static void share_the_last_segment(bool rival_captures)
     allocate(14 * MIB, NULL);
     slow = *driver;
     slow.MemAlloc_v2 = allocate_after_the_rival_has_come;
-    target->table = &slow;
+    target->timeline.table = &slow;
     rival_stream = streams[!rival_captures];
     begin(streams[0]);
     allocate(256, streams[rival_captures]);
@@ -152,7 +152,7 @@ TEST(another_thread_shares_the_segment_that_a_capture_is_getting)
 
 TEST(work_on_other_streams_does_not_break_a_capture)
 {
-    uint32_t words[4] = {0};
+    static uint32_t words[4];
     cudl_buffer *buffer = tie(words, sizeof words);
     cudl_stream stream = lease();
     cudl_completion *completion;
@@ -175,7 +175,7 @@ TEST(work_on_other_streams_does_not_break_a_capture)
 
 TEST(a_buffer_whose_writer_cannot_be_waited_for_is_neither_used_nor_spilled)
 {
-    uint32_t words[2] = {0};
+    static uint32_t words[2];
     cudl_buffer *pending = tie(&words[0], 4);
     cudl_buffer *other = tie(&words[1], 4);
     cudl_stream stream = lease();
@@ -197,10 +197,11 @@ TEST(a_buffer_whose_writer_cannot_be_waited_for_is_neither_used_nor_spilled)
 
 TEST(what_a_capture_cannot_hold_is_refused_and_leaves_it_whole)
 {
-    uint32_t word;
+    static uint32_t word;
     cudl_stream stream = lease();
+    cudl_completion *completion;
     begin(stream);
-    assert_status(fill_buffer(fill_kernel, tie(&word, 4), 1, 0, stream, NULL),
+    assert_status(fill_buffer(fill_kernel, tie(&word, 4), 1, 0, stream, &completion),
                   CUDL_ERROR_STREAM_CAPTURE_UNSUPPORTED);
     assert_status(cudl_target_release_stream(target, stream),
                   CUDL_ERROR_STREAM_CAPTURE_UNSUPPORTED);
@@ -252,7 +253,7 @@ static void destroy_during_capture(cudl_stream hidden, cudl_stream other)
     assert_ok(mix(tie(&words[1], 4), in, in, 1, 0, 0, hidden));
     assert_ok(mix(tie(&words[2], 4), in, in, 1, 0, 0, other));
     begin(hidden);
-    assert_ok(cudl_buffer_destroy(in));
+    assert_ok(cudl_buffer_discard(in));
     assert_int_equal(stats().in_use, 512);
     assert_ok(cudl_graph_exec_destroy(end(hidden)));
 }
@@ -279,14 +280,14 @@ TEST(a_buffer_destroyed_during_three_readers_captures_waits_for_each)
     cudl_buffer *outs[3];
     assert_ok(cudl_target_set_memory_limit(target, 1024));
     assert_ok(fill_buffer(fill_kernel, in, 1, 10, NULL, NULL));
-    cudl_device_ptr block = in->address;
+    cudl_device_ptr block = cudli_buffer_address(in);
     for (size_t i = 0; i < 3; i++) {
         outs[i] = tie(&words[i], 4);
         assert_ok(mix(outs[i], in, in, 1, 1, 0, streams[i]));
     }
     for (size_t i = 0; i < 3; i++)
         begin(streams[i]);
-    assert_ok(cudl_buffer_destroy(in));
+    assert_ok(cudl_buffer_discard(in));
     assert_int_equal(stats().in_use, 768);
 
     cudl_graph graph;

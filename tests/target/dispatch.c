@@ -1,5 +1,5 @@
 /* Ranges, arguments and completions. */
-#include "target/program.h"
+#include "target/state.h"
 
 #include "fixture.h"
 
@@ -44,15 +44,16 @@ static cudl_kernel_info facts_of(const cudl_kernel *kernel)
     return info;
 }
 
-TEST(the_block_has_the_best_occupancy_unless_it_is_given)
+TEST(the_block_suits_the_range_unless_it_is_given)
 {
     cudl_block_choice best = {.size = sizeof best};
     assert_ok(cudl_occupancy_query_block_size(facts_of(shape_kernel).function, 0, NULL, 0, &best));
     assert_int_equal(facts_of(shape_kernel).block_size, best.block_size);
     assert_int_equal(facts_of(shape_kernel).resident_blocks, best.min_grid_size);
-    struct shape shape = shape_of((cudl_ndrange){.extent = {3 * (size_t)best.block_size + 1}});
-    assert_int_equal(shape.block.x, best.block_size);
-    assert_int_equal(shape.grid.x, 4);
+    struct shape shape = shape_of((cudl_ndrange){.extent = {1025}});
+    assert_int_equal(shape.block.x, 128);
+    assert_int_equal(shape.grid.x, 9);
+    assert_true(shape_of((cudl_ndrange){.extent = {16 * MIB}}).block.x > 128);
 
     shape = shape_of((cudl_ndrange){.dimensions = 3, .extent = {65, 9, 5}, .block = {16, 4, 0}});
     assert_memory_equal(&shape, (&(struct shape){{5, 3, 5}, {16, 4, 1}}), sizeof shape);
@@ -65,9 +66,10 @@ TEST(any_range_is_covered_with_no_block_to_spare)
         cudl_ndrange range = {.dimensions = 1 + next_random(&seed) % 3};
         for (unsigned axis = 0; axis < range.dimensions; axis++)
             range.extent[axis] = 1 + next_random(&seed) % (UINT64_C(1) << next_random(&seed) % 21);
-        cudl_dim3 grid;
-        cudl_dim3 block;
-        assert_ok(cudli_kernel_shape(shape_kernel, &range, &grid, &block));
+        struct cudli_shape chosen;
+        assert_ok(cudli_kernel_shape(shape_kernel, &range, &chosen));
+        cudl_dim3 grid = chosen.grid;
+        cudl_dim3 block = chosen.block;
         assert_in_range((size_t)block.x * block.y * block.z, 1, facts_of(shape_kernel).block_size);
         assert_in_range(block.z, 1, 64);
         const size_t blocks[] = {grid.x, grid.y, grid.z};
@@ -78,7 +80,7 @@ TEST(any_range_is_covered_with_no_block_to_spare)
     }
     struct shape shape = shape_of((cudl_ndrange){.dimensions = 2, .extent = {1920, 1080}});
     assert_int_equal(shape.block.x, 32);
-    assert_int_equal(shape.block.x * shape.block.y, facts_of(shape_kernel).block_size);
+    assert_true(shape.block.y > 1);
 }
 
 TEST(a_kernel_that_strides_gets_no_more_than_the_resident_blocks)
@@ -164,9 +166,7 @@ TEST(a_malformed_argument_is_an_error)
 
 TEST(a_wrong_number_or_size_of_arguments_is_an_error)
 {
-    assert_int_equal(facts_of(fill_kernel).parameter_count, driver_version() < 12040 ? -1 : 3);
-    if (driver_version() < 12040)
-        skip_because("drivers before CUDA 12.4 cannot tell");
+    assert_int_equal(facts_of(fill_kernel).parameter_count, 3);
     uint32_t n = 1;
     uint64_t wide = 1;
     cudl_kernel_argument out = BUFFER(tie(&n, 4), WRITE);
@@ -203,7 +203,7 @@ TEST(a_kernel_may_take_many_buffers)
 
 TEST(a_dispatch_waits_unless_told_otherwise)
 {
-    struct shape shape;
+    static struct shape shape;
     cudl_ndrange range = {.size = sizeof range, .extent = {1}, .stream = lease()};
     cudl_kernel_argument out = BUFFER(tie(&shape, sizeof shape), WRITE);
     assert_ok(linger(range.stream, 20000000));
@@ -213,7 +213,7 @@ TEST(a_dispatch_waits_unless_told_otherwise)
 
 TEST(a_completion_stands_for_its_own_dispatch_only)
 {
-    uint32_t word;
+    static uint32_t word;
     cudl_buffer *buffer = tie(&word, 4);
     cudl_stream stream = lease();
     cudl_stream follower = lease();
@@ -238,10 +238,10 @@ TEST(a_completion_stands_for_its_own_dispatch_only)
     assert_ok(cudl_completion_release(NULL));
 }
 
-TEST(a_completion_on_a_private_stream_is_as_exact)
+TEST(a_completion_of_a_default_dispatch_is_as_exact)
 {
     need_simulator();
-    uint32_t word;
+    static uint32_t word;
     cudl_buffer *buffer = tie(&word, 4);
     cudl_stream follower = lease();
     cudl_completion *completions[3];
@@ -260,15 +260,15 @@ TEST(a_completion_on_a_private_stream_is_as_exact)
     assert_false(done);
 }
 
-TEST(independent_dispatches_do_not_queue_behind_each_other)
+TEST(dispatches_on_two_streams_do_not_queue_behind_each_other)
 {
     need_simulator();
-    uint32_t words[3] = {0};
+    static uint32_t words[3];
     cudl_buffer *in = tie(&words[0], 4);
     cudl_buffer *second = tie(&words[2], 4);
     uint64_t launches = sim->count(CUDL_SIM_LAUNCHES);
-    assert_ok(mix(tie(&words[1], 4), in, in, 1, 0, 1, NULL));
-    assert_ok(mix(second, in, in, 1, 0, 2, NULL));
+    assert_ok(mix(tie(&words[1], 4), in, in, 1, 0, 1, lease()));
+    assert_ok(mix(second, in, in, 1, 0, 2, lease()));
     assert_ok(cudl_buffer_use_on_host(second, CUDL_BUFFER_READ));
     assert_int_equal(words[2], 2);
     assert_int_equal(sim->count(CUDL_SIM_LAUNCHES), launches + 1);
@@ -277,7 +277,7 @@ TEST(independent_dispatches_do_not_queue_behind_each_other)
 int main(void)
 {
     const struct CMUnitTest tests[] = {
-        TARGET_TEST(the_block_has_the_best_occupancy_unless_it_is_given),
+        TARGET_TEST(the_block_suits_the_range_unless_it_is_given),
         TARGET_TEST(any_range_is_covered_with_no_block_to_spare),
         TARGET_TEST(a_kernel_that_strides_gets_no_more_than_the_resident_blocks),
         TARGET_TEST(much_shared_memory_needs_no_opting_in),
@@ -288,8 +288,8 @@ int main(void)
         TARGET_TEST(a_kernel_may_take_many_buffers),
         TARGET_TEST(a_dispatch_waits_unless_told_otherwise),
         TARGET_TEST(a_completion_stands_for_its_own_dispatch_only),
-        TARGET_TEST(a_completion_on_a_private_stream_is_as_exact),
-        TARGET_TEST(independent_dispatches_do_not_queue_behind_each_other),
+        TARGET_TEST(a_completion_of_a_default_dispatch_is_as_exact),
+        TARGET_TEST(dispatches_on_two_streams_do_not_queue_behind_each_other),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }

@@ -44,7 +44,7 @@ static void run_job(cudl_stream foreign)
     cudl_buffer *buffers[3];
     cudl_stream streams[] = {NULL, leased, foreign, NULL};
     for (size_t i = 0; i < 3; i++)
-        buffers[i] = tie(words[i], sizeof *words);
+        ATTEMPT(cudl_buffer_create(target, words[i], sizeof *words, &buffers[i]));
     ATTEMPT(cudl_target_attach_stream(target, foreign));
     for (size_t i = 0; i < 4; i++)
         ATTEMPT(mix(buffers[(i + 1) % 3], buffers[(i + 1) % 3], buffers[i % 3], WORDS, 1, 1,

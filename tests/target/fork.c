@@ -11,7 +11,7 @@ static bool refused(cudl_status status)
 
 TEST(a_child_is_refused_and_frees_nothing)
 {
-    uint32_t word;
+    static uint32_t word;
     cudl_buffer *buffer = tie(&word, 4);
     cudl_stream stream = lease();
     cudl_device_ptr block = allocate(256, stream);

@@ -16,7 +16,7 @@ static void leave_idle_memory(void)
 
 TEST(spilling_needs_no_new_stream)
 {
-    uint32_t words[3] = {0};
+    static uint32_t words[3];
     assert_ok(cudl_target_set_memory_limit(target, 256));
     assert_ok(fill_buffer(fill_kernel, tie(&words[0], 4), 1, 10, NULL, NULL));
     run_short("cuStreamCreate", 0);
@@ -29,7 +29,7 @@ TEST(spilling_needs_no_new_stream)
 TEST(a_launch_gets_idle_memory_first_and_then_that_of_other_buffers)
 {
     static uint32_t large[MIB];
-    uint32_t word = 0;
+    static uint32_t word;
     cudl_buffer *small = tie(&word, 4);
     assert_ok(fill_buffer(fill_kernel, tie(large, sizeof large), 1, 10, NULL, NULL));
     leave_idle_memory();

@@ -1,12 +1,21 @@
 target_fixture = declare_dependency(link_with: static_library('target_fixture', 'fixture.c',
   dependencies: test_dep.partial_dependency(includes: true, sources: true, compile_args: true)))
 
-# 11.0 has no stream ids and no parameter sizes; 13.0 has both.
+# 11.0 has no ids for streams and contexts; 13.0 has both.
 foreach name, more : {
   'pool': {},
   'attach': {},
   'capture': {},
-  'reservoir': {},
+  'stream_pool': {},
+  'order': {},
+  'lost': {},
+  'views': {},
+  'graphs': {},
+  'staging': {},
+  'shapes': {'drivers': ['11.8', '13.0']},
+  'sequential': {},
+  'parts': {'drivers': ['13.0'], 'gpu': false},
+  'cpu_quota': {'drivers': ['13.0'], 'gpu': false},
   'programs': {},
   'buffers': {},
   'dispatch': {},

@@ -52,7 +52,6 @@ static uint32_t tally_host[WORDS];
 static cudl_buffer *tally; /* every thread adds to it */
 static atomic_uint tally_model;
 static atomic_uint refusals;
-static atomic_uint failed_destroys;
 
 static bool expect(struct worker *worker, bool holds, const char *what)
 {
@@ -230,11 +229,10 @@ static void renew_array(struct worker *worker)
     if (pick(worker, 2)) {
         DO(cudl_buffer_use_on_host(array->buffer, CUDL_BUFFER_WRITE));
     } else {
-        cudl_status status = cudl_buffer_destroy(array->buffer);
-        expect(worker, status == CUDL_SUCCESS || status == INJECTED, "cudl_buffer_destroy");
-        failed_destroys += status == INJECTED;
-        if (status == INJECTED)
-            DO(cudl_target_synchronize(target));
+        bool keeps = pick(worker, 2);
+        DO(keeps ? cudl_buffer_destroy(array->buffer) : cudl_buffer_discard(array->buffer));
+        expect(worker, !keeps || memcmp(array->host, array->model, bytes) == 0,
+               "A destroyed buffer was not written back");
         DO(cudl_buffer_create(target, array->host, bytes, &array->buffer));
     }
     memset(array->model, (int)pick(worker, 256), bytes);
@@ -355,7 +353,7 @@ static void run_model(size_t count, uint64_t seed, size_t steps, size_t limit)
     uint64_t injected = sim ? sim->count(CUDL_SIM_INJECTED) : 0;
     working = count;
     leaving = NULL;
-    tally_model = refusals = failed_destroys = 0;
+    tally_model = refusals = 0;
     memset(tally_host, 0, sizeof tally_host);
     tally = tie(tally_host, sizeof tally_host);
     assert_ok(cudl_target_set_memory_limit(target, limit));
@@ -379,8 +377,8 @@ static void run_model(size_t count, uint64_t seed, size_t steps, size_t limit)
     assert_ok(cudl_target_synchronize(target));
     assert_ok(cudl_target_trim(target, 0));
     assert_in_range(refusals, 0, count * steps / 20);
-    assert_in_range(stats().blocks, 0, failed_destroys);
-    assert_int_equal(stats().reserved == 0, stats().blocks == 0);
+    assert_int_equal(stats().blocks, 0);
+    assert_int_equal(stats().reserved, 0);
     assert_int_equal(stats().programs, 1);
     assert_int_equal(stats().spills > 0, limit > 0);
     assert_in_range(stats().peak_reserved, 1, limit ? limit : SIZE_MAX);

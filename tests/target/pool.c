@@ -190,7 +190,7 @@ TEST(a_double_or_foreign_free_is_an_error)
     assert_contains(cudl_last_error(), "freed already");
     assert_ok(driver->MemFree_v2(foreign));
 
-    uint32_t word;
+    static uint32_t word;
     assert_ok(fill_buffer(fill_kernel, tie(&word, 4), 1, 0, CUDL_STREAM_LEGACY, NULL));
     assert_status(cudl_target_free(target, block, NULL), CUDL_ERROR_INVALID_VALUE);
     assert_int_equal(allocate(0, NULL), 0);
@@ -207,6 +207,37 @@ TEST(a_stream_of_another_context_is_refused)
     assert_ok(driver->StreamCreate(&stream, 0));
     assert_status(cudl_target_allocate(target, 1, stream, &address), CUDL_ERROR_INVALID_CONTEXT);
     assert_ok(cudl_context_destroy(other));
+}
+
+TEST(ever_larger_blocks_reserve_at_most_twice_the_peak)
+{
+    for (int waits = 0; waits < 2; waits++) {
+        for (size_t bytes = 32 * MIB; bytes < 120 * MIB; bytes += MIB) {
+            assert_ok(cudl_target_free(target, allocate(bytes, NULL), NULL));
+            if (waits)
+                assert_ok(cudl_target_synchronize(target));
+            assert_in_range(stats().peak_reserved, bytes, 2 * stats().peak_in_use);
+        }
+        assert_ok(cudl_target_trim(target, 0));
+        assert_ok(cudl_target_reset_peaks(target));
+    }
+}
+
+TEST(one_targets_idle_memory_serves_another)
+{
+    need_simulator();
+    cudl_target *other;
+    cudl_device_ptr address;
+    cudl_target_info info = {.size = sizeof info};
+    assert_ok(cudl_target_get_info(target, &info));
+    assert_ok(cudl_target_create(NULL, &other));
+    assert_ok(sim->set_memory(0, sim->count(CUDL_SIM_DEVICE_BYTES) + 40 * MIB));
+    free_while_busy(30 * MIB, lease());
+    assert_ok(cudl_target_allocate(other, 30 * MIB, NULL, &address));
+    assert_int_equal(stats().reserved, 0);
+    assert_status(cudl_target_allocate(target, 30 * MIB, NULL, &address), CUDL_ERROR_OUT_OF_MEMORY);
+    assert_ok(cudl_target_destroy(other));
+    assert_ok(sim->set_memory(0, info.properties->total_memory));
 }
 
 int main(void)
@@ -227,6 +258,8 @@ int main(void)
         TARGET_TEST(trim_keeps_what_is_asked_for_and_what_is_live),
         TARGET_TEST(a_double_or_foreign_free_is_an_error),
         TARGET_TEST(a_stream_of_another_context_is_refused),
+        TARGET_TEST(ever_larger_blocks_reserve_at_most_twice_the_peak),
+        TARGET_TEST(one_targets_idle_memory_serves_another),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }

@@ -1,7 +1,11 @@
 /* The kernel table. */
 #include "fixture.h"
 
+#include "base/process.h"
+
 #include <pthread.h>
+#include <stdio.h>
+#include <stdlib.h>
 
 enum {
     THREADS = 8
@@ -134,9 +138,8 @@ static void check_fills(cudl_program *built, const char *name, uint32_t expected
     cudl_buffer *buffer = tie(&word, sizeof word);
     assert_ok(cudl_program_get_kernel(built, name, &kernel));
     assert_ok(fill_buffer(kernel, buffer, 1, 40, NULL, NULL));
-    assert_ok(cudl_buffer_use_on_host(buffer, CUDL_BUFFER_READ));
-    assert_int_equal(word, expected);
     assert_ok(cudl_buffer_destroy(buffer));
+    assert_int_equal(word, expected);
 }
 
 static void need_gpu(void)
@@ -195,6 +198,119 @@ TEST(a_cubin_becomes_a_program)
     cudl_linker_destroy(linker);
 }
 
+static cudl_device_ptr variable_of(const cudl_program *subject)
+{
+    cudl_device_ptr address;
+    assert_ok(cudl_module_get_global(report_of(subject).module, "gain", &address, NULL));
+    return address;
+}
+
+static uint32_t value_of(const cudl_program *subject)
+{
+    uint32_t value;
+    assert_ok(cudl_memory_download(&value, variable_of(subject), sizeof value));
+    return value;
+}
+
+TEST(programs_of_one_source_have_variables_of_their_own)
+{
+    const char *const sources[] = {
+        PTX_HEADER ".visible .global .u32 gain = 7;\n" PTX_FILL,
+        PTX_HEADER ".visible .const .u32 gain = 7;\n" PTX_FILL,
+    };
+    for (size_t i = 0; i < 2; i++) {
+        cudl_program *first = build(CUDL_CODE_PTX, sources[i], 0, NULL);
+        cudl_program *second = build(CUDL_CODE_PTX, sources[i], 0, NULL);
+        assert_ok(cudl_memory_fill(variable_of(first), 10, 4, 1));
+        assert_ok(cudl_memory_fill(variable_of(second), 20, 4, 1));
+        assert_int_equal(value_of(first), 10);
+        assert_int_equal(value_of(second), 20);
+
+        static uint32_t words[2];
+        cudl_kernel *kernel;
+        cudl_stream stream = lease();
+        assert_ok(cudl_program_get_kernel(first, "fill", &kernel));
+        assert_ok(linger(stream, 20000000));
+        assert_ok(fill_buffer(kernel, tie(&words[i], 4), 1, 0, stream, NULL));
+        assert_ok(cudl_program_release(first));
+        assert_ok(cudl_program_release(second));
+        assert_int_equal(value_of(build(CUDL_CODE_PTX, sources[i], 0, NULL)), 7);
+    }
+}
+
+TEST(null_and_zeroed_options_give_the_same_program)
+{
+    const char source[] = "// caf\xc3\xa9\n" PTX_HEADER PTX_FILL;
+    cudl_compile_options zeroed = {.size = sizeof zeroed};
+    cudl_program *first;
+    assert_ok(cudl_program_create(target, CUDL_CODE_PTX, source, 0, &zeroed, &first));
+    assert_ptr_equal(build(CUDL_CODE_PTX, source, 0, NULL), first);
+}
+
+static cudl_program *build_with_header(const char *path, const char *name, uint64_t flags)
+{
+    char source[256];
+    FILE *header = fopen(path, "w");
+    assert_non_null(header);
+    fprintf(header, "#define NAME %s\n", name);
+    fclose(header);
+    snprintf(source, sizeof source, "#include \"%s\"\nextern \"C\" __global__ void NAME() {}\n",
+             path);
+    cudl_compile_options options = {.size = sizeof options, .flags = flags};
+    cudl_program *built;
+    cudl_status status = cudl_program_create(target, CUDL_CODE_CUDA, source, 0, &options, &built);
+    remove(path);
+    if (status == CUDL_ERROR_NO_TOOLKIT || status == CUDL_ERROR_VERSION_MISMATCH)
+        skip_because("no CUDA toolkit that suits this driver is installed");
+    assert_ok(status);
+    return built;
+}
+
+TEST(an_edited_header_gives_the_new_kernel)
+{
+    if (sim && (!getenv("CUDL_TEST_REFERENCES") || driver_version() < 13000))
+        skip_because("it runs a real compiler, and so only once in a full test run");
+    char path[64];
+    snprintf(path, sizeof path, "edited-%ld.h", cudli_process_id());
+    const uint64_t flags[] = {0, CUDL_COMPILE_NO_CACHE};
+    for (size_t i = 0; i < 2; i++) {
+        cudl_kernel *kernel;
+        cudl_program *old = build_with_header(path, "first", flags[i]);
+        cudl_program *edited = build_with_header(path, "other", flags[i]);
+        assert_ok(cudl_program_get_kernel(old, "first", &kernel));
+        assert_ok(cudl_program_get_kernel(edited, "other", &kernel));
+    }
+}
+
+TEST(a_release_does_not_wait_for_an_unrelated_kernel)
+{
+    cudl_program *second = build(CUDL_CODE_PTX, second_ptx, 0, NULL);
+    cudl_stream stream = lease();
+    stall(stream);
+    assert_ok(cudl_program_release(second));
+    assert_status(driver->StreamQuery(stream), CUDL_ERROR_NOT_READY);
+    resume();
+}
+
+TEST(released_modules_do_not_pile_up)
+{
+    need_simulator();
+    for (int i = 0; i < 200; i++) {
+        char source[256];
+        cudl_kernel *kernel;
+        cudl_ndrange range = {.size = sizeof range, .extent = {1}, .flags = CUDL_NDRANGE_ASYNC};
+        snprintf(source, sizeof source, "// %d\n%s", i, second_ptx);
+        cudl_program *built = build(CUDL_CODE_PTX, source, 0, NULL);
+        assert_ok(cudl_program_get_kernel(built, "nothing", &kernel));
+        assert_ok(cudl_kernel_ndrange(kernel, &range, NULL, 0, NULL));
+        assert_ok(cudl_program_release(built));
+        assert_ok(driver->CtxSynchronize());
+        assert_in_range(sim->count(CUDL_SIM_MODULES), 1, 40);
+    }
+    assert_ok(cudl_target_trim(target, SIZE_MAX));
+    assert_int_equal(sim->count(CUDL_SIM_MODULES), 1);
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
@@ -206,6 +322,11 @@ int main(void)
         TARGET_TEST(cuda_c_is_built_once_for_each_set_of_options),
         TARGET_TEST(nvvm_ir_becomes_a_program),
         TARGET_TEST(a_cubin_becomes_a_program),
+        TARGET_TEST(programs_of_one_source_have_variables_of_their_own),
+        TARGET_TEST(null_and_zeroed_options_give_the_same_program),
+        TARGET_TEST(an_edited_header_gives_the_new_kernel),
+        TARGET_TEST(a_release_does_not_wait_for_an_unrelated_kernel),
+        TARGET_TEST(released_modules_do_not_pile_up),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }

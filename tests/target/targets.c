@@ -29,7 +29,9 @@ static void assert_nothing_left(void)
 /* Leaves work pending and everything unreleased. */
 static void use(cudl_target *subject, cudl_stream stream)
 {
-    static uint32_t words[64];
+    static uint32_t arrays[2][64];
+    static size_t turn;
+    uint32_t *words = arrays[turn++ % 2];
     cudl_program *built;
     cudl_kernel *kernel;
     cudl_buffer *buffer;
@@ -37,7 +39,7 @@ static void use(cudl_target *subject, cudl_stream stream)
     cudl_device_ptr address;
     assert_ok(cudl_program_create(subject, CUDL_CODE_PTX, kernels_ptx, 0, NULL, &built));
     assert_ok(cudl_program_get_kernel(built, "fill", &kernel));
-    assert_ok(cudl_buffer_create(subject, words, sizeof words, &buffer));
+    assert_ok(cudl_buffer_create(subject, words, sizeof *arrays, &buffer));
     assert_ok(cudl_target_allocate(subject, 100, stream, &address));
     assert_ok(fill_buffer(kernel, buffer, 64, 0, stream, &completion));
 }

@@ -1,7 +1,7 @@
 /* Leases of streams and events. */
 #include "fixture.h"
 
-TEST(leases_are_exclusive_and_the_reservoir_grows)
+TEST(leases_are_exclusive_and_the_stream_pool_grows)
 {
     cudl_stream streams[40];
     for (size_t i = 0; i < 40; i++) {
@@ -80,15 +80,36 @@ TEST(synchronising_waits_for_raw_work_on_a_released_stream)
     assert_ok(driver->StreamQuery(stream));
 }
 
+TEST(many_busy_streams_cost_a_bounded_number_of_calls_each)
+{
+    need_simulator();
+    enum {
+        STREAMS = 300
+    };
+    cudl_device_ptr block = allocate(4, NULL);
+    uint64_t calls = sim->calls(NULL);
+    for (size_t i = 0; i < STREAMS; i++) {
+        cudl_stream leased = lease();
+        cudl_stream external;
+        assert_ok(fill(block, 4, 0, leased));
+        assert_ok(cudl_target_release_stream(target, leased));
+        assert_ok(driver->StreamCreate(&external, CUDL_STREAM_NON_BLOCKING));
+        assert_ok(fill(block, 4, 0, external));
+        assert_ok(driver->StreamDestroy_v2(external));
+    }
+    assert_in_range(sim->calls(NULL) - calls, STREAMS, 60 * STREAMS);
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
-        TARGET_TEST(leases_are_exclusive_and_the_reservoir_grows),
+        TARGET_TEST(leases_are_exclusive_and_the_stream_pool_grows),
         TARGET_TEST(a_busy_stream_is_released_at_once_and_leased_again_when_idle),
         TARGET_TEST(only_a_lease_can_be_released),
         TARGET_TEST(events_are_pooled),
         TARGET_TEST(one_stream_waits_for_another_on_the_device),
         TARGET_TEST(synchronising_waits_for_raw_work_on_a_released_stream),
+        TARGET_TEST(many_busy_streams_cost_a_bounded_number_of_calls_each),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }

@@ -36,7 +36,7 @@ static bool spin(struct cudli_lock *lock)
     return false;
 }
 
-/* A release has no fence and so can miss `wanted`. That costs one nap, never a hang. */
+/* cudli_unlock() has no fence, so it can miss `wanted`. The time limit makes that harmless. */
 static void nap(struct cudli_lock *lock)
 {
     struct timespec until;
@@ -53,7 +53,7 @@ static void nap(struct cudli_lock *lock)
     pthread_mutex_unlock(&lock->sleep);
 }
 
-void cudli_lock_wait(struct cudli_lock *lock)
+void cudli_lock_contend(struct cudli_lock *lock)
 {
     pthread_mutex_lock(&lock->queue);
     while (!spin(lock))
@@ -69,8 +69,9 @@ void cudli_lock_wake(struct cudli_lock *lock)
     pthread_mutex_unlock(&lock->sleep);
 }
 
-void cudli_lock_await(struct cudli_lock *lock)
+void cudli_lock_wait(struct cudli_lock *lock)
 {
+    CUDLI_ASSERT_LOCKED(lock);
     lock->listeners++;
     pthread_mutex_lock(&lock->sleep);
     atomic_store(&lock->held, false);
