@@ -1,1 +1,4 @@
-executable('bench_target', 'main.c', 'memory.c', 'work.c', dependencies: bench_dep)
+executable('bench_target', 'harness.c', 'target.c', 'lock.c', 'memory.c', 'work.c',
+  dependencies: bench_dep)
+executable('bench_workloads', 'harness.c', 'workloads.c', 'blocks.c', 'copies.c', 'images.c',
+  'solver.c', dependencies: bench_dep)

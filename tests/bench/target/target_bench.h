@@ -28,7 +28,19 @@ struct contender {
 /* Times them in turns, each from an idle device, so that drift meets all alike. */
 void race(struct contender *contenders, size_t how_many, size_t count);
 
+/* The same with fewer rounds, for work that takes long. */
+void race_for(struct contender *contenders, size_t how_many, size_t count, size_t rounds);
+
+/* Ends the benchmark if a result is wrong. */
+void expect(bool right, const char *what);
+
+/* Returns a target whose context is current. Without a real GPU, it ends the benchmark as skipped.
+ */
+cudl_target *start_on_gpu(void);
+
+/* The parts of bench_target. */
 void bench_memory(void);
 void bench_work(void);
+void bench_lock(void);
 
 #endif

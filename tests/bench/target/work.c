@@ -63,8 +63,8 @@ static void launches(void *user, size_t count)
 {
     struct raw_job *job = user;
     for (size_t i = 0; i < count; i++)
-        MUST(driver->LaunchKernel(job->kernel.function, 1, 1, 1, (unsigned)job->kernel.block_size,
-                                  1, 1, 0, job->stream, job->values, NULL));
+        MUST(driver->LaunchKernel(job->kernel.function, 2, 1, 1, WORDS / 2, 1, 1, 0, job->stream,
+                                  job->values, NULL));
 }
 
 static uint32_t words = WORDS;

@@ -1,5 +1,4 @@
-/* The execution target beside the driver's own calls and, through with-torch, PyTorch's allocator.
- */
+/* Starting a benchmark, and timing contenders in turns. */
 #include "target_bench.h"
 
 enum {
@@ -16,13 +15,22 @@ void give_up(cudl_status status, const char *call)
     exit(1);
 }
 
-void race(struct contender *contenders, size_t how_many, size_t count)
+void expect(bool right, const char *what)
+{
+    if (right)
+        return;
+    fprintf(stderr, "WRONG RESULT: %s\n", what);
+    exit(1);
+}
+
+void race_for(struct contender *contenders, size_t how_many, size_t count, size_t rounds)
 {
     static double samples[MOST_CONTENDERS][ROUNDS];
-    for (size_t round = 0; round < ROUNDS; round++) {
+    rounds = rounds < ROUNDS ? rounds : ROUNDS;
+    for (size_t round = 0; round < rounds; round++) {
         for (size_t turn = 0; turn < how_many; turn++) {
             size_t i = (turn + round) % how_many;
-            contenders[i].run(contenders[i].user, count / 10);
+            contenders[i].run(contenders[i].user, round == 0 && count < 10 ? 1 : count / 10);
             MUST(driver->CtxSynchronize());
             uint64_t start = cudli_clock_ns();
             contenders[i].run(contenders[i].user, count);
@@ -30,24 +38,27 @@ void race(struct contender *contenders, size_t how_many, size_t count)
         }
     }
     for (size_t i = 0; i < how_many; i++)
-        contenders[i].ns = bench_median(samples[i], ROUNDS);
+        contenders[i].ns = bench_median(samples[i], rounds);
 }
 
-int main(void)
+void race(struct contender *contenders, size_t how_many, size_t count)
+{
+    race_for(contenders, how_many, count, ROUNDS);
+}
+
+cudl_target *start_on_gpu(void)
 {
     cudl_driver_info info = {.size = sizeof info};
     cudl_target *target;
     if (cudl_driver_get_info(&info) || info.simulated || cudl_target_create(NULL, &target)) {
         printf("skipped: this benchmark needs a real GPU\n");
-        return SKIPPED;
+        exit(SKIPPED);
     }
     cudl_target_info facts = {.size = sizeof facts};
     MUST(cudl_table_get(sizeof *driver, &driver));
     MUST(cudl_target_get_info(target, &facts));
     MUST(cudl_context_set_current(facts.context));
+    setvbuf(stdout, NULL, _IONBF, 0);
     printf("%s\n", facts.description);
-    bench_memory();
-    bench_work();
-    MUST(cudl_target_destroy(target));
-    return 0;
+    return target;
 }
