@@ -4,7 +4,12 @@
 cudl_completion *cudli_completion_create(cudl_target *target)
 {
     CUDLI_ASSERT_LOCKED(&target->timeline.lock);
-    cudl_completion *completion = malloc(sizeof *completion);
+    struct cudli_link *spare = target->spare_completions.next;
+    bool has_spare = !cudli_list_is_empty(&target->spare_completions);
+    if (has_spare)
+        cudli_list_remove(spare);
+    cudl_completion *completion =
+        has_spare ? CUDLI_OWNER_OF(spare, cudl_completion, link) : malloc(sizeof *completion);
     if (completion) {
         *completion = (cudl_completion){.target = target};
         cudli_list_append(&target->completions, &completion->link);
@@ -12,13 +17,18 @@ cudl_completion *cudli_completion_create(cudl_target *target)
     return completion;
 }
 
-void cudli_completions_destroy(cudl_target *target)
+static void free_completions(struct cudli_link *list)
 {
-    struct cudli_link *list = &target->completions;
     for (struct cudli_link *link = list->next, *next; link != list; link = next) {
         next = link->next;
         free(CUDLI_OWNER_OF(link, cudl_completion, link));
     }
+}
+
+void cudli_completions_destroy(cudl_target *target)
+{
+    free_completions(&target->completions);
+    free_completions(&target->spare_completions);
 }
 
 static cudl_target *target_of(const cudl_completion *completion)
@@ -65,8 +75,7 @@ cudl_status cudl_completion_release(cudl_completion *completion)
     struct cudli_timeline *timeline = &completion->target->timeline;
     cudli_lock(&timeline->lock);
     cudli_event_drop(timeline, completion->event);
-    cudli_list_remove(&completion->link);
+    cudli_list_move(&completion->target->spare_completions, &completion->link);
     cudli_unlock(&timeline->lock);
-    free(completion);
     return CUDL_SUCCESS;
 }

@@ -160,6 +160,8 @@ static size_t load_of(size_t items, int threads, int sm_count)
 /* Returns the largest default size that spreads the items about as evenly as the smallest does. */
 static int pick_block(const int sizes[CUDLI_BLOCK_CHOICES], size_t items, int sm_count)
 {
+    if (items <= (size_t)sizes[0] * (size_t)sm_count)
+        return sizes[0];
     size_t evenest = load_of(items, sizes[0], sm_count);
     size_t choice = CUDLI_BLOCK_CHOICES - 1;
     while (choice > 0 && load_of(items, sizes[choice], sm_count) > evenest + evenest / 12)

@@ -53,6 +53,7 @@ struct cudl_target {
     struct cudli_stream_queue released; /* pooled streams that are not on lease */
     size_t pooled_streams;
     struct cudli_link completions;
+    struct cudli_link spare_completions;
 
     struct cudli_buffers buffers;
     struct cudli_programs programs;

@@ -76,6 +76,7 @@ static void init(cudl_target *target, const cudl_target_options *options)
     cudli_pool_init(&target->pool, &target->timeline);
     target->pool.limit = options->memory_limit;
     cudli_list_init(&target->completions);
+    cudli_list_init(&target->spare_completions);
     cudli_buffers_init(&target->buffers);
     cudli_programs_init(&target->programs);
     cudli_staging_init(&target->staging);

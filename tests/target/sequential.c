@@ -60,6 +60,7 @@ static void open_target(void)
     assert_ok(cudl_context_set_current(context));
     assert_ok(cudl_target_create(&options, &target));
     target->staging.cpus = 3;
+    target->staging.least_awaited_download = 2 * MIB;
     assert_ok(cudl_program_create(target, CUDL_CODE_PTX, kernels_ptx, 0, NULL, &program));
     assert_ok(cudl_program_get_kernel(program, "mix", &mix_kernel));
     assert_ok(driver->MemHostAlloc((void **)&arrays[LOCKED].host, bytes, 0));

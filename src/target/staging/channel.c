@@ -68,58 +68,69 @@ static void copy_past_cache(char *to, const char *from, size_t bytes)
     memcpy(to + done, from + done, bytes - done);
 }
 
-/* Takes the job's next chunk. Its size is 0 when none is left. */
-static struct cudli_copy take_chunk(struct cudli_staged_copy *job)
+/* A part of a copy, and its place in a slot. Its size is 0 when the copy has no part left. */
+struct chunk {
+    struct cudli_copy copy;
+    char *staged;
+};
+
+/*
+ * Takes the job's next chunk, for slot `slot`. The GPU is slow to use memory that a CPU still has in
+ * its own cache, so small chunks move on through the slot and do not reuse its start.
+ */
+static struct chunk take_chunk(struct cudli_channel *channel, struct cudli_staged_copy *job,
+                               size_t slot, size_t bytes)
 {
-    size_t offset = atomic_fetch_add(&job->next_offset, job->chunk_bytes);
+    size_t offset = atomic_fetch_add(&job->next_offset, bytes);
     if (offset >= job->copy.bytes)
-        return (struct cudli_copy){0};
+        return (struct chunk){0};
     size_t left = job->copy.bytes - offset;
-    return (struct cudli_copy){.host = job->copy.host + offset,
-                               .device = job->copy.device + offset,
-                               .bytes = left < job->chunk_bytes ? left : job->chunk_bytes};
+    size_t start = channel->used[slot] + bytes <= CUDLI_SLOT_BYTES ? channel->used[slot] : 0;
+    channel->used[slot] = start + bytes;
+    return (struct chunk){.copy = {.host = job->copy.host + offset,
+                                   .device = job->copy.device + offset,
+                                   .bytes = left < bytes ? left : bytes},
+                          .staged = channel->slots + slot * CUDLI_SLOT_BYTES + start};
 }
 
 static void upload_chunks(struct cudli_channel *channel, struct cudli_staged_copy *job,
                           struct cudli_call_failure *failure)
 {
     for (size_t turn = 0;; turn++) {
-        char *slot = channel->slots + turn % 2 * CUDLI_SLOT_BYTES;
+        /* The bus is idle until a first chunk is ready, so that chunk is a short one. */
+        bool shortened = turn == 0 && job->chunk_bytes == CUDLI_SLOT_BYTES;
+        struct chunk chunk =
+            take_chunk(channel, job, turn % 2, shortened ? CUDLI_SLOT_BYTES / 4 : job->chunk_bytes);
         cudl_event copied = channel->copied[turn % 2];
-        struct cudli_copy chunk = take_chunk(job);
-        if (chunk.bytes == 0 || (turn >= 2 && !TRY(failure, EventSynchronize, (copied))))
+        if (chunk.copy.bytes == 0 || (turn >= 2 && !TRY(failure, EventSynchronize, (copied))))
             return;
-        memcpy(slot, chunk.host, chunk.bytes);
-        if (!TRY(failure, MemcpyHtoDAsync_v2, (chunk.device, slot, chunk.bytes, channel->stream)) ||
+        memcpy(chunk.staged, chunk.copy.host, chunk.copy.bytes);
+        if (!TRY(failure, MemcpyHtoDAsync_v2,
+                 (chunk.copy.device, chunk.staged, chunk.copy.bytes, channel->stream)) ||
             !TRY(failure, EventRecord, (copied, channel->stream)))
             return;
     }
 }
 
-/* Each turn asks the GPU for one chunk, and then empties the slot that the turn before asked for.
- */
+/* Each turn asks the GPU for one chunk, and then empties the slot that the turn before filled. */
 static void download_chunks(struct cudli_channel *channel, struct cudli_staged_copy *job,
                             struct cudli_call_failure *failure)
 {
-    struct cudli_copy previous = {0};
-    for (size_t turn = 0; turn == 0 || previous.bytes > 0; turn++) {
-        size_t now = turn % 2;
-        size_t other = 1 - now;
-        struct cudli_copy chunk = take_chunk(job);
-        char *slot = channel->slots + now * CUDLI_SLOT_BYTES;
-        if (chunk.bytes > 0 &&
+    struct chunk previous = {0};
+    for (size_t turn = 0; turn == 0 || previous.copy.bytes > 0; turn++) {
+        struct chunk chunk = take_chunk(channel, job, turn % 2, job->chunk_bytes);
+        if (chunk.copy.bytes > 0 &&
             (!TRY(failure, MemcpyDtoHAsync_v2,
-                  (slot, chunk.device, chunk.bytes, channel->stream)) ||
-             !TRY(failure, EventRecord, (channel->copied[now], channel->stream))))
+                  (chunk.staged, chunk.copy.device, chunk.copy.bytes, channel->stream)) ||
+             !TRY(failure, EventRecord, (channel->copied[turn % 2], channel->stream))))
             return;
-        if (previous.bytes > 0) {
-            if (!TRY(failure, EventSynchronize, (channel->copied[other])))
+        if (previous.copy.bytes > 0) {
+            if (!TRY(failure, EventSynchronize, (channel->copied[1 - turn % 2])))
                 return;
-            const char *arrived = channel->slots + other * CUDLI_SLOT_BYTES;
             if (job->past_cache)
-                copy_past_cache(previous.host, arrived, previous.bytes);
+                copy_past_cache(previous.copy.host, previous.staged, previous.copy.bytes);
             else
-                memcpy(previous.host, arrived, previous.bytes);
+                memcpy(previous.copy.host, previous.staged, previous.copy.bytes);
         }
         previous = chunk;
     }

@@ -7,14 +7,14 @@
 
 /* docs/reference/benchmarks.md has the measurements behind these. */
 enum {
-    LEAST_UPLOAD = 2 << 20,
-    LEAST_DOWNLOAD = 4 << 20,
+    LEAST_STAGED = 2 << 20,
+    LEAST_AWAITED_DOWNLOAD = 32 << 20, /* the driver is as fast on a smaller download */
     LEAST_CHUNK = 128 << 10,
     BYTES_PER_THREAD = 512 << 10, /* a copy gets no more threads than it has such parts */
     CHUNKS_PER_THREAD = 2,
     MOST_THREADS_PER_COPY = 8, /* so that an upload and a download can run side by side */
-    LONG_DOWNLOAD = 64 << 20,
-    MOST_THREADS_PER_LONG_DOWNLOAD = 12,
+    LONG_COPY = 64 << 20,
+    MOST_THREADS_PER_LONG_COPY = 12,
     /* Non-temporal stores pay only where the threads, and not the bus, are the limit. */
     MOST_THREADS_PAST_CACHE = 4,
 };
@@ -160,9 +160,9 @@ static void add_workers(struct cudli_staging *staging)
         staging->worker_count++;
 }
 
-bool cudli_staging_suits(struct cudli_staging *staging, const struct cudli_copy *copy)
+bool cudli_staging_suits(struct cudli_staging *staging, const struct cudli_copy *copy, bool in_background)
 {
-    if (copy->bytes < (copy->to_host ? LEAST_DOWNLOAD : LEAST_UPLOAD))
+    if (copy->bytes < (copy->to_host && !in_background ? staging->least_awaited_download : LEAST_STAGED))
         return false;
     pthread_mutex_lock(&staging->mutex);
     if (staging->cpus == 0)
@@ -183,8 +183,8 @@ void cudli_staging_start(struct cudli_staging *staging, struct cudli_staged_copy
 {
     pthread_mutex_lock(&staging->mutex);
     CUDLI_ASSERT(staging->cpus > 1);
-    bool is_long = job->copy.to_host && job->copy.bytes >= LONG_DOWNLOAD;
-    size_t most = is_long ? MOST_THREADS_PER_LONG_DOWNLOAD : MOST_THREADS_PER_COPY;
+    bool is_long = job->copy.bytes >= LONG_COPY;
+    size_t most = is_long ? MOST_THREADS_PER_LONG_COPY : MOST_THREADS_PER_COPY;
     size_t threads = clamp(job->copy.bytes / BYTES_PER_THREAD, 1, clamp(staging->cpus, 1, most));
     job->past_cache = threads <= MOST_THREADS_PAST_CACHE;
     size_t chunk = job->copy.bytes / threads / CHUNKS_PER_THREAD;
@@ -245,6 +245,7 @@ void cudli_staging_wait_idle(struct cudli_staging *staging)
 
 void cudli_staging_init(struct cudli_staging *staging)
 {
+    staging->least_awaited_download = LEAST_AWAITED_DOWNLOAD;
     pthread_mutex_init(&staging->mutex, NULL);
     pthread_cond_init(&staging->work, NULL);
     pthread_cond_init(&staging->progress, NULL);

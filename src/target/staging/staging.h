@@ -58,11 +58,13 @@ struct cudli_channel {
     char *slots; /* two of CUDLI_SLOT_BYTES each, page-locked */
     cudl_stream stream;
     cudl_event copied[2]; /* follows the GPU's latest copy to or from each slot */
+    size_t used[2]; /* where the latest chunk in each slot ends */
     bool taken;
 };
 
 struct cudli_staging {
     cudl_context context;
+    size_t least_awaited_download; /* tests lower this, to stay quick */
     pthread_mutex_t mutex;
     pthread_cond_t work;     /* workers wait here for a copy that can use them */
     pthread_cond_t progress; /* signalled when a thread leaves a copy, or a copy can begin */
@@ -83,7 +85,8 @@ void cudli_staging_init(struct cudli_staging *staging);
 cudl_status cudli_staging_destroy(struct cudli_staging *staging, bool context_exists);
 
 /* Whether staging is faster for this copy: it is large, pageable, and there is a CPU to spare. */
-bool cudli_staging_suits(struct cudli_staging *staging, const struct cudli_copy *copy);
+bool cudli_staging_suits(struct cudli_staging *staging, const struct cudli_copy *copy,
+ bool in_background);
 
 /* Whether the driver knows nothing of the memory at `host`: it is neither page-locked nor managed.
  */
