@@ -79,7 +79,7 @@ cudl_status cudl_buffer_borrow_address(cudl_buffer *buffer, cudl_buffer_access a
                                        cudl_stream stream, cudl_device_ptr *address)
 {
     CUDLI_RETURN_ON_ERROR(CUDLI_OUTPUT(address, 0));
-    CUDLI_RETURN_ON_ERROR(cudli_check_access(__func__, access));
+    CUDLI_RETURN_ON_ERROR(cudli_buffer_check_access(__func__, access));
     struct borrowing borrowing = {buffer, stream, 0};
     cudl_status status = cudli_buffer_run(buffer, access, __func__, lend, &borrowing);
     *address = borrowing.address;

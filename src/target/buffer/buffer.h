@@ -248,7 +248,7 @@ void cudli_buffers_untie(cudl_target *target, struct cudli_sync_point released);
 cudl_status cudli_storage_check_loans(const struct cudli_use *use, const cudl_stream *stream);
 
 /* Checks an argument of type cudl_buffer_access. */
-cudl_status cudli_check_access(const char *call, cudl_buffer_access access);
+cudl_status cudli_buffer_check_access(const char *call, cudl_buffer_access access);
 
 /* Runs `body` on a buffer, inside a guard and with the lock and a pin. The caller has none of them.
  */

@@ -8,7 +8,7 @@ struct host_range {
     char *memory;
 };
 
-cudl_status cudli_check_access(const char *call, cudl_buffer_access access)
+cudl_status cudli_buffer_check_access(const char *call, cudl_buffer_access access)
 {
     if (access < CUDL_BUFFER_READ || access > CUDL_BUFFER_READ_WRITE)
         return CUDLI_INVALID(call, "access is %d. Pass CUDL_BUFFER_READ, _WRITE or _READ_WRITE.",
@@ -84,7 +84,7 @@ static cudl_status use_on_host(struct cudli_pin *pin, __attribute__((unused)) vo
 
 cudl_status cudl_buffer_use_on_host(cudl_buffer *buffer, cudl_buffer_access access)
 {
-    CUDLI_RETURN_ON_ERROR(cudli_check_access(__func__, access));
+    CUDLI_RETURN_ON_ERROR(cudli_buffer_check_access(__func__, access));
     return cudli_buffer_run(buffer, access, __func__, use_on_host, NULL);
 }
 

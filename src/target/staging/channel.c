@@ -75,8 +75,8 @@ struct chunk {
 };
 
 /*
- * Takes the job's next chunk, for slot `slot`. The GPU is slow to use memory that a CPU still has in
- * its own cache, so small chunks move on through the slot and do not reuse its start.
+ * Takes the job's next chunk, for slot `slot`. The GPU is slow to use memory that a CPU still has
+ * in its own cache, so small chunks move on through the slot and do not reuse its start.
  */
 static struct chunk take_chunk(struct cudli_channel *channel, struct cudli_staged_copy *job,
                                size_t slot, size_t bytes)

@@ -160,9 +160,11 @@ static void add_workers(struct cudli_staging *staging)
         staging->worker_count++;
 }
 
-bool cudli_staging_suits(struct cudli_staging *staging, const struct cudli_copy *copy, bool in_background)
+bool cudli_staging_suits(struct cudli_staging *staging, const struct cudli_copy *copy,
+                         bool in_background)
 {
-    if (copy->bytes < (copy->to_host && !in_background ? staging->least_awaited_download : LEAST_STAGED))
+    if (copy->bytes <
+        (copy->to_host && !in_background ? staging->least_awaited_download : LEAST_STAGED))
         return false;
     pthread_mutex_lock(&staging->mutex);
     if (staging->cpus == 0)

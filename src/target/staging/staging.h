@@ -58,7 +58,7 @@ struct cudli_channel {
     char *slots; /* two of CUDLI_SLOT_BYTES each, page-locked */
     cudl_stream stream;
     cudl_event copied[2]; /* follows the GPU's latest copy to or from each slot */
-    size_t used[2]; /* where the latest chunk in each slot ends */
+    size_t used[2];       /* where the latest chunk in each slot ends */
     bool taken;
 };
 
@@ -86,7 +86,7 @@ cudl_status cudli_staging_destroy(struct cudli_staging *staging, bool context_ex
 
 /* Whether staging is faster for this copy: it is large, pageable, and there is a CPU to spare. */
 bool cudli_staging_suits(struct cudli_staging *staging, const struct cudli_copy *copy,
- bool in_background);
+                         bool in_background);
 
 /* Whether the driver knows nothing of the memory at `host`: it is neither page-locked nor managed.
  */

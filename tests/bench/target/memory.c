@@ -107,7 +107,7 @@ static void time_pairs(void)
     bench_report("allocate and free, attached stream", "ns", all[4].ns, "cuMemAllocAsync",
                  all[3].ns, 1.0 / 8);
     bench_report("allocate and free, external stream (one event each)", "ns", all[2].ns,
-                 "cuMemAllocAsync", all[3].ns, 1);
+                 "cuMemAllocAsync", all[3].ns, 1.0 / 8);
     if (torch) {
         bench_report("allocate and free, leased stream", "ns", all[0].ns, "PyTorch", all[5].ns,
                      0.25);
@@ -153,9 +153,8 @@ static void time_crowds(void)
                  pairs[1].ns, 2);
     struct contender churn[] = {{replace_blocks, &many, 0}, {replace_blocks, &few, 0}};
     race(churn, 2, PAIRS);
-    /* Among so many blocks, nearly every step misses the processor's caches. */
     bench_report("replace a random one of 100,000 live blocks", "ns", churn[0].ns, "of 1,000",
-                 churn[1].ns, 10);
+                 churn[1].ns, 2);
     close_pool(&few);
     close_pool(&many);
 }
