@@ -71,21 +71,23 @@ cudl_status cudli_require_batch_stream(size_t slot, cudl_stream stream, bool per
 cudl_status cudli_require_batch_groups(size_t slot, size_t count, const size_t *starts,
                                        size_t group_count);
 
-/* What the generated cudli_install_listed() fills in. */
-struct cudli_bridge_site {
-    struct cudli_state *state;
-    cudl_table *table;
+/* One variant of a call in guards.tsv or bridges.tsv. */
+struct cudli_bridge_row {
+    uint16_t slot;
+    uint16_t through; /* a slot, which for a guard is `slot` itself; or CUDLI_VIA_CUDL */
+    uint16_t first_version; /* the row is for drivers from this version on */
+    uint16_t end_version; /* and before this one */
 };
 
-/* Calls the next two functions for each row of guards.tsv and bridges.tsv. */
-void cudli_install_listed(const struct cudli_bridge_site *site);
+/* The guards, then the bridges, then a row whose slot is CUDLI_SLOT_COUNT. Generated. */
+#pragma GCC visibility push(hidden)
+extern const struct cudli_bridge_row cudli_bridge_rows[];
+#pragma GCC visibility pop
 
-/* Puts `entry` in `slot` if the driver has that call and is older than `end_version`. */
-void cudli_install_guard(const struct cudli_bridge_site *site, unsigned slot, int end_version,
-                         cudl_entry_fn entry);
-
-/* Puts `entry`, or for NULL the entry of `through`, in `slot` if the driver needs that bridge. */
-void cudli_install_bridge(const struct cudli_bridge_site *site, unsigned slot, unsigned through,
-                          cudl_entry_fn entry);
+/*
+ * The entry for a row, or NULL if the entry of `through` serves as it is. Generated. A pointer in
+ * each row would cost a relocation, which is three times the size of the row.
+ */
+cudl_entry_fn cudli_bridge_entry(size_t row);
 
 #endif

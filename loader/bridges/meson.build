@@ -21,13 +21,11 @@ cudl_generated_headers += [value_table[0], bridge_entries[0]]
 bridge_part = static_library('cudl-bridges',
   'bridges.c', 'capture.c', 'check_launches.c', 'check_options.c', 'check_structs.c', 'checks.c',
   'contexts.c', 'copies.c', 'cycles.c', 'devices.c', 'edges.c', 'graph_nodes.c', 'graphs.c',
-  'kernels.c', 'lookup.c', 'managed.c', 'memory.c', 'stream_values.c', 'streams.c',
-  'typed_nodes.c', value_sources, bridge_entries, table_type_h,
+  'guards.c', 'image_load.c', 'images.c', 'kernels.c', 'library_images.c', 'lookup.c',
+  'managed.c', 'memory.c', 'stream_values.c', 'streams.c', 'typed_nodes.c',
+  value_sources, bridge_entries, table_type_h,
   include_directories: private_inc,
   c_args: ['-Os', '-fno-asynchronous-unwind-tables', '-fno-unwind-tables'],
   gnu_symbol_visibility: 'hidden',
   pic: true,
 )
-
-cudl_sources += files('guards.c')
-cudl_sources += files('image_load.c', 'images.c', 'library_images.c')

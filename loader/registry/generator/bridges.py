@@ -65,13 +65,13 @@ class Tables:
 
 
 class Writer:
-    """Collects the generated declarations, entries, and statements that install the entries."""
+    """Collects the generated declarations, entries, and the rows that list the entries."""
 
     def __init__(self, tables: Tables) -> None:
         self.tables = tables
         self.declarations: dict[str, None] = {}
         self.entries: dict[str, str] = {}
-        self.installs: list[str] = []
+        self.rows: list[tuple[str, str]] = []  # a struct cudli_bridge_row, and its entry
 
     def entry(self, name: str, row: Row, body: str) -> str:
         """Defines a function with the signature of `row`, and returns its name."""
@@ -90,7 +90,7 @@ class Writer:
         return self.entry(f"{function}_{'ptsz' if row.per_thread else 'plain'}", row, call)
 
     def add_bridge(self, bridge: Bridge) -> None:
-        """Installs a bridge and its _ptsz variant."""
+        """Lists a bridge and its _ptsz variant."""
         for row in self.tables.variants(bridge.call):
             through = "CUDLI_VIA_CUDL"
             if bridge.through != NOTHING:
@@ -99,7 +99,7 @@ class Writer:
             entry = "NULL"
             if bridge.function != NOTHING:
                 entry = f"(cudl_entry_fn){self.handwritten(bridge.function, row)}"
-            self.installs.append(f"cudli_install_bridge(site, {row.slot}, {through}, {entry});")
+            self.rows.append((f"{row.slot}, {through}, 0, {NO_LIMIT}", entry))
 
     def guard_entry(self, row: Row, when: str, check: str) -> str:
         """The entry that makes `check`, and then calls the driver."""
@@ -125,14 +125,11 @@ class Writer:
         return self.entry(f"guard{row.slot}", row, body)
 
     def add_guard(self, call: str, when: str, check: str) -> None:
-        """Installs a guard on a call and on its _ptsz variant."""
+        """Lists the guard of a call and of its _ptsz variant."""
         first, end = self.tables.versions(when)
         for row in self.tables.variants(call):
             entry = f"(cudl_entry_fn){self.guard_entry(row, when, check)}"
-            condition = f"if (site->state->version >= {first})\n        " if first else ""
-            self.installs.append(
-                f"{condition}cudli_install_guard(site, {row.slot}, {end}, {entry});"
-            )
+            self.rows.append((f"{row.slot}, {row.slot}, {first}, {end}", entry))
 
 
 def texts() -> dict[str, str]:
@@ -153,9 +150,12 @@ def texts() -> dict[str, str]:
     source = emit.source(
         '#include "bridges/checks.h"\n',
         *writer.entries.values(),
-        "void cudli_install_listed(const struct cudli_bridge_site *site)\n{",
-        *(f"    {install}" for install in writer.installs),
-        "}",
+        "const struct cudli_bridge_row cudli_bridge_rows[] = {",
+        *(f"    {{{cells}}}," for cells, _ in writer.rows),
+        "    {CUDLI_SLOT_COUNT, 0, 0, 0},\n};",
+        "cudl_entry_fn cudli_bridge_entry(size_t row)\n{\n    switch (row) {",
+        *(f"    case {place}: return {entry};" for place, (_, entry) in enumerate(writer.rows)),
+        "    default: return NULL;\n    }\n}",
     )
     return {"bridge_functions.h": header, "bridge_entries.c": source}
 
