@@ -16,6 +16,16 @@ struct cudli_file_stat {
 int cudli_file_stat_get(const char *path, struct cudli_file_stat *file_stat);
 
 /*
+ * Opens a folder for cudli_file_stat_get_in(), which then has only a file's own name to look up.
+ * Returns -1 if that fails, or if the system gains nothing from it.
+ */
+int cudli_folder_handle_open(const char *folder);
+void cudli_folder_handle_close(int handle);
+
+/* As cudli_file_stat_get(). `handle` is the folder of `path`, or -1. */
+int cudli_file_stat_get_in(int handle, const char *path, struct cudli_file_stat *file_stat);
+
+/*
  * File times advance in steps of the system's clock, so a second write within the step of the first
  * would leave them as they were. This waits for that step to end. Returns false, without waiting,
  * if that would take more than some milliseconds.

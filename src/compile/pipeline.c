@@ -91,6 +91,7 @@ static void check_nothing_changed(struct cudli_job *job, struct cudli_pipeline p
     struct cudli_dependencies *dependencies = &job->dependencies;
     struct cudli_bytes key_now = {0};
     cudli_key_build(job, pipeline.name, &key_now);
+    cudli_dependencies_sort(dependencies);
     if (dependencies->stored.failed || dependencies->watched.failed ||
         cudli_compilation_is_short(job->result))
         cudli_dependencies_forbid_caching(dependencies, "the host", "ran out of memory");

@@ -83,7 +83,8 @@ static bool has_file_stat(const struct cudli_file_stat *file_stat, struct cudli_
     return same;
 }
 
-static bool holds(const struct cudli_record *record)
+/* `folder` is a handle of the folder of the record's path, or -1. */
+static bool holds(const struct cudli_record *record, int folder)
 {
     const char *path = record->body.data;
     const char *end = memchr(path, '\0', record->body.size);
@@ -93,7 +94,7 @@ static bool holds(const struct cudli_record *record)
         return strcmp(path, cudli_standard_headers_digest) == 0;
     struct cudli_view rest = {end + 1, record->body.size - (size_t)(end + 1 - path)};
     struct cudli_file_stat file_stat;
-    int error = cudli_file_stat_get(path, &file_stat);
+    int error = cudli_file_stat_get_in(folder, path, &file_stat);
     if (strcmp(record->tag, "NONE") == 0)
         return error == ENOENT || file_stat.kind == CUDLI_FILE_FOLDER;
     if (strcmp(record->tag, "NDIR") == 0)
@@ -104,13 +105,68 @@ static bool holds(const struct cudli_record *record)
     return strcmp(record->tag, "STMP") == 0 && !error && has_file_stat(&file_stat, rest);
 }
 
+/* The part of a record's path up to its last separator. Empty if there is none. */
+static struct cudli_view folder_of(const struct cudli_record *record)
+{
+    const char *path = record->body.data;
+    bool is_path = memchr(path, '\0', record->body.size) && *cudli_path_name(path);
+    return (struct cudli_view){path, is_path ? (size_t)(cudli_path_name(path) - path) : 0};
+}
+
+static int compare_folders(const void *first, const void *second)
+{
+    struct cudli_view a = folder_of(first);
+    struct cudli_view b = folder_of(second);
+    int order =
+        a.size != b.size ? (a.size > b.size) - (a.size < b.size) : memcmp(a.data, b.data, a.size);
+    return order ? order : (a.data > b.data) - (a.data < b.data);
+}
+
+void cudli_dependencies_sort(struct cudli_dependencies *dependencies)
+{
+    struct cudli_bytes array = {0};
+    struct cudli_bytes sorted = {0};
+    struct cudli_record record;
+    for (struct cudli_view rest = cudli_bytes_view(&dependencies->stored);
+         cudli_record_take(&rest, &record);)
+        cudli_bytes_add(&array, (struct cudli_view){(const char *)&record, sizeof record});
+    struct cudli_record *records = (void *)array.data;
+    size_t count = records ? array.size / sizeof record : 0;
+    if (count > 1)
+        qsort(records, count, sizeof record, compare_folders);
+    for (size_t i = 0; i < count; i++)
+        cudli_record_add(&sorted, records[i].tag, records[i].body);
+    sorted.failed |= array.failed || dependencies->stored.failed;
+    cudli_bytes_free(&array);
+    cudli_bytes_free(&dependencies->stored);
+    dependencies->stored = sorted;
+}
+
+/* A CUB kernel has 700 records. Walking each one's whole path would be most of the time of a hit.
+ */
 bool cudli_dependencies_hold(struct cudli_view records)
 {
     struct cudli_record record;
-    while (cudli_record_take(&records, &record))
-        if (!holds(&record))
-            return false;
-    return records.size == 0;
+    struct cudli_view open_folder = cudli_view_of("");
+    int handle = -1;
+    bool held = true;
+    while (held && cudli_record_take(&records, &record)) {
+        struct cudli_view folder = folder_of(&record);
+        if (!cudli_view_equal(folder, open_folder)) {
+            char path[CUDLI_PATH_MAX];
+            struct cudli_view ahead = records;
+            struct cudli_record next;
+            bool shared = cudli_record_take(&ahead, &next) &&
+                          cudli_view_equal(folder, folder_of(&next)) &&
+                          cudli_path_format(path, "%.*s", (int)folder.size, folder.data);
+            cudli_folder_handle_close(handle);
+            handle = shared ? cudli_folder_handle_open(path) : -1;
+            open_folder = folder;
+        }
+        held = holds(&record, handle);
+    }
+    cudli_folder_handle_close(handle);
+    return held && records.size == 0;
 }
 
 void cudli_dependencies_free(struct cudli_dependencies *dependencies)

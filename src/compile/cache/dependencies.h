@@ -46,6 +46,9 @@ void cudli_dependencies_add_standard_headers(struct cudli_dependencies *dependen
 /* Adds a file or a folder to `watched`. Call this before reading from it. */
 void cudli_dependencies_watch(struct cudli_dependencies *dependencies, const char *path);
 
+/* Puts the stored records of each folder side by side, which makes them quicker to check. */
+void cudli_dependencies_sort(struct cudli_dependencies *dependencies);
+
 /* Whether every record still describes the file system. */
 bool cudli_dependencies_hold(struct cudli_view records);
 

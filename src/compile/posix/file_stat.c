@@ -22,11 +22,28 @@ static uint64_t nanoseconds(struct timespec time)
     return (uint64_t)time.tv_sec * SECOND + (uint64_t)time.tv_nsec;
 }
 
+int cudli_folder_handle_open(const char *folder)
+{
+    return open(folder, O_PATH | O_DIRECTORY | O_CLOEXEC);
+}
+
+void cudli_folder_handle_close(int handle)
+{
+    if (handle >= 0)
+        close(handle);
+}
+
 int cudli_file_stat_get(const char *path, struct cudli_file_stat *file_stat)
+{
+    return cudli_file_stat_get_in(-1, path, file_stat);
+}
+
+int cudli_file_stat_get_in(int handle, const char *path, struct cudli_file_stat *file_stat)
 {
     struct stat status;
     *file_stat = (struct cudli_file_stat){.kind = CUDLI_FILE_OTHER};
-    if (stat(path, &status) != 0)
+    if ((handle < 0 ? stat(path, &status) : fstatat(handle, cudli_path_name(path), &status, 0)) !=
+        0)
         return errno == ENOTDIR ? ENOENT : errno;
     if (S_ISREG(status.st_mode) || S_ISDIR(status.st_mode))
         file_stat->kind = S_ISREG(status.st_mode) ? CUDLI_FILE_REGULAR : CUDLI_FILE_FOLDER;

@@ -19,6 +19,23 @@ int cudli_file_stat_get(const char *path, struct cudli_file_stat *file_stat)
     return error;
 }
 
+int cudli_folder_handle_open(const char *folder)
+{
+    (void)folder;
+    return -1;
+}
+
+void cudli_folder_handle_close(int handle)
+{
+    (void)handle;
+}
+
+int cudli_file_stat_get_in(int handle, const char *path, struct cudli_file_stat *file_stat)
+{
+    (void)handle;
+    return cudli_file_stat_get(path, file_stat);
+}
+
 uint64_t cudli_file_time_now(void)
 {
     FILETIME now;
