@@ -74,9 +74,9 @@ cudl_status cudli_require_batch_groups(size_t slot, size_t count, const size_t *
 /* One variant of a call in guards.tsv or bridges.tsv. */
 struct cudli_bridge_row {
     uint16_t slot;
-    uint16_t through; /* a slot, which for a guard is `slot` itself; or CUDLI_VIA_CUDL */
+    uint16_t through;       /* a slot, which for a guard is `slot` itself; or CUDLI_VIA_CUDL */
     uint16_t first_version; /* the row is for drivers from this version on */
-    uint16_t end_version; /* and before this one */
+    uint16_t end_version;   /* and before this one */
 };
 
 /* The guards, then the bridges, then a row whose slot is CUDLI_SLOT_COUNT. Generated. */

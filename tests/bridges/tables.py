@@ -42,12 +42,17 @@ class Manual(unittest.TestCase):
         self.assertEqual(self.page, bridges.with_current_table(self.page), cure)
 
     def test_a_row_that_is_missing_or_wrong_is_noticed(self):
-        for wrong in (re.sub(r"\| `cuFuncLoad`.*\n", "", self.page), self.page.replace("| 12.5 |", "| 12.6 |")):
+        for wrong in (
+            re.sub(r"\| `cuFuncLoad`.*\n", "", self.page),
+            self.page.replace("| 12.5 |", "| 12.6 |"),
+        ):
             self.assertNotEqual(wrong, bridges.with_current_table(wrong))
 
     def test_every_hint_that_is_dropped_is_listed(self):
         dropped = [value for rows in KINDS.values() for value in rows if "drop" in value.cudl]
-        unlisted = [v.name for v in dropped if v.kind != "dot_flag" and f"`{v.name}`" not in self.page]
+        unlisted = [
+            v.name for v in dropped if v.kind != "dot_flag" and f"`{v.name}`" not in self.page
+        ]
         self.assertEqual(unlisted, [])
 
 
@@ -55,16 +60,26 @@ class Values(unittest.TestCase):
     maxDiff = None
 
     def test_each_value_is_in_the_headers_from_its_release_on(self):
-        named = [v for kind, rows in KINDS.items() for v in rows if "." not in v.name and kind != APART[0]]
+        named = [
+            v
+            for kind, rows in KINDS.items()
+            for v in rows
+            if "." not in v.name and kind != APART[0]
+        ]
         wrong = []
         for version, text in headers():
             names = set(re.findall(r"\w+", text))
             numbers = dict(re.findall(r"\b(C\w+)\s*(?:=| )\s*(0x[0-9a-fA-F]+|\d+)\s*[,\n]", text))
             for value in named:
                 # 11.7 has the priority under the name of a kernel node's attribute.
-                renamed = "CAN_USE_" in value.name or (version, value.name) == (11070, "CU_LAUNCH_ATTRIBUTE_PRIORITY")
+                renamed = "CAN_USE_" in value.name or (version, value.name) == (
+                    11070,
+                    "CU_LAUNCH_ATTRIBUTE_PRIORITY",
+                )
                 number = int(numbers.get(value.name, str(value.number)), 0)
-                if not renamed and ((value.name in names) != (value.since <= version) or number != value.number):
+                if not renamed and (
+                    (value.name in names) != (value.since <= version) or number != value.number
+                ):
                     wrong.append((value.name, version))
         self.assertGreater(len(named), 200)
         self.assertEqual(wrong, [])
