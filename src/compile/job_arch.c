@@ -72,7 +72,8 @@ cudl_status cudli_job_find_target(struct cudli_job *job)
 
 void cudli_job_adopt_suffix(struct cudli_job *job, struct cudli_code_target target)
 {
-    if (target.suffix && target.architecture == job->architecture && job->suffix[0] != 'a')
+    if (target.suffix && job->suffix[0] != 'a' && cudli_ptx_runs_on(target, job->architecture) &&
+        cudli_arch_first_cuda(job->architecture, target.suffix))
         job->suffix[0] = target.suffix;
 }
 
@@ -101,7 +102,7 @@ cudl_status cudli_job_find_toolkit(struct cudli_job *job, unsigned required, uns
 {
     cudl_toolkit_options search = describe_search(job, required, wanted);
     cudl_toolkit_destroy(job->toolkit);
-    return cudli_toolkit_find(job->caller, &search, &job->toolkit);
+    return cudli_toolkit_find_here(job->caller, &search, &job->toolkit);
 }
 
 bool cudli_job_find_toolkit_if(struct cudli_job *job, unsigned required, unsigned wanted,

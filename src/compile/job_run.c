@@ -1,8 +1,8 @@
 /* The life of a job: a stack to run on, the work, and handing the result to the caller. */
 #include "job.h"
 
-#include "large_stack.h"
 #include "numerics.h"
+#include "toolkit/large_stack.h"
 
 #include <stdatomic.h>
 #include <string.h>

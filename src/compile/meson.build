@@ -31,7 +31,7 @@ cudl_sources += files(
   'cache/cache.c', 'cache/cache_folder.c', 'cache/dependencies.c', 'cache/entry.c',
   'cache/expansion.c', 'cache/headers.c', 'cache/includes.c', 'cache/key.c', 'cache/macros.c',
   'cache/records.c',
-  system_dir / 'file_stat.c', system_dir / 'large_stack.c', system_dir / 'private_files.c',
+  system_dir / 'file_stat.c', system_dir / 'private_files.c',
   system_dir / 'subprocess.c',
 )
 

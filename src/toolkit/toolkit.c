@@ -3,13 +3,58 @@
 
 #include "base/error.h"
 #include "base/sized.h"
+#include "large_stack.h"
 
 #include <stdlib.h>
+
+enum {
+    SEARCH_STACK_BYTES = 8 << 20 /* the callback of a survey runs on it too */
+};
+
+/* The arguments of a search, and its status. */
+struct search_call {
+    const char *caller;
+    const cudl_toolkit_options *options;
+    cudl_toolkit **toolkit;
+    cudl_toolkit_candidate_fn visit;
+    void *user;
+    cudl_status status;
+};
+
+cudl_status cudli_toolkit_find_here(const char *caller, const cudl_toolkit_options *options,
+                                    cudl_toolkit **toolkit)
+{
+    return cudli_toolkit_find_under("", caller, options, toolkit);
+}
+
+static void find(void *user)
+{
+    struct search_call *call = user;
+    call->status = cudli_toolkit_find_here(call->caller, call->options, call->toolkit);
+}
+
+static void survey(void *user)
+{
+    struct search_call *call = user;
+    call->status = cudli_toolkit_survey_under("", call->options, call->visit, call->user);
+}
+
+static cudl_status search_on_large_stack(void (*search)(void *user), struct search_call call)
+{
+    if (call.toolkit)
+        *call.toolkit = NULL;
+    if (!cudli_call_on_stack(SEARCH_STACK_BYTES, search, &call))
+        return cudli_fail(CUDL_ERROR_OUT_OF_HOST_MEMORY,
+                          "%s: the host ran out of memory in the search for a toolkit.",
+                          call.caller);
+    return call.status;
+}
 
 cudl_status cudli_toolkit_find(const char *caller, const cudl_toolkit_options *options,
                                cudl_toolkit **toolkit)
 {
-    return cudli_toolkit_find_under("", caller, options, toolkit);
+    return search_on_large_stack(
+        find, (struct search_call){.caller = caller, .options = options, .toolkit = toolkit});
 }
 
 cudl_status cudl_toolkit_find(const cudl_toolkit_options *options, cudl_toolkit **toolkit)
@@ -20,7 +65,9 @@ cudl_status cudl_toolkit_find(const cudl_toolkit_options *options, cudl_toolkit 
 cudl_status cudl_toolkit_survey(const cudl_toolkit_options *options,
                                 cudl_toolkit_candidate_fn visit, void *user)
 {
-    return cudli_toolkit_survey_under("", options, visit, user);
+    return search_on_large_stack(
+        survey,
+        (struct search_call){.caller = __func__, .options = options, .visit = visit, .user = user});
 }
 
 void cudl_toolkit_destroy(cudl_toolkit *toolkit)

@@ -13,6 +13,10 @@
 cudl_status cudli_toolkit_find(const char *caller, const cudl_toolkit_options *options,
                                cudl_toolkit **toolkit);
 
+/* The same on the current stack, which must have 128 kB to spare. So must the next function's. */
+cudl_status cudli_toolkit_find_here(const char *caller, const cudl_toolkit_options *options,
+                                    cudl_toolkit **toolkit);
+
 /*
  * Returns the first toolkit that suits and that `accept` returns true for, or NULL. A failure costs
  * no second search, because nothing explains it. `accept` may be NULL.

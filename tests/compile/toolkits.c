@@ -258,6 +258,12 @@ static void *compile_deep(void *user)
 {
     struct deep_compile *deep = user;
     cudl_compilation *compilation;
+    cudl_toolkit *toolkit;
+    /* A search for a GPU that no toolkit knows goes through every origin. */
+    cudl_toolkit_find(
+        &(cudl_toolkit_options){.size = sizeof(cudl_toolkit_options), .architecture = 10},
+        &toolkit);
+    cudl_toolkit_destroy(toolkit);
     deep->status = cudl_compile(CUDL_CODE_CUDA, deep->source.data, 0, &deep->options, &compilation);
     cudl_compilation_destroy(compilation);
     return NULL;

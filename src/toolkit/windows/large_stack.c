@@ -1,4 +1,4 @@
-#include "compile/large_stack.h"
+#include "toolkit/large_stack.h"
 
 #include "base/windows/system.h"
 
