@@ -1,8 +1,9 @@
 /** @file
  * Loading and linking device code, and finding what it holds.
  *
- * Code is PTX, a cubin, a fatbin or, from CUDA 13.1, Tile IR. PTX needs no final NUL, and may have a
- * byte-order mark and any line ends. Code that is too new for the driver is lowered if it holds PTX.
+ * Code is PTX, a cubin, a fatbin or, from CUDA 13.1, Tile IR. PTX needs no final NUL, and may have
+ * a byte-order mark and any line ends. Code that is too new for the driver is lowered if it holds
+ * PTX.
  *
  * Paths are UTF-8. Calls work in the current context, and all are thread-safe, except that one
  * thread at a time may use a linker.
@@ -78,11 +79,12 @@ typedef struct cudl_jit_log cudl_jit_log;
 typedef struct cudl_linker cudl_linker;
 
 /**
- * Load `bytes` of code, which are not needed afterwards, for cudl_module_unload().
+ * Load `bytes` of code as a module. The driver keeps a copy. Free the module with
+ * cudl_module_unload().
  *
- * For PTX that ends with a NUL, `bytes` may be 0. `options` and `log` may be NULL. A log is given
- * on failure too, if the driver was reached, and is the caller's to destroy. cudl_last_error()
- * holds the start of the errors either way.
+ * For PTX that ends with a NUL, `bytes` may be 0. `options` and `log` may be NULL. A log is
+ * returned on failure too, if the code reached the driver, and the caller frees it with
+ * cudl_jit_log_destroy(). With or without a log, cudl_last_error() holds the start of the errors.
  */
 CUDL_API cudl_status cudl_module_load(const void *code, size_t bytes,
                                       const cudl_jit_options *options, cudl_module *module,
@@ -95,19 +97,22 @@ CUDL_API cudl_status cudl_module_load_file(const char *path, const cudl_jit_opti
 /** Unload a module, with its functions and globals. None of its kernels may be pending. */
 CUDL_API cudl_status cudl_module_unload(cudl_module module);
 
-/** Find a kernel, which the module owns, or fail with CUDL_ERROR_NOT_FOUND. */
+/** Find a kernel, which the module owns. Fails with CUDL_ERROR_NOT_FOUND for an unknown name. */
 CUDL_API cudl_status cudl_module_get_function(cudl_module module, const char *name,
                                               cudl_function *function);
 
-/** Find a global or constant variable, or fail with CUDL_ERROR_NOT_FOUND. Outputs may be NULL. */
+/**
+ * Find a global or constant variable. Either output may be NULL. Fails with CUDL_ERROR_NOT_FOUND
+ * for an unknown name.
+ */
 CUDL_API cudl_status cudl_module_get_global(cudl_module module, const char *name,
                                             cudl_device_ptr *address, size_t *bytes);
 
-/** Get an attribute. Those of clusters need CUDA 11.8. */
+/** Get an attribute of a kernel. The attributes about clusters need CUDA 11.8. */
 CUDL_API cudl_status cudl_function_get_attribute(cudl_function function,
                                                  cudl_function_attribute attribute, int *value);
 
-/** Set an attribute, such as CUDL_FUNC_ATTRIBUTE_MAX_DYNAMIC_SHARED_SIZE_BYTES. */
+/** Set an attribute of a kernel, such as CUDL_FUNC_ATTRIBUTE_MAX_DYNAMIC_SHARED_SIZE_BYTES. */
 CUDL_API cudl_status cudl_function_set_attribute(cudl_function function,
                                                  cudl_function_attribute attribute, int value);
 
@@ -119,22 +124,22 @@ CUDL_API cudl_status cudl_function_set_cache_preference(cudl_function function,
 CUDL_API cudl_status cudl_function_set_bank_size(cudl_function function, cudl_bank_size size);
 
 /**
- * The notes and statistics, of which there are none for code from the driver's own cache.
+ * Get the compiler's notes and statistics. Code that the driver found in its own cache has none.
  *
- * Never NULL, even for no log. The log owns the text.
+ * The result is never NULL, even if `log` is. The log owns the text.
  */
 CUDL_API const char *cudl_jit_log_get_info(const cudl_jit_log *log);
 
-/** The errors. Otherwise like cudl_jit_log_get_info(). */
+/** Get the compiler's errors. The result is never NULL, even if `log` is. The log owns the text. */
 CUDL_API const char *cudl_jit_log_get_errors(const cudl_jit_log *log);
 
-/** How long the driver took, by the clock on the wall. 0 for no log. */
+/** Get the wall-clock time that the driver took, or 0 if `log` is NULL. */
 CUDL_API float cudl_jit_log_get_milliseconds(const cudl_jit_log *log);
 
 /** Free a log. */
 CUDL_API void cudl_jit_log_destroy(cudl_jit_log *log);
 
-/** Create a linker, for cudl_linker_destroy(). `options` may be NULL. */
+/** Create a linker. `options` may be NULL. Free the linker with cudl_linker_destroy(). */
 CUDL_API cudl_status cudl_linker_create(const cudl_jit_options *options, cudl_linker **linker);
 
 /**
@@ -145,15 +150,15 @@ CUDL_API cudl_status cudl_linker_create(const cudl_jit_options *options, cudl_li
 CUDL_API cudl_status cudl_linker_add(cudl_linker *linker, cudl_code_kind kind, const void *code,
                                      size_t bytes, const char *name);
 
-/** Add the code that a file holds now. */
+/** Add a file's code. The file is read during this call. */
 CUDL_API cudl_status cudl_linker_add_file(cudl_linker *linker, cudl_code_kind kind,
                                           const char *path);
 
 /**
  * Compile and link all inputs so far into a cubin for cudl_module_load().
  *
- * The linker owns the cubin until its next link or its end. `log` is as in cudl_module_load().
- * After a failure, more inputs may be added and the link tried again.
+ * The linker owns the cubin, which is valid until the linker links again or is destroyed. `log` is
+ * as in cudl_module_load(). After a failure, more inputs may be added and the link tried again.
  */
 CUDL_API cudl_status cudl_linker_link(cudl_linker *linker, const void **cubin, size_t *bytes,
                                       cudl_jit_log **log);

@@ -98,7 +98,8 @@ static cudl_status prepare_change(size_t slot, cudl_graph_node node, void **give
     int type = 0;
     CUDLI_RETURN_ON_ERROR(prepare(slot, given, scratch));
     CUDLI_RETURN_ON_ERROR(cudli_direct.GraphNodeGetType(node, &type));
-    if (type != ((const struct cudli_node *)*given)->type)
+    const struct cudli_node *params = *given;
+    if (!params || params->type != type)
         return cudli_reject(slot, "parameters for another type of node");
     return CUDL_SUCCESS;
 }

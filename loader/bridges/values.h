@@ -33,10 +33,10 @@ struct cudli_value {
     uint16_t number; /* the enumerator; for a flag, the position of its bit; for a field, 1 */
     uint16_t name;   /* offset in cudli_value_names of the name, less its kind's prefix */
     uint16_t since;
-    uint8_t kind;
-    uint8_t policy : 3;
-    uint8_t reaction : 2;
-    int8_t answer : 3; /* for CUDLI_POLICY_ANSWER */
+    uint16_t kind : 8;
+    uint16_t policy : 3;
+    uint16_t reaction : 2;
+    int16_t answer : 3; /* for CUDLI_POLICY_ANSWER */
 };
 
 /* The rows of one kind. They end where the next group's begin. */
