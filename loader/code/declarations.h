@@ -39,6 +39,7 @@ struct cudli_symbol {
     unsigned max_threads; /* .maxntid, or 0 for no limit */
     cudl_dim3 block;      /* .reqntid, or zeros if any shape will do */
     cudl_dim3 cluster;    /* .reqnctapercluster, or zeros */
+    unsigned max_cluster; /* .maxclusterrank, in blocks, or 0 for no limit */
     bool needs_cluster;   /* .explicitcluster */
     size_t shared_bytes;
     size_t local_bytes;

@@ -25,6 +25,7 @@ enum {
     INFO_REGISTERS = 0x2f,
     INFO_CLUSTER = 0x3d,
     INFO_NEEDS_CLUSTER = 0x3e,
+    INFO_MAX_CLUSTER = 0x3f,
     INFO_LARGE_PARAMETER = 0x45,
     INFO_BARRIERS = 0x4c,
     INFO_PARAMETER_BYTES = 16,
@@ -92,6 +93,9 @@ static void read_kernel_attribute(const char *record, cudl_dim3 words, struct cu
         break;
     case INFO_CLUSTER:
         kernel->cluster = words;
+        break;
+    case INFO_MAX_CLUSTER:
+        kernel->max_cluster = words.x;
         break;
     case INFO_NEEDS_CLUSTER:
         kernel->needs_cluster = true;

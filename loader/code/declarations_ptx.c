@@ -190,6 +190,8 @@ static void read_tuning_directives(struct cudli_view token, const char *end,
             function->block = read_ptx_shape(&token);
         } else if (cudli_ptx_take(&token, ".reqnctapercluster")) {
             function->cluster = read_ptx_shape(&token);
+        } else if (cudli_ptx_take(&token, ".maxclusterrank")) {
+            function->max_cluster = (unsigned)cudli_ptx_take_number(&token);
         } else if (cudli_ptx_take(&token, ".maxnreg")) {
             function->max_registers = (int)cudli_ptx_take_number(&token);
         } else {

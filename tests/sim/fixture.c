@@ -71,7 +71,8 @@ int set_up(void **state)
     if (sim)
         assert_ok(sim->set_kernel("scale", scale_body, NULL));
     assert_ok(cu->Init(0));
-    assert_ok(cu->CtxCreate_v2(&context, 0, 0));
+    if (!context)
+        assert_ok(cu->CtxCreate_v2(&context, 0, 0));
     assert_ok(cu->StreamCreate(&stream, 0));
     assert_ok(cu->ModuleLoadData(&module, scale_ptx));
     assert_ok(cu->ModuleGetFunction(&scale, module, "scale"));
@@ -90,8 +91,17 @@ int tear_down(void **state)
         sim->set_progress(CUDL_SIM_RUN);
     }
     expect_ok(cu->CtxDestroy_v2(context));
+    context = NULL;
     if (sim)
         expect(sim->count(CUDL_SIM_OBJECTS) + sim->count(CUDL_SIM_DEVICE_BYTES), 0);
+    return wrong_answers;
+}
+
+int tear_down_lightly(void **state)
+{
+    if (sim)
+        return tear_down(state);
+    expect_ok(cu->CtxSynchronize());
     return wrong_answers;
 }
 

@@ -37,6 +37,10 @@ int set_up(void **state);
 int tear_down(void **state);
 #define CASE(name) cmocka_unit_test_setup_teardown(name, set_up, tear_down)
 
+/* On a GPU, where a context is slow to create, this leaves the context for the next test. */
+int tear_down_lightly(void **state);
+#define LIGHT_CASE(name) cmocka_unit_test_setup_teardown(name, set_up, tear_down_lightly)
+
 cudl_status launch_scale(cudl_stream on, unsigned index, unsigned term);
 
 /* Waits for everything, and reads a cell. */

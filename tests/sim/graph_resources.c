@@ -2,7 +2,10 @@
 #include "fixture.h"
 
 #include <stdatomic.h>
+#include <stdio.h>
+#include <stdlib.h>
 #include <time.h>
+#include <unistd.h>
 
 static cudl_graph capture_allocation(cudl_device_ptr *address, bool then_free)
 {
@@ -125,13 +128,34 @@ TEST(a_node_of_stream_operations_writes_its_value)
     expect_ok(cu->GraphDestroy(graph));
 }
 
+TEST(a_graph_is_drawn_whatever_the_flags)
+{
+    char text[4096] = "";
+    char path[] = "cudl-graph-XXXXXX";
+    cudl_graph graph;
+    close(mkstemp(path));
+    assert_ok(cu->StreamBeginCapture_v2(stream, CUDL_STREAM_CAPTURE_MODE_GLOBAL));
+    expect_ok(launch_scale(stream, 0, 1));
+    expect_ok(launch_scale(stream, 0, 2));
+    assert_ok(cu->StreamEndCapture(stream, &graph));
+    expect_ok(cu->GraphDebugDotPrint(graph, path, 1 << 20));
+    expect_ok(cu->GraphDestroy(graph));
+    FILE *file = fopen(path, "r");
+    assert_non_null(file);
+    expect(fread(text, 1, sizeof text - 1, file) > 0, true);
+    fclose(file);
+    remove(path);
+    expect(strstr(text, "digraph") && strstr(text, "scale") && strstr(text, "->"), true);
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
-        CASE(a_captured_allocation_becomes_nodes_and_can_be_launched_again),
-        CASE(memory_that_a_graph_leaves_allocated_must_be_freed_before_the_next_launch),
-        CASE(a_user_object_lives_as_long_as_a_graph_holds_it),
-        CASE(a_node_of_stream_operations_writes_its_value),
+        LIGHT_CASE(a_captured_allocation_becomes_nodes_and_can_be_launched_again),
+        LIGHT_CASE(memory_that_a_graph_leaves_allocated_must_be_freed_before_the_next_launch),
+        LIGHT_CASE(a_user_object_lives_as_long_as_a_graph_holds_it),
+        LIGHT_CASE(a_node_of_stream_operations_writes_its_value),
+        LIGHT_CASE(a_graph_is_drawn_whatever_the_flags),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }

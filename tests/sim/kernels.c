@@ -192,6 +192,7 @@ TEST(a_required_block_is_enforced_and_not_reported)
     expect_ok(cu->OccupancyMaxPotentialBlockSize(&grid, &block, function, NULL, 0, 0));
     expect(block, 1024);
     expect_ok(launch(function, 1, (cudl_dim3){96, 1, 1}));
+    expect_ok(launch(function, 1, (cudl_dim3){1, 1, 1}));
     expect(launch(function, 1, (cudl_dim3){64, 1, 1}), CUDL_ERROR_INVALID_VALUE);
     expect(launch(function, 1, (cudl_dim3){128, 1, 1}), CUDL_ERROR_INVALID_VALUE);
     expect(launch(function, 1, (cudl_dim3){48, 2, 1}), CUDL_ERROR_INVALID_VALUE);
@@ -210,6 +211,16 @@ TEST(a_required_cluster_is_reported_and_enforced)
     expect(attribute_of(function, CUDL_FUNC_ATTRIBUTE_REQUIRED_CLUSTER_DEPTH), 1);
     expect_ok(launch(function, 4, warp));
     expect(launch(function, 3, warp), CUDL_ERROR_INVALID_CLUSTER_SIZE);
+    expect_ok(cu->FuncSetAttribute(function, CUDL_FUNC_ATTRIBUTE_REQUIRED_CLUSTER_WIDTH, 2));
+    expect(cu->FuncSetAttribute(function, CUDL_FUNC_ATTRIBUTE_REQUIRED_CLUSTER_WIDTH, 4),
+           CUDL_ERROR_INVALID_VALUE);
+    function = function_of(HEAD ".entry k() .maxclusterrank 2 { ret; }");
+    struct cudli_launch_attribute cluster = {.id = CUDL_LAUNCH_ATTRIBUTE_CLUSTER_DIMENSION,
+                                             .cluster = {2, 1, 1}};
+    struct cudli_launch_config config = {{4, 1, 1}, warp, 0, stream, &cluster, 1};
+    expect_ok(cu->LaunchKernelEx(&config, function, NULL, NULL));
+    cluster.cluster.x = 4;
+    expect(cu->LaunchKernelEx(&config, function, NULL, NULL), CUDL_ERROR_INVALID_CLUSTER_SIZE);
     function = function_of(HEAD ".entry k() .explicitcluster { ret; }");
     expect(attribute_of(function, CUDL_FUNC_ATTRIBUTE_CLUSTER_SIZE_MUST_BE_SET), 1);
     expect(launch(function, 4, warp), CUDL_ERROR_INVALID_CLUSTER_SIZE);
@@ -218,14 +229,14 @@ TEST(a_required_cluster_is_reported_and_enforced)
 int main(void)
 {
     const struct CMUnitTest tests[] = {
-        CASE(a_kernel_is_found_and_launched_with_no_current_context),
-        CASE(only_launches_and_occupancy_take_a_kernel_for_a_function),
-        CASE(a_fault_in_a_librarys_code_shows_when_the_code_is_needed),
-        CASE(each_context_has_a_librarys_variables_but_managed_ones_are_shared),
-        CASE(two_modules_of_one_image_have_variables_of_their_own),
-        CASE(a_functions_attribute_overrides_its_kernels),
-        CASE(a_required_block_is_enforced_and_not_reported),
-        CASE(a_required_cluster_is_reported_and_enforced),
+        LIGHT_CASE(a_kernel_is_found_and_launched_with_no_current_context),
+        LIGHT_CASE(only_launches_and_occupancy_take_a_kernel_for_a_function),
+        LIGHT_CASE(a_fault_in_a_librarys_code_shows_when_the_code_is_needed),
+        LIGHT_CASE(each_context_has_a_librarys_variables_but_managed_ones_are_shared),
+        LIGHT_CASE(two_modules_of_one_image_have_variables_of_their_own),
+        LIGHT_CASE(a_functions_attribute_overrides_its_kernels),
+        LIGHT_CASE(a_required_block_is_enforced_and_not_reported),
+        LIGHT_CASE(a_required_cluster_is_reported_and_enforced),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }

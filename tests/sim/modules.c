@@ -64,7 +64,8 @@ TEST(ptx_that_the_compiler_refuses_is_refused)
     expect(load(HEAD ".const .b8 a[70000];"), CUDL_ERROR_INVALID_PTX);
     expect(load(HEAD ".entry k(.param .b8 a[5000]) { ret; }"), CUDL_ERROR_INVALID_PTX);
     expect(load(HEAD ".entry k() { .reg .b64 p; alloca.u64 p, 8; ret; }"), CUDL_ERROR_INVALID_PTX);
-    expect(load(".version 7.0\n.target sm_90\n"), CUDL_ERROR_INVALID_PTX);
+    expect(load(".version 7.0\n.target sm_90\n.address_size 64\n.entry k() { ret; }"),
+           CUDL_ERROR_INVALID_PTX);
     expect_ok(load(".version 2.1\n.target sm_20\n.func f ()\n.func f ()\n{ ret; }\n"));
 }
 
@@ -212,12 +213,12 @@ TEST(the_linker_wants_each_symbol_defined_once)
 int main(void)
 {
     const struct CMUnitTest tests[] = {
-        CASE(a_bad_image_is_refused_with_a_log),
-        CASE(ptx_that_the_compiler_refuses_is_refused),
-        CASE(a_module_gives_its_kernels_and_variables),
-        CASE(a_launch_must_fit_the_device_and_the_kernel),
-        CASE(arguments_come_by_pointer_or_packed),
-        CASE(the_linker_wants_each_symbol_defined_once),
+        LIGHT_CASE(a_bad_image_is_refused_with_a_log),
+        LIGHT_CASE(ptx_that_the_compiler_refuses_is_refused),
+        LIGHT_CASE(a_module_gives_its_kernels_and_variables),
+        LIGHT_CASE(a_launch_must_fit_the_device_and_the_kernel),
+        LIGHT_CASE(arguments_come_by_pointer_or_packed),
+        LIGHT_CASE(the_linker_wants_each_symbol_defined_once),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }

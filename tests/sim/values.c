@@ -87,6 +87,7 @@ TEST(a_new_launch_attribute_is_rejected_even_at_its_default)
     expect_since(13020, launch_with(CUDL_LAUNCH_ATTRIBUTE_SHARED_MEMORY_MODE, 0));
     expect_since(13040, launch_with(CUDL_LAUNCH_ATTRIBUTE_CLUSTER_SCHEDULING_POLICY_PREFERENCE, 3));
     expect_invalid(launch_with(99, 0));
+    expect_invalid(launch_with(CUDL_LAUNCH_ATTRIBUTE_SYNCHRONIZATION_POLICY, 1));
 }
 
 static cudl_status create_array(int format, unsigned flags)
@@ -126,7 +127,6 @@ TEST(flags_and_formats_follow_the_release)
     expect_invalid(create_array(CUDL_AD_FORMAT_FLOAT, 0x1000));
     expect_known_since(11050, create_array(CUDL_AD_FORMAT_UNORM_INT8X1, 0));
     expect_known_since(13010, create_array(0x51, 0));
-    expect_since(11060, create_texture((struct cudli_sampler){.flags = 0x40}));
     expect_invalid(create_texture((struct cudli_sampler){.flags = 0x400}));
     expect_invalid(create_texture((struct cudli_sampler){.reserved = {1}}));
 }
@@ -204,6 +204,31 @@ TEST(a_node_checks_its_type_and_its_unused_bytes)
     expect_invalid(add_node((struct cudli_node){.type = 40}));
 }
 
+TEST(the_calls_that_take_a_location_are_stricter_than_the_older_ones)
+{
+    require_release(12020);
+    const cudl_memory_location absent = {CUDL_MEM_LOCATION_TYPE_DEVICE, 9};
+    cudl_device_ptr managed;
+    assert_ok(cu->MemAllocManaged(&managed, 4096, CUDL_MEM_ATTACH_GLOBAL));
+    expect_invalid(cu->MemAdvise_v2(managed, 4096, CUDL_MEM_ADVISE_SET_READ_MOSTLY,
+                                    (cudl_memory_location){0}));
+    expect_invalid(cu->MemAdvise_v2(managed, 4096, CUDL_MEM_ADVISE_SET_ACCESSED_BY, absent));
+    expect(cu->MemAdvise(managed, 4096, CUDL_MEM_ADVISE_SET_ACCESSED_BY, 9),
+           CUDL_ERROR_INVALID_DEVICE);
+    if (driver_version() < 13000)
+        return;
+    cudl_memory_location location = device_0;
+    int last = -7;
+    expect_invalid(cu->MemPrefetchBatchAsync(&managed, &(size_t){4096}, 1, &location, &(size_t){0},
+                                             1, 0, NULL));
+    expect_ok(cu->MemPrefetchBatchAsync(&managed, &(size_t){4096}, 1, &location, &(size_t){0}, 1, 0,
+                                        stream));
+    expect_ok(cu->StreamSynchronize(stream));
+    expect_ok(cu->MemRangeGetAttribute(
+        &last, sizeof last, CUDL_MEM_RANGE_ATTRIBUTE_LAST_PREFETCH_LOCATION, managed, 4096));
+    expect(last, 0);
+}
+
 TEST(a_green_context_follows_the_release)
 {
     require_release(12040);
@@ -222,15 +247,16 @@ TEST(a_green_context_follows_the_release)
 int main(void)
 {
     const struct CMUnitTest tests[] = {
-        CASE(device_attributes_did_not_come_in_the_order_of_their_numbers),
-        CASE(other_attributes_follow_the_release),
-        CASE(jit_options_follow_the_release),
-        CASE(a_new_launch_attribute_is_rejected_even_at_its_default),
-        CASE(flags_and_formats_follow_the_release),
-        CASE(physical_memory_accepts_unknown_properties_in_silence),
-        CASE(a_pool_checks_what_used_to_be_reserved),
-        CASE(a_node_checks_its_type_and_its_unused_bytes),
-        CASE(a_green_context_follows_the_release),
+        LIGHT_CASE(device_attributes_did_not_come_in_the_order_of_their_numbers),
+        LIGHT_CASE(other_attributes_follow_the_release),
+        LIGHT_CASE(jit_options_follow_the_release),
+        LIGHT_CASE(a_new_launch_attribute_is_rejected_even_at_its_default),
+        LIGHT_CASE(flags_and_formats_follow_the_release),
+        LIGHT_CASE(physical_memory_accepts_unknown_properties_in_silence),
+        LIGHT_CASE(a_pool_checks_what_used_to_be_reserved),
+        LIGHT_CASE(a_node_checks_its_type_and_its_unused_bytes),
+        LIGHT_CASE(the_calls_that_take_a_location_are_stricter_than_the_older_ones),
+        LIGHT_CASE(a_green_context_follows_the_release),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }

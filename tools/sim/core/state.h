@@ -62,7 +62,7 @@ struct sim_reference {
 
 enum {
     SIM_ATTRIBUTE_COUNT = 256,
-    SIM_LIMIT_COUNT = 7,
+    SIM_LIMIT_COUNT = 7, /* the limits that a program can set */
     SIM_STACK_DEPTH = 128
 };
 

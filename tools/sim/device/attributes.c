@@ -120,7 +120,11 @@ cudl_status sim_cuDeviceGetTexture1DLinearMaxWidth(size_t *width, int format, un
 {
     CUDLI_RETURN_ON_ERROR(sim_check_device(device));
     CUDLI_RETURN_ON_ERROR(width ? sim_check_format(format, channels) : CUDL_ERROR_INVALID_VALUE);
-    *width = (size_t)sim_attribute(device, CUDL_DEVICE_ATTRIBUTE_MAXIMUM_TEXTURE1D_LINEAR_WIDTH);
+    /* An H200 takes 2^30 elements or 4 GiB, whichever is less. The attribute is for 16-byte ones.
+     */
+    size_t element = cudli_element_bytes(format, channels);
+    *width = (size_t)sim_attribute(device, CUDL_DEVICE_ATTRIBUTE_MAXIMUM_TEXTURE1D_LINEAR_WIDTH) *
+             16 / (element > 4 ? element : 4);
     return CUDL_SUCCESS;
 }
 

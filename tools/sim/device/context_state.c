@@ -68,8 +68,9 @@ cudl_status sim_cuCtxSynchronize(void)
 static cudl_status check_limit(const struct sim_context *context, int limit)
 {
     CUDLI_RETURN_ON_ERROR(sim_check_enumerator(CUDLI_KIND_LIMIT, limit, 0, SIM_LIMIT_COUNT - 1));
-    if (limit >= SIM_LIMIT_COUNT)
-        return CUDL_ERROR_NOT_SUPPORTED;
+    if (limit >= CUDL_LIMIT_CIG_SHMEM_FALLBACK_ENABLED)
+        return limit == CUDL_LIMIT_CIG_SHMEM_FALLBACK_ENABLED ? CUDL_ERROR_UNSUPPORTED_LIMIT
+                                                              : CUDL_ERROR_NOT_SUPPORTED;
     return limit == CUDL_LIMIT_DEV_RUNTIME_SYNC_DEPTH && sim_capability(context->device) >= 90
                ? CUDL_ERROR_UNSUPPORTED_LIMIT
                : CUDL_SUCCESS;
@@ -80,7 +81,11 @@ cudl_status sim_cuCtxGetLimit(size_t *value, int limit)
     struct sim_context *context;
     CUDLI_RETURN_ON_ERROR(query(value, &context));
     CUDLI_RETURN_ON_ERROR(check_limit(context, limit));
-    *value = context->limits[limit];
+    if (limit == CUDL_LIMIT_SHMEM_SIZE)
+        *value = (size_t)sim_attribute(context->device,
+                                       CUDL_DEVICE_ATTRIBUTE_MAX_SHARED_MEMORY_PER_BLOCK_OPTIN);
+    else
+        *value = limit < SIM_LIMIT_COUNT ? context->limits[limit] : 0;
     return CUDL_SUCCESS;
 }
 
@@ -89,6 +94,8 @@ cudl_status sim_cuCtxSetLimit(int limit, size_t value)
     struct sim_context *context;
     CUDLI_RETURN_ON_ERROR(sim_current(&context));
     CUDLI_RETURN_ON_ERROR(check_limit(context, limit));
+    if (limit >= SIM_LIMIT_COUNT)
+        return CUDL_ERROR_NOT_PERMITTED;
     if ((limit == CUDL_LIMIT_STACK_SIZE && value > 512 << 10) ||
         (limit == CUDL_LIMIT_MAX_L2_FETCH_GRANULARITY && value > 128) ||
         (limit == CUDL_LIMIT_PERSISTING_L2_CACHE_SIZE &&

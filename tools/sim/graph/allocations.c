@@ -94,6 +94,14 @@ static cudl_status make_allocation(struct cudli_allocation_node *params, struct 
     return CUDL_SUCCESS;
 }
 
+static bool has_node(const struct sim_graph *graph, int type, cudl_device_ptr address)
+{
+    for (size_t i = 0; i < graph->node_count; i++)
+        if (graph->nodes[i]->work.type == type && graph->nodes[i]->work.freed == address)
+            return true;
+    return false;
+}
+
 static cudl_status make_free(const struct sim_graph *graph, cudl_device_ptr address,
                              struct sim_work *work)
 {
@@ -101,9 +109,11 @@ static cudl_status make_free(const struct sim_graph *graph, cudl_device_ptr addr
     if (!graph || !region || region->address != address || !region->of_graph ||
         (region->freeing && !region->graph_nodes))
         return CUDL_ERROR_INVALID_VALUE;
-    for (size_t i = 0; i < graph->node_count; i++)
-        if (graph->nodes[i]->work.type == CUDL_GRAPH_NODE_TYPE_MEM_FREE &&
-            graph->nodes[i]->work.freed == address)
+    /* No graph frees twice, and what a graph both allocates and frees is private to that graph. */
+    const struct sim_graph *other;
+    for (size_t place = 0; (other = sim_object_next(SIM_GRAPH, &place));)
+        if (has_node(other, CUDL_GRAPH_NODE_TYPE_MEM_FREE, address) &&
+            (other == graph || has_node(other, CUDL_GRAPH_NODE_TYPE_MEM_ALLOC, address)))
             return CUDL_ERROR_INVALID_VALUE;
     *work = (struct sim_work){.type = CUDL_GRAPH_NODE_TYPE_MEM_FREE, .freed = address};
     sim_graph_memory_retain(work);

@@ -135,6 +135,7 @@ cudl_status sim_node_add(cudl_graph handle, const cudl_graph_node *after,
     }
     node->graph = graph;
     node->work = *work;
+    node->hints = SIM_DEFAULT_HINTS;
     sim_cuCtxGetCurrent(&node->context);
     graph->nodes[graph->node_count++] = node;
     cudl_status status = CUDL_SUCCESS;

@@ -4,7 +4,7 @@
 
 static cudl_status read_kernel(const struct cudli_kernel_node_v1 *launch, struct sim_work *work)
 {
-    return launch ? sim_kernel_prepare(launch, (struct sim_launch_options){0}, work)
+    return launch ? sim_kernel_prepare(launch, (struct sim_launch_options){.in_graph = true}, work)
                   : CUDL_ERROR_INVALID_VALUE;
 }
 

@@ -4,7 +4,7 @@
 
 enum {
     MAX_LEVELS = 32,
-    ORIGINAL_FLAGS = 0x3f /* the CUDA_ARRAY3D_* flags of CUDA 11.0 */
+    ORIGINAL_FLAGS = 0xf /* the CUDA_ARRAY3D_* flags that CUDA 11.0 allows on a new array */
 };
 
 struct sim_mipmap {

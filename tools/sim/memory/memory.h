@@ -129,8 +129,9 @@ cudl_status sim_check_format(int format, unsigned channels);
 /* A reservation that overlaps the range, or NULL. */
 struct sim_reservation *sim_reservation_over(cudl_device_ptr address, size_t bytes);
 struct sim_physical *sim_physical_find(unsigned long long handle);
-/* The bits of CUmemAllocationHandleType that the release knows. */
-unsigned sim_known_handle_types(void);
+/* Checks CUmemAllocationHandleType bits. Unless `strict`, bits that the release lacks are ignored.
+ */
+cudl_status sim_check_handle_types(unsigned types, bool strict);
 
 /* pools.c */
 /* Checks a CUmemLocation for pooled or physical memory. Only device locations are modelled. */

@@ -124,12 +124,8 @@ cudl_status sim_check_pool(const struct cudli_pool_properties *properties)
         return CUDL_ERROR_INVALID_VALUE;
     CUDLI_RETURN_ON_ERROR(sim_check_release(CUDLI_KIND_POOL_RDMA, properties->rdma_capable != 0));
     CUDLI_RETURN_ON_ERROR(sim_check_reserved(properties->reserved, sizeof properties->reserved));
-    if ((unsigned)properties->handle_types & ~sim_known_handle_types())
-        return CUDL_ERROR_INVALID_VALUE;
-    CUDLI_RETURN_ON_ERROR(sim_check_allocation(properties->type, properties->location));
-    return properties->handle_types & ~CUDL_MEM_HANDLE_TYPE_POSIX_FILE_DESCRIPTOR
-               ? CUDL_ERROR_NOT_SUPPORTED
-               : CUDL_SUCCESS;
+    CUDLI_RETURN_ON_ERROR(sim_check_handle_types((unsigned)properties->handle_types, true));
+    return sim_check_allocation(properties->type, properties->location);
 }
 
 cudl_status sim_cuMemPoolCreate(cudl_memory_pool *handle, const void *given)

@@ -2,7 +2,8 @@
 #include "memory.h"
 
 enum {
-    ORIGINAL_FLAGS = 0x33 /* the CU_TRSF_* flags of CUDA 11.0 */
+    ORIGINAL_FLAGS =
+        0x3f /* the CU_TRSF_* flags of CUDA 11.0, and two bits that the driver ignores */
 };
 
 struct sim_texture {
@@ -86,6 +87,9 @@ cudl_status sim_cuTexObjectCreate(unsigned long long *handle, const void *resour
         return CUDL_ERROR_INVALID_VALUE;
     CUDLI_RETURN_ON_ERROR(sim_check_flags(CUDLI_KIND_TEXTURE_FLAG, sampler->flags, ORIGINAL_FLAGS));
     CUDLI_RETURN_ON_ERROR(sim_check_reserved(sampler->reserved, sizeof sampler->reserved));
+    if (sampler->flags & CUDL_TRSF_SEAMLESS_CUBEMAP && resource &&
+        ((const struct cudli_resource *)resource)->type >= CUDL_RESOURCE_TYPE_LINEAR)
+        return CUDL_ERROR_INVALID_VALUE;
     for (int i = 0; i < 3; i++)
         if ((unsigned)sampler->address_mode[i] > CUDL_TR_ADDRESS_MODE_BORDER)
             return CUDL_ERROR_INVALID_VALUE;

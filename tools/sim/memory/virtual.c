@@ -65,11 +65,15 @@ cudl_status sim_cuMemAddressFree(cudl_device_ptr address, size_t bytes)
     return CUDL_SUCCESS;
 }
 
-unsigned sim_known_handle_types(void)
+cudl_status sim_check_handle_types(unsigned types, bool strict)
 {
     unsigned fabric = CUDL_MEM_HANDLE_TYPE_FABRIC;
-    return cudli_value_too_new(CUDLI_KIND_HANDLE_TYPE, fabric, sim_release) ? fabric - 1
-                                                                            : fabric * 2 - 1;
+    if (cudli_value_too_new(CUDLI_KIND_HANDLE_TYPE, fabric, sim_release))
+        fabric = 0;
+    if (types & (CUDL_MEM_HANDLE_TYPE_WIN32 | CUDL_MEM_HANDLE_TYPE_WIN32_KMT) ||
+        (strict && types & ~(fabric | CUDL_MEM_HANDLE_TYPE_POSIX_FILE_DESCRIPTOR)))
+        return CUDL_ERROR_INVALID_VALUE;
+    return types & fabric ? CUDL_ERROR_NOT_SUPPORTED : CUDL_SUCCESS;
 }
 
 /* Like the driver, this ignores `allocFlags` and any handle type that the release does not know. */
@@ -80,10 +84,9 @@ static cudl_status check_properties(const struct cudli_allocation_properties *pr
     if (properties->location.type == CUDL_MEM_LOCATION_TYPE_DEVICE)
         CUDLI_RETURN_ON_ERROR(sim_check_device(properties->location.id));
     CUDLI_RETURN_ON_ERROR(sim_check_allocation(properties->type, properties->location));
-    unsigned handle_types = (unsigned)properties->handle_types & sim_known_handle_types();
+    CUDLI_RETURN_ON_ERROR(sim_check_handle_types((unsigned)properties->handle_types, false));
     return sim_attribute(properties->location.id,
-                         CUDL_DEVICE_ATTRIBUTE_VIRTUAL_MEMORY_MANAGEMENT_SUPPORTED) &&
-                   handle_types <= CUDL_MEM_HANDLE_TYPE_POSIX_FILE_DESCRIPTOR
+                         CUDL_DEVICE_ATTRIBUTE_VIRTUAL_MEMORY_MANAGEMENT_SUPPORTED)
                ? CUDL_SUCCESS
                : CUDL_ERROR_NOT_SUPPORTED;
 }

@@ -36,6 +36,9 @@ static int default_value(const struct sim_code *code, int attribute)
     case CUDL_FUNC_ATTRIBUTE_BINARY_VERSION:
         return sim_capability(code->device);
     case CUDL_FUNC_ATTRIBUTE_MAX_DYNAMIC_SHARED_SIZE_BYTES:
+        if (shared > room)
+            room = sim_attribute(code->device,
+                                 CUDL_DEVICE_ATTRIBUTE_MAX_SHARED_MEMORY_PER_BLOCK_OPTIN);
         return room > shared ? room - shared : 0;
     case CUDL_FUNC_ATTRIBUTE_PREFERRED_SHARED_MEMORY_CARVEOUT:
         return -1;
@@ -86,8 +89,11 @@ static cudl_status check_setting(const struct sim_code *code, int attribute, int
     case CUDL_FUNC_ATTRIBUTE_REQUIRED_CLUSTER_WIDTH:
     case CUDL_FUNC_ATTRIBUTE_REQUIRED_CLUSTER_HEIGHT:
     case CUDL_FUNC_ATTRIBUTE_REQUIRED_CLUSTER_DEPTH:
-        return code->symbol->cluster.x ? CUDL_ERROR_NOT_PERMITTED
-                                       : check_range(value, 0, INT32_MAX);
+        if (code->symbol->cluster.x)
+            return value == default_value(code, attribute) ? CUDL_SUCCESS
+                                                           : CUDL_ERROR_INVALID_VALUE;
+        return check_range(value, 0,
+                           code->symbol->max_cluster ? (int)code->symbol->max_cluster : INT32_MAX);
     case CUDL_FUNC_ATTRIBUTE_NON_PORTABLE_CLUSTER_SIZE_ALLOWED:
         return CUDL_SUCCESS;
     case CUDL_FUNC_ATTRIBUTE_CLUSTER_SCHEDULING_POLICY_PREFERENCE:

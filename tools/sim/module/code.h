@@ -55,6 +55,8 @@ enum {
 struct sim_launch_options {
     cudl_dim3 cluster;
     bool cooperative;
+    bool in_graph; /* a node's cluster can be set later, so a kernel that needs one may lack it */
+    bool prefers_cluster; /* a preferred cluster shape was given, which needs a plain one too */
     int cluster_mode;
     int shared_mode;
     cudl_event events[2]; /* the programmatic event and the launch completion event, or NULL */

@@ -55,8 +55,11 @@ static cudl_status read_option(int option, void **value, struct sim_jit *jit)
         return CUDL_SUCCESS;
     case CUDL_JIT_OPTIMIZATION_LEVEL:
         return number <= 4 ? CUDL_SUCCESS : CUDL_ERROR_INVALID_VALUE;
+    case CUDL_JIT_GLOBAL_SYMBOL_NAMES:
+    case CUDL_JIT_GLOBAL_SYMBOL_ADDRESSES:
+        return *value ? CUDL_SUCCESS : CUDL_ERROR_INVALID_VALUE;
     case CUDL_JIT_GLOBAL_SYMBOL_COUNT:
-        return number ? CUDL_ERROR_NOT_SUPPORTED : CUDL_SUCCESS;
+        return number ? CUDL_ERROR_NOT_SUPPORTED : CUDL_ERROR_INVALID_VALUE;
     default: /* The others steer code generation, and the simulator generates no code. */
         return sim_check_enumerator(CUDLI_KIND_JIT_OPTION, option, 0, CUDL_JIT_GLOBAL_SYMBOL_COUNT);
     }

@@ -104,6 +104,10 @@ static cudl_status check_shape(const struct sim_function *function,
 {
     const struct sim_context *context = function->object.context;
     const struct cudli_symbol *symbol = function->code.symbol;
+    /* Driver 580 takes a block of one thread to mean the required one. Older drivers may not. */
+    if (symbol->block.x && sim_same_shape(kernel->block, (cudl_dim3){1, 1, 1}) &&
+        sim_release >= 13000)
+        kernel->block = symbol->block;
     uint64_t threads = sim_volume(kernel->block);
     if (!within(kernel->grid, context->device, CUDL_DEVICE_ATTRIBUTE_MAX_GRID_DIM_X) ||
         !within(kernel->block, context->device, CUDL_DEVICE_ATTRIBUTE_MAX_BLOCK_DIM_X) ||

@@ -13,8 +13,16 @@ cudl_status sim_launch_attribute_check(const struct cudli_launch_attribute *attr
     switch (attribute->id) {
     case CUDL_LAUNCH_ATTRIBUTE_CLUSTER_SCHEDULING_POLICY_PREFERENCE:
         return sim_check_enumerator(CUDLI_KIND_CLUSTER_POLICY, attribute->number, 0, 2);
+    case CUDL_LAUNCH_ATTRIBUTE_SYNCHRONIZATION_POLICY:
+        return attribute->number ? check_most(attribute->number, CUDL_SYNC_POLICY_BLOCKING_SYNC)
+                                 : CUDL_ERROR_INVALID_VALUE;
+    case CUDL_LAUNCH_ATTRIBUTE_MEM_SYNC_DOMAIN_MAP: /* two bytes, each one of four domains */
+        return check_most((attribute->number | attribute->number >> 8) & 0xff, 3);
     case CUDL_LAUNCH_ATTRIBUTE_MEM_SYNC_DOMAIN:
+    case CUDL_LAUNCH_ATTRIBUTE_NVLINK_UTIL_CENTRIC_SCHEDULING:
         return check_most(attribute->number, 1);
+    case CUDL_LAUNCH_ATTRIBUTE_PREFERRED_SHARED_MEMORY_CARVEOUT:
+        return attribute->number == -1 ? CUDL_SUCCESS : check_most(attribute->number, 100);
     case CUDL_LAUNCH_ATTRIBUTE_PORTABLE_CLUSTER_SIZE_MODE:
         return check_most(attribute->number, SIM_MODE_NON_PORTABLE);
     case CUDL_LAUNCH_ATTRIBUTE_SHARED_MEMORY_MODE:
@@ -31,10 +39,10 @@ static cudl_status read_event(const struct cudli_launch_attribute *attribute, cu
     memcpy(handle, attribute->whole, sizeof *handle);
     const struct sim_event *event = sim_object_find(SIM_EVENT, *handle);
     if (!event)
-        return *handle ? CUDL_ERROR_INVALID_HANDLE : CUDL_SUCCESS;
+        return CUDL_ERROR_INVALID_HANDLE;
     return event->flags & CUDL_EVENT_DISABLE_TIMING && !(event->flags & CUDL_EVENT_INTERPROCESS)
                ? CUDL_SUCCESS
-               : CUDL_ERROR_INVALID_VALUE;
+               : CUDL_ERROR_NOT_SUPPORTED;
 }
 
 static cudl_status read_attribute(const struct cudli_launch_attribute *attribute,
@@ -58,9 +66,12 @@ static cudl_status read_attribute(const struct cudli_launch_attribute *attribute
     case CUDL_LAUNCH_ATTRIBUTE_LAUNCH_COMPLETION_EVENT:
         return read_event(attribute, &options->events[1]);
     case CUDL_LAUNCH_ATTRIBUTE_DEVICE_UPDATABLE_KERNEL_NODE:
-        return attribute->number ? CUDL_ERROR_NOT_SUPPORTED : CUDL_SUCCESS;
-    case CUDL_LAUNCH_ATTRIBUTE_SYNCHRONIZATION_POLICY: /* only streams take it */
+        return CUDL_ERROR_NOT_SUPPORTED;
+    case CUDL_LAUNCH_ATTRIBUTE_SYNCHRONIZATION_POLICY: /* Only a stream has this. */
         return CUDL_ERROR_INVALID_VALUE;
+    case CUDL_LAUNCH_ATTRIBUTE_PREFERRED_CLUSTER_DIMENSION:
+        options->prefers_cluster = attribute->cluster.x != 0;
+        return CUDL_SUCCESS;
     default: /* The others affect only speed. */
         return CUDL_SUCCESS;
     }

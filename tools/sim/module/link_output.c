@@ -38,6 +38,7 @@ enum {
     INFO_REGISTERS = 0x2f,
     INFO_CLUSTER = 0x3d,
     INFO_NEEDS_CLUSTER = 0x3e,
+    INFO_MAX_CLUSTER = 0x3f,
     INFO_PARAMETER = 0x45,
 };
 
@@ -128,6 +129,8 @@ static void add_info(struct cudli_bytes *file, const struct cudli_symbol *kernel
         add_record(file, INFO_BLOCK, 3, kernel->block);
     if (kernel->cluster.x)
         add_record(file, INFO_CLUSTER, 3, kernel->cluster);
+    if (kernel->max_cluster)
+        add_record(file, INFO_MAX_CLUSTER, 1, (cudl_dim3){kernel->max_cluster, 0, 0});
     if (kernel->needs_cluster)
         add_record(file, INFO_NEEDS_CLUSTER, 0, (cudl_dim3){0});
 }

@@ -148,13 +148,15 @@ cudl_status sim_cluster_check(const struct sim_function *function, cudl_dim3 gri
     if (sim_same_shape(*cluster, (cudl_dim3){0}))
         *cluster = required;
     if (sim_same_shape(*cluster, (cudl_dim3){0}))
-        return sim_function_attribute(function, CUDL_FUNC_ATTRIBUTE_CLUSTER_SIZE_MUST_BE_SET)
+        return (function->code.symbol->needs_cluster && !options->in_graph) ||
+                       options->prefers_cluster
                    ? CUDL_ERROR_INVALID_CLUSTER_SIZE
                    : CUDL_SUCCESS;
     if (!sim_attribute(function->object.context->device, CUDL_DEVICE_ATTRIBUTE_CLUSTER_LAUNCH))
         return CUDL_ERROR_INVALID_CLUSTER_SIZE;
+    unsigned most = function->code.symbol->max_cluster;
     bool valid =
-        sim_volume(*cluster) &&
+        sim_volume(*cluster) && (!most || sim_volume(*cluster) <= most) &&
         sim_volume(*cluster) <= (uint64_t)largest_cluster(function, options->cluster_mode) &&
         (!required.x || sim_same_shape(*cluster, required)) && grid.x % cluster->x == 0 &&
         grid.y % cluster->y == 0 && grid.z % cluster->z == 0;
@@ -198,9 +200,9 @@ cudl_status sim_cuOccupancyMaxPotentialClusterSize(int *size, cudl_function hand
     int count = 0;
     CUDLI_RETURN_ON_ERROR(get(handle, &function));
     CUDLI_RETURN_ON_ERROR(sim_launch_attributes(size ? config : NULL, &options));
-    int largest = function->code.symbol->cluster.x
-                      ? (int)sim_volume(function->code.symbol->cluster)
-                      : largest_cluster(function, options.cluster_mode);
+    if (!options.cluster.x)
+        CUDLI_RETURN_ON_ERROR(sim_cluster_check(function, (cudl_dim3){0}, &options));
+    int largest = largest_cluster(function, options.cluster_mode);
     if (largest)
         CUDLI_RETURN_ON_ERROR(count_clusters(function, config, largest, &count));
     *size = count ? largest : 0;

@@ -10,6 +10,7 @@
 enum {
     ASSUMED_REGISTERS = 16, /* only a compiler could tell how many a kernel uses */
     MAX_STATIC_SHARED = 48 << 10,
+    MAX_STATIC_SHARED_HOPPER = 227 << 10, /* what driver 580 allows on an H200 */
     MAX_CONSTANT_BYTES = 64 << 10,
     MAX_PARAMETER_BYTES = 32764,
 };
@@ -82,9 +83,10 @@ static cudl_status check_statements(const char *ptx, struct sim_jit *jit)
 }
 
 /* What is wrong with the kernel, or NULL. */
-static const char *fault_in_kernel(const struct cudli_symbol *kernel)
+static const char *fault_in_kernel(const struct cudli_symbol *kernel, int capability)
 {
-    if (kernel->shared_bytes > MAX_STATIC_SHARED)
+    bool roomy = capability == 90 && sim_release >= 13000;
+    if (kernel->shared_bytes > (roomy ? MAX_STATIC_SHARED_HOPPER : MAX_STATIC_SHARED))
         return "uses too much shared data";
     if (kernel->bytes > MAX_PARAMETER_BYTES)
         return "uses too much parameter space";
@@ -97,7 +99,7 @@ static const char *fault_in_kernel(const struct cudli_symbol *kernel)
 
 static cudl_status compile_kernel(struct cudli_symbol *kernel, int capability, struct sim_jit *jit)
 {
-    const char *fault = fault_in_kernel(kernel);
+    const char *fault = fault_in_kernel(kernel, capability);
     if (fault) {
         sim_log(&jit->error, "ptxas error   : Entry function '%s' %s", kernel->name, fault);
         return CUDL_ERROR_INVALID_PTX;

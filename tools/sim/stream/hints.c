@@ -22,8 +22,6 @@ static struct sim_field common_field(struct sim_hints *hints, int attribute)
         return FIELD(hints->domain_map);
     case CUDL_LAUNCH_ATTRIBUTE_MEM_SYNC_DOMAIN:
         return FIELD(hints->domain);
-    case CUDL_LAUNCH_ATTRIBUTE_NVLINK_UTIL_CENTRIC_SCHEDULING:
-        return FIELD(hints->nvlink_scheduling);
     default:
         return (struct sim_field){0};
     }
@@ -38,8 +36,10 @@ static struct sim_field node_field(struct sim_node *node, int attribute)
         return FIELD(node->work.kernel.cluster);
     case CUDL_LAUNCH_ATTRIBUTE_CLUSTER_SCHEDULING_POLICY_PREFERENCE:
         return FIELD(node->hints.cluster_policy);
-    case CUDL_LAUNCH_ATTRIBUTE_PREFERRED_CLUSTER_DIMENSION:
-        return FIELD(node->hints.preferred_cluster);
+    case CUDL_LAUNCH_ATTRIBUTE_DEVICE_UPDATABLE_KERNEL_NODE:
+        return FIELD(node->hints.device_updatable);
+    case CUDL_LAUNCH_ATTRIBUTE_NVLINK_UTIL_CENTRIC_SCHEDULING:
+        return FIELD(node->hints.nvlink_scheduling);
     case CUDL_LAUNCH_ATTRIBUTE_PREFERRED_SHARED_MEMORY_CARVEOUT:
         return FIELD(node->hints.carveout);
     case CUDL_LAUNCH_ATTRIBUTE_PORTABLE_CLUSTER_SIZE_MODE:
@@ -77,8 +77,6 @@ static cudl_status find_in_node(cudl_graph_node handle, int attribute, const voi
     if (!node || !value)
         return CUDL_ERROR_INVALID_VALUE;
     CUDLI_RETURN_ON_ERROR(sim_check_release(CUDLI_KIND_LAUNCH_ATTRIBUTE, (uint64_t)attribute));
-    if (attribute == CUDL_LAUNCH_ATTRIBUTE_DEVICE_UPDATABLE_KERNEL_NODE)
-        return CUDL_ERROR_NOT_SUPPORTED;
     *field = node_field(node, attribute);
     return field->place ? CUDL_SUCCESS : CUDL_ERROR_INVALID_VALUE;
 }
@@ -88,6 +86,8 @@ static cudl_status store(struct sim_field field, int attribute, const void *valu
     struct cudli_launch_attribute setting = {.id = attribute};
     memcpy(setting.whole, value, field.size);
     CUDLI_RETURN_ON_ERROR(sim_launch_attribute_check(&setting));
+    if (attribute == CUDL_LAUNCH_ATTRIBUTE_DEVICE_UPDATABLE_KERNEL_NODE && setting.number)
+        return CUDL_ERROR_NOT_SUPPORTED;
     memcpy(field.place, value, field.size);
     return CUDL_SUCCESS;
 }

@@ -7,6 +7,14 @@ static void release(void *object)
     sim_capture_leave(object);
 }
 
+static struct sim_stream *create(struct sim_context *context)
+{
+    struct sim_stream *stream = sim_object_new(SIM_STREAM, sizeof *stream, context, release);
+    if (stream)
+        stream->hints = SIM_DEFAULT_HINTS;
+    return stream;
+}
+
 /* The legacy stream for a `thread` of 0. */
 static cudl_status default_stream(uint64_t thread, struct sim_stream **found)
 {
@@ -18,7 +26,7 @@ static cudl_status default_stream(uint64_t thread, struct sim_stream **found)
             stream->thread == thread)
             break;
     if (!stream)
-        stream = sim_object_new(SIM_STREAM, sizeof *stream, context, release);
+        stream = create(context);
     if (!stream)
         return CUDL_ERROR_OUT_OF_MEMORY;
     stream->object.internal = true;
@@ -55,7 +63,7 @@ cudl_status sim_stream_new(struct sim_context *context, unsigned flags, int prio
 {
     if (!handle || flags > CUDL_STREAM_NON_BLOCKING)
         return CUDL_ERROR_INVALID_VALUE;
-    struct sim_stream *stream = sim_object_new(SIM_STREAM, sizeof *stream, context, release);
+    struct sim_stream *stream = create(context);
     if (!stream)
         return CUDL_ERROR_OUT_OF_MEMORY;
     stream->flags = flags;

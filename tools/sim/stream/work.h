@@ -87,14 +87,16 @@ struct sim_hints {
     int priority;
     unsigned char domain_map[2];
     int domain;
-    int nvlink_scheduling;
     int synchronization; /* only a stream has this */
     int cluster_policy;  /* only a kernel node has this and the rest */
-    cudl_dim3 preferred_cluster;
+    int device_updatable;
+    int nvlink_scheduling;
     int carveout;
     int cluster_mode;
     int shared_mode;
 };
+
+#define SIM_DEFAULT_HINTS ((struct sim_hints){.domain_map = {0, 1}, .synchronization = -1})
 
 struct sim_stream {
     struct sim_object object;
