@@ -33,6 +33,15 @@ system_deps += get_option('link_zstd') ? dependency('libzstd') : []
 public_inc = include_directories('include')
 private_inc = include_directories('include', 'loader', 'src')
 
+# For the parts that every static link takes, and whose speed does not matter. Each is built once for
+# both libraries, so it must define no public function.
+built_for_size = {
+  'include_directories': private_inc,
+  'c_args': ['-Os', '-fno-asynchronous-unwind-tables', '-fno-unwind-tables'],
+  'gnu_symbol_visibility': 'hidden',
+  'pic': true,
+}
+
 # Each area adds to these.
 cudl_sources = []
 cudl_generated_headers = []

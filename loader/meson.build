@@ -17,25 +17,21 @@ configure_file(output: 'config.h', configuration: config)
 driver_file_name = windows ? 'nvcuda.dll' : 'libcuda.so.1'
 
 cudl_sources += files(
-  'bind.c', 'candidates.c', 'diagnosis.c', 'known_causes.c', 'load.c',
-  'queries.c', 'search.c', 'table.c',
-  system_dir / 'system_probe.c', system_dir / 'driver_paths.c',
+  'diagnosis.c', 'known_causes.c', 'load.c', 'queries.c', 'table.c', system_dir / 'system_probe.c',
 )
 
-# The entries in here only pass on a number, so they are built for size, and once for both libraries.
-driver_rows = static_library('cudl-rows',
+# Loading runs once and mostly waits for the system, and the generated entries only pass on a number.
+loader_part = static_library('cudl-loader',
+  'bind.c', 'candidates.c', 'search.c', system_dir / 'driver_paths.c',
   custom_target(
     output: 'driver_rows.c',
     command: [generate, 'driver', driver_registry, '@OUTPUT@'],
     depend_files: generator_files,
   ),
-  table_type_h,
-  include_directories: private_inc,
-  c_args: ['-Os', '-fno-asynchronous-unwind-tables', '-fno-unwind-tables'],
-  gnu_symbol_visibility: 'hidden',
-  pic: true,
+  cudl_generated_headers,
+  kwargs: built_for_size,
 )
-cudl_parts = [driver_rows, bridge_part]
+cudl_parts = [loader_part, code_part, bridge_part]
 
 if get_option('trace')
   cudl_parts += static_library('cudl-trace',

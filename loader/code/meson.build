@@ -4,4 +4,6 @@ code_sources = files(
   'name_table.c', 'owner.c', 'ptx_lexer.c', 'ptx_variable.c', 'rewrite.c', 'rules.c', 'support.c',
   'unpack.c',
 )
-cudl_sources += code_sources
+
+# Every static link takes most of this, and it runs beside a compiler that is a hundred times slower.
+code_part = static_library('cudl-code', code_sources, cudl_generated_headers, kwargs: built_for_size)

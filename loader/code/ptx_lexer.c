@@ -10,7 +10,8 @@ static bool is_decimal_digit(char c)
     return c >= '0' && c <= '9';
 }
 
-static bool continues_ptx_name(char c)
+/* The lexer spends most of its time here, and -Os would make it a call. */
+__attribute__((always_inline)) static inline bool continues_ptx_name(char c)
 {
     return (unsigned char)((c | 0x20) - 'a') < 26 || is_decimal_digit(c) || c == '_' || c == '$';
 }
