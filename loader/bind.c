@@ -1,8 +1,10 @@
 #include "bind.h"
 
 #include "base/error.h"
+#include "base/process.h"
 #include "base/settings.h"
 
+#include <sched.h>
 #include <string.h>
 
 _Static_assert(sizeof(void *) == 8 && sizeof(cudl_entry_fn) == 8, "CUDA is 64-bit only");
@@ -47,6 +49,41 @@ void cudli_bind(const struct cudli_registry *registry, int version, cudl_resolve
         if (states)
             states[slot] = CUDL_SYMBOL_NATIVE;
     }
+}
+
+size_t cudli_registry_find(const struct cudli_registry *registry, const char *symbol)
+{
+    size_t slot = 0;
+    while (slot < registry->count && strcmp(cudli_row_name(registry, slot), symbol) != 0)
+        slot++;
+    return slot;
+}
+
+cudl_status cudli_cap_read(int *cap)
+{
+    const char *text = cudli_setting("CUDL_MAX_CUDA");
+    if (!text)
+        return CUDL_SUCCESS;
+    int version = cudli_release_parse(text);
+    if (version < CUDLI_OLDEST_DRIVER)
+        return cudli_fail(CUDL_ERROR_BAD_SETTING,
+                          "CUDL_MAX_CUDA is \"%s\". Set it to a CUDA version from 11.0 on, such as "
+                          "11.4, or unset it.",
+                          text);
+    if (*cap == 0 || version < *cap)
+        *cap = version;
+    return CUDL_SUCCESS;
+}
+
+bool cudli_publish_claim(atomic_long *claimant, bool (*is_published)(void))
+{
+    long self = cudli_process_id();
+    bool vacant = atomic_exchange(claimant, self) != self || cudli_process_is_ending();
+    if (vacant && !is_published())
+        return true;
+    while (!is_published())
+        sched_yield();
+    return false;
 }
 
 const char *cudli_library_lacks(const char *title, const struct cudli_registry *registry,

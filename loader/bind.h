@@ -5,6 +5,8 @@
 #include <cudl/loader.h>
 #include <cudl/table.h>
 
+#include <stdatomic.h>
+
 struct cudli_row {
     uint16_t name; /* offset into the registry's names */
     uint16_t since;
@@ -39,6 +41,23 @@ void *cudli_entry_to_address(cudl_entry_fn entry);
  */
 void cudli_bind(const struct cudli_registry *registry, int version, cudl_resolver_fn resolve,
                 void *user, void *table, uint8_t *states);
+
+/* Returns the slot of the export with this name, or the registry's count if it has none. */
+size_t cudli_registry_find(const struct cudli_registry *registry, const char *symbol);
+
+/* Lowers `cap`, where 0 means no cap, to CUDL_MAX_CUDA. Fails if that variable is no version. */
+cudl_status cudli_cap_read(int *cap);
+
+/*
+ * Decides which thread publishes a library's table. Threads that race each load the library by
+ * themselves, and then call this. It returns true to the first, which must publish. It returns
+ * false to the others, once `is_published` holds.
+ *
+ * A lock around the load would deadlock with the system loader's lock when a plugin's constructor
+ * uses cudl, and could be held across fork(). `claimant` holds a process id, so that a child can
+ * take over the claim of its parent.
+ */
+bool cudli_publish_claim(atomic_long *claimant, bool (*is_published)(void));
 
 /* Records, and gives, the message for a missing call of a library other than the driver. */
 const char *cudli_library_lacks(const char *title, const struct cudli_registry *registry,

@@ -27,6 +27,8 @@ static const char *outcome_words(cudl_outcome outcome)
         return "not_a_driver\0a library, but not a CUDA driver";
     case CUDL_OUTCOME_CONFLICT:
         return "conflict\0already loaded, but not the driver that was asked for";
+    case CUDL_OUTCOME_FORWARDER:
+        return "forwarder\0cudl's own library, which passes calls on to the real driver";
     case CUDL_OUTCOME_UNLOADABLE:
         break;
     }

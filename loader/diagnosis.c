@@ -89,7 +89,7 @@ static bool only_broken_files(struct inquiry *inquiry)
 {
     for (size_t i = 0; i < inquiry->search->candidate_count; i++) {
         cudl_candidate candidate = cudli_candidate_at(inquiry->search, i);
-        if (candidate.outcome != CUDL_OUTCOME_ABSENT)
+        if (cudli_outcome_is_fault(candidate.outcome))
             return conclude(inquiry, CUDL_PROBLEM_NO_DRIVER,
                             "Reinstall the NVIDIA driver, or set CUDL_DRIVER to a working copy.",
                             "No usable NVIDIA driver was found. cudl passed over %s: %s.",

@@ -7,6 +7,9 @@
 /* The name that the system loader knows the driver by. */
 extern const char cudli_driver_name[];
 
+/* The same for NVML, which is installed beside the driver. */
+extern const char cudli_nvml_name[];
+
 /* How the file name of any loaded driver starts. */
 extern const char cudli_driver_prefix[];
 

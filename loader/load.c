@@ -8,7 +8,6 @@
 #include "state.h"
 #include "trace.h"
 
-#include <sched.h>
 #include <stdlib.h>
 #include <string.h>
 
@@ -20,28 +19,11 @@ struct cudli_state *cudli_state;
 static struct cudli_state first_state;
 static struct cudli_state second_state; /* for a later load that ends sooner */
 
-/* Lowers `cap` to CUDL_MAX_CUDA. */
-static cudl_status read_cap(int *cap)
-{
-    const char *text = cudli_setting("CUDL_MAX_CUDA");
-    if (!text)
-        return CUDL_SUCCESS;
-    int version = cudli_release_parse(text);
-    if (version < CUDLI_OLDEST_DRIVER)
-        return cudli_fail(CUDL_ERROR_BAD_SETTING,
-                          "CUDL_MAX_CUDA is \"%s\". Set it to a CUDA version from 11.0 on, such as "
-                          "11.4, or unset it.",
-                          text);
-    if (*cap == 0 || version < *cap)
-        *cap = version;
-    return CUDL_SUCCESS;
-}
-
 static void find_and_bind(struct cudli_state *state, const cudl_driver_options *options)
 {
     struct cudli_search *search = &state->search;
     int cap = options->max_version;
-    search->status = read_cap(&cap);
+    search->status = cudli_cap_read(&cap);
     if (search->status == CUDL_SUCCESS)
         cudli_search(search, options);
     else
@@ -52,24 +34,6 @@ static void find_and_bind(struct cudli_state *state, const cudl_driver_options *
     state->simulated = search->resolve("cudl_sim_version", search->user) != NULL;
     cudli_bind(&cudli_driver_registry, state->version, search->resolve, search->user,
                &state->native, state->states);
-}
-
-/*
- * Threads that race each fill a state of their own, and the first to finish publishes it. A lock
- * around the load would deadlock with the system loader's when a plugin's constructor uses cudl,
- * and could be held across fork(). The claim is a process id, so that a child can take over its
- * parent's.
- */
-static bool claim(void)
-{
-    static atomic_long claimant;
-    long self = cudli_process_id();
-    bool vacant = atomic_exchange(&claimant, self) != self || cudli_process_is_ending();
-    if (vacant && !cudli_is_published())
-        return true;
-    while (!cudli_is_published())
-        sched_yield();
-    return false;
 }
 
 /* Gives the candidate a place that lasts. With no memory for one there must still be a table. */
@@ -124,7 +88,8 @@ static bool load(const char *root, const void *caller, const cudl_driver_options
         cudli_fill_missing(&candidate->native);
         find_and_bind(candidate, options);
     }
-    bool won = claim();
+    static atomic_long claimant;
+    bool won = cudli_publish_claim(&claimant, cudli_is_published);
     if (won)
         publish(keep(candidate, root),
                 (options->flags & CUDL_DRIVER_TRACE) || cudli_trace_requested());

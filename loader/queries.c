@@ -1,4 +1,5 @@
 /* Answers a program's questions about the load. */
+#include "base/library.h"
 #include "base/sized.h"
 #include "state.h"
 
@@ -34,11 +35,7 @@ const char *cudli_slot_via(size_t slot)
 
 size_t cudli_slot_find(const char *symbol)
 {
-    size_t slot = 0;
-    while (slot < CUDLI_SLOT_COUNT &&
-           strcmp(cudli_row_name(&cudli_driver_registry, slot), symbol) != 0)
-        slot++;
-    return slot;
+    return cudli_registry_find(&cudli_driver_registry, symbol);
 }
 
 size_t cudl_symbol_count(void)
@@ -74,6 +71,37 @@ cudl_status cudl_symbol_find(const char *symbol, cudl_symbol_info *info)
         return cudli_fail(CUDL_ERROR_NOT_FOUND,
                           "cudl_symbol_find: cudl knows no driver export named \"%s\".", symbol);
     return cudl_symbol_get(slot, info);
+}
+
+/* Under a cap the older driver might lack the export, so a rehearsal must not find it. */
+static cudl_status ask_for_newer_export(const char *symbol, void **address)
+{
+    const struct cudli_search *search = &cudli_state->search;
+    bool is_call = strncmp(symbol, "cu", 2) == 0 && symbol[2] >= 'A' && symbol[2] <= 'Z';
+    if (is_call && search->resolve == cudli_library_resolve &&
+        cudli_state->version == search->version)
+        *address = cudli_library_resolve(symbol, search->user);
+    if (*address)
+        return CUDL_SUCCESS;
+    return cudli_fail(CUDL_ERROR_NOT_FOUND,
+                      "cudl_symbol_get_address: there is no driver export named \"%s\".", symbol);
+}
+
+cudl_status cudl_symbol_get_address(const char *symbol, void **address)
+{
+    if (address)
+        *address = NULL;
+    if (!symbol || !address)
+        return cudli_fail(CUDL_ERROR_INVALID_VALUE, "cudl_symbol_get_address: an argument is NULL.");
+    const cudl_table *table = cudli_load_for(__builtin_return_address(0));
+    CUDLI_RETURN_ON_ERROR(cudl_driver_load(NULL));
+    size_t slot = cudli_slot_find(symbol);
+    if (slot == CUDLI_SLOT_COUNT)
+        return ask_for_newer_export(symbol, address);
+    if (!cudli_slot_available(slot))
+        return cudli_missing(slot);
+    *address = cudli_entry_to_address(cudli_slot_get(table, slot));
+    return CUDL_SUCCESS;
 }
 
 size_t cudl_candidate_count(void)

@@ -45,9 +45,24 @@ static bool accept(struct cudli_search *search, cudl_resolver_fn resolve, void *
     return true;
 }
 
+/*
+ * cudl's shared libcuda.so.1 is passed over, so that no call is bridged or traced twice. It stays
+ * open: it must keep answering to the driver's name for the code in this process that relies on it.
+ */
+static bool is_forwarder(struct cudli_search *search, void *library)
+{
+    char path[CUDLI_PATH_MAX];
+    const void *mark = cudli_library_resolve("cudl_forwarding_driver", library);
+    if (mark && cudli_library_path_of(mark, path) && !cudli_candidate_seen(search, path))
+        cudli_candidate_add(search, path, CUDL_OUTCOME_FORWARDER, "");
+    return mark != NULL;
+}
+
 static bool accept_library(struct cudli_search *search, void *library, const char *path,
                            cudl_outcome success)
 {
+    if (is_forwarder(search, library))
+        return false;
     if (accept(search, cudli_library_resolve, library, path, success))
         return true;
     /* The toolkit's stub has the driver's soname; left open, it would answer every later dlopen. */
@@ -201,7 +216,7 @@ static void use_any(struct cudli_search *search)
          cudli_driver_name);
     for (size_t i = 0; i < search->candidate_count; i++) {
         cudl_candidate candidate = cudli_candidate_at(search, i);
-        if (candidate.outcome != CUDL_OUTCOME_ABSENT)
+        if (cudli_outcome_is_fault(candidate.outcome))
             fail(search, CUDL_ERROR_NO_DRIVER, " Passed over %s: %s.", candidate.path,
                  candidate.detail);
     }
@@ -210,6 +225,10 @@ static void use_any(struct cudli_search *search)
 void cudli_search(struct cudli_search *search, const cudl_driver_options *options)
 {
     char path[CUDLI_PATH_MAX];
+    /* The first library to load under the driver's name keeps it, so `cudl run`'s goes first. */
+    char reason[1];
+    if (cudli_setting_path("CUDL_RUN_LIBRARY", path))
+        cudli_library_open(path, reason, sizeof reason);
     bool named = cudli_setting_path("CUDL_DRIVER", path);
     search->chosen = named || options->path || options->handle || options->resolver;
     if (named)

@@ -40,6 +40,12 @@ void cudli_search(struct cudli_search *search, const cudl_driver_options *option
 void cudli_candidate_add(struct cudli_search *search, const char *path, cudl_outcome outcome,
                          const char *reason);
 
+/* Whether a file with this outcome is something that the user may have to mend. */
+static inline bool cudli_outcome_is_fault(cudl_outcome outcome)
+{
+    return outcome != CUDL_OUTCOME_ABSENT && outcome != CUDL_OUTCOME_FORWARDER;
+}
+
 bool cudli_candidate_seen(const struct cudli_search *search, const char *path);
 
 cudl_candidate cudli_candidate_at(const struct cudli_search *search, size_t index);

@@ -91,23 +91,33 @@ static void add_argument(struct line *line, char kind, va_list *arguments, cudl_
     }
 }
 
+void cudli_trace_log(const struct cudli_traced_call *call, const char *kinds, va_list *arguments)
+{
+    unsigned long long elapsed = cudli_clock_ns() - call->start;
+    struct line line = {0};
+    for (const char *kind = kinds; *kind; kind++) {
+        add(&line, "%s", kind == kinds ? "" : ", ");
+        add_argument(&line, *kind, arguments, call->result);
+    }
+    cudli_log(CUDL_LOG_TRACE, "[thread %ld] %s(%s) = %s (%d) in %llu.%03llu us%s%s",
+              cudli_thread_id(), call->symbol, line.text, call->result_name, call->result,
+              elapsed / 1000, elapsed % 1000, call->via ? " via " : "", call->via ? call->via : "");
+}
+
 cudl_status cudli_trace_call(size_t slot, uint64_t start, cudl_status status, const char *kinds,
                              ...)
 {
-    unsigned long long elapsed = cudli_clock_ns() - start;
-    struct line line = {0};
+    struct cudli_traced_call call = {
+        .symbol = cudli_row_name(&cudli_driver_registry, slot),
+        .via = cudli_slot_via(slot),
+        .start = start,
+        .result = status,
+        .result_name = cudl_status_name(status),
+    };
     va_list arguments;
     va_start(arguments, kinds);
-    for (const char *kind = kinds; *kind; kind++) {
-        add(&line, "%s", kind == kinds ? "" : ", ");
-        add_argument(&line, *kind, &arguments, status);
-    }
+    cudli_trace_log(&call, kinds, &arguments);
     va_end(arguments);
-    const char *via = cudli_slot_via(slot);
-    cudli_log(CUDL_LOG_TRACE, "[thread %ld] %s(%s) = %s (%d) in %llu.%03llu us%s%s",
-              cudli_thread_id(), cudli_row_name(&cudli_driver_registry, slot), line.text,
-              cudl_status_name(status), status, elapsed / 1000, elapsed % 1000, via ? " via " : "",
-              via ? via : "");
     return status;
 }
 

@@ -21,6 +21,7 @@
 #include <cudl/graph_node.h>
 #include <cudl/ipc.h>
 #include <cudl/launch.h>
+#include <cudl/libraries.h>
 #include <cudl/loader.h>
 #include <cudl/log.h>
 #include <cudl/memory.h>

@@ -21,6 +21,7 @@ typedef enum cudl_outcome {
     CUDL_OUTCOME_NOT_A_DRIVER = 8,       /**< A library that gives no CUDA version. */
     CUDL_OUTCOME_UNLOADABLE = 9,         /**< The system loader refused it. */
     CUDL_OUTCOME_CONFLICT = 10,          /**< A loaded driver other than the one asked for. */
+    CUDL_OUTCOME_FORWARDER = 11,         /**< cudl's own libcuda.so.1, as under `cudl run`. */
 } cudl_outcome;
 
 /** One place where the loader looked. The strings are cudl's, and never change. */

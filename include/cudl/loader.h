@@ -86,6 +86,16 @@ CUDL_API cudl_status cudl_symbol_get(size_t index, cudl_symbol_info *info);
 /** Describe the export with exactly this name, or fail with CUDL_ERROR_NOT_FOUND. */
 CUDL_API cudl_status cudl_symbol_find(const char *symbol, cudl_symbol_info *info);
 
+/**
+ * Get the address of the driver call with exactly this exported name, such as "cuMemAlloc_v2".
+ *
+ * Use it in place of dlsym() on the driver. The function that it returns is the table's, so it is
+ * bridged, capped and traced. A call that is newer than this cudl is the driver's own.
+ * On failure `*address` is NULL: with CUDL_ERROR_NOT_SUPPORTED if the driver is too old for the
+ * call, CUDL_ERROR_NOT_FOUND for an unknown name, or the error of cudl_driver_load().
+ */
+CUDL_API cudl_status cudl_symbol_get_address(const char *symbol, void **address);
+
 /** From now on, read no environment variable. The driver still reads its own. */
 CUDL_API void cudl_environment_ignore(void);
 

@@ -7,6 +7,7 @@
 #include <string.h>
 
 const char cudli_driver_name[] = "libcuda.so.1";
+const char cudli_nvml_name[] = "libnvidia-ml.so.1";
 const char cudli_driver_prefix[] = "libcuda.so";
 
 /* No compat folder is here: its driver fails on most machines, so it must be asked for. */

@@ -1,6 +1,7 @@
 #include "driver_paths.h"
 
 const char cudli_driver_name[] = "nvcuda.dll";
+const char cudli_nvml_name[] = "nvml.dll";
 
 /* The whole name: nvcuda64.dll is a part of the driver, which only nvcuda.dll may open. */
 const char cudli_driver_prefix[] = "nvcuda.dll";

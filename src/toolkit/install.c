@@ -281,10 +281,19 @@ static bool visit_set(struct set_builder builder, unsigned *placed, cudli_set_vi
     return visit(builder.set, user);
 }
 
+/* cudl-sdk looks like a toolkit to build systems, but holds no part of one. */
+static bool is_cudl_sdk(const char *root)
+{
+    char path[CUDLI_PATH_MAX];
+    return cudli_path_format(path, "%s/cudl-sdk.txt", root) && exists(path, CUDLI_FILE_REGULAR);
+}
+
 bool cudli_install_each_set(const struct cudli_install *install,
                             const cudl_toolkit_options *options, bool thorough,
                             cudli_set_visitor *visit, void *user)
 {
+    if (is_cudl_sdk(install->root))
+        return false;
     /* NVRTC is always looked for, as it is the quickest way to the version. */
     unsigned wanted =
         (CUDLI_ALL_PARTS & ~options->skipped) | options->required | CUDL_TOOLKIT_NVRTC;

@@ -5,3 +5,4 @@ cudl_sources += files(
 
 cli_sources += files('../../tools/cli/toolkit.c')
 cli_commands += 'toolkit'
+cudl_sources += files('nvrtc.c')

@@ -9,7 +9,7 @@
 
 static const struct cli_command *running;
 
-int cli_run(const struct cli_command *command, int argc, char **argv)
+int cli_command_run(const struct cli_command *command, int argc, char **argv)
 {
     running = command;
     return command->run(argc, argv);

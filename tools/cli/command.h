@@ -21,7 +21,7 @@ struct cli_command {
 };
 
 /* Runs `command`, whose name then starts each error message. */
-int cli_run(const struct cli_command *command, int argc, char **argv);
+int cli_command_run(const struct cli_command *command, int argc, char **argv);
 
 bool cli_asks_for_help(const char *word);
 

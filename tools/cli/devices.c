@@ -1,5 +1,7 @@
 #include "command.h"
 #include "json.h"
+#include "management.h"
+#include "nvml/uuid.h"
 
 #include <cudl/device.h>
 #include <cudl/diagnosis.h>
@@ -26,7 +28,8 @@ struct device {
     cudl_device_properties is;
     uint64_t features;
     char capability[24];
-    char uuid[48];
+    long long memory_used; /* -1 if unknown */
+    char uuid[CUDLI_UUID_TEXT_SIZE];
     char pci[32];
 };
 
@@ -38,11 +41,8 @@ static cudl_status describe(struct device *device)
     snprintf(device->capability, sizeof device->capability, "%d.%d", is->major, is->minor);
     snprintf(device->pci, sizeof device->pci, "%04x:%02x:%02x.0", (unsigned)is->pci_domain,
              (unsigned)is->pci_bus, (unsigned)is->pci_device);
-    char *end = device->uuid + sprintf(device->uuid, "GPU");
-    for (unsigned i = 0; i < sizeof is->uuid.bytes; i++) {
-        bool starts_group = i == 0 || (i >= 4 && i <= 10 && i % 2 == 0);
-        end += sprintf(end, "%s%02x", starts_group ? "-" : "", is->uuid.bytes[i]);
-    }
+    cudli_uuid_format(is->uuid.bytes, device->uuid);
+    device->memory_used = cli_management_memory_used(device->ordinal);
     return CUDL_SUCCESS;
 }
 
@@ -60,6 +60,12 @@ static void write_json(const struct device *device)
     json_integer("multiprocessors", device->is.multiprocessor_count);
     json_integer("clock_khz", device->is.clock_khz);
     json_integer("memory", (long long)device->is.total_memory);
+    if (device->memory_used < 0)
+        json_string("memory_used", NULL);
+    else
+        json_integer("memory_used", device->memory_used);
+    const char *release = cli_management_get()->release;
+    json_string("driver_release", release[0] ? release : NULL);
     json_list("features");
     for (size_t i = 0; i < CUDLI_COUNT_OF(features); i++)
         if (device->features & features[i].bit)
@@ -72,10 +78,13 @@ static void write_text(const struct device *device)
 {
     printf("%s%d: %s%s\n", cli_style(CLI_BOLD), device->ordinal, device->is.name,
            cli_style(CLI_PLAIN));
-    printf("   capability %s, %d SMs at %d MHz, %zu MiB\n", device->capability,
+    printf("   capability %s, %d SMs at %d MHz, %zu MiB", device->capability,
            device->is.multiprocessor_count, device->is.clock_khz / 1000,
            device->is.total_memory >> 20);
-    printf("   %s at %s\n  ", device->uuid, device->pci);
+    if (device->memory_used >= 0)
+        printf(", %lld MiB in use", device->memory_used >> 20);
+    const char *release = cli_management_get()->release;
+    printf("\n   %s at %s%s%s\n  ", device->uuid, device->pci, release[0] ? ", driver " : "", release);
     for (size_t i = 0; i < CUDLI_COUNT_OF(features); i++)
         if (device->features & features[i].bit)
             printf(" %s", features[i].name);
@@ -119,11 +128,13 @@ const struct cli_command cli_devices = {
     .help = "Usage: cudl devices [--json]\n"
             "\n"
             "Lists each visible GPU, with the features that both it and the driver have. With no\n"
-            "GPU it says why, and exits 1.\n"
+            "GPU it says why, and exits 1. The memory in use and the driver's release come from\n"
+            "NVML, and are left out, or null, without it.\n"
             "\n"
             "Options:\n"
             "  --json  Print a list of {ordinal, name, simulated, uuid, pci, capability,\n"
-            "          multiprocessors, clock_khz, memory, features}\n"
+            "          multiprocessors, clock_khz, memory, memory_used, driver_release,\n"
+            "          features}\n"
             "\n"
             "Example:\n"
             "  cudl devices --json\n",

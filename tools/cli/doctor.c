@@ -4,6 +4,7 @@
 #include "driver.h"
 #include "json.h"
 #include "known_causes.h"
+#include "management.h"
 #include "test_kernel.h"
 
 #include <cudl/architecture.h>
@@ -16,6 +17,7 @@ struct report {
     cudl_diagnosis diagnosis;
     int ordinal;
     struct test_kernel_result result;
+    long long memory_used; /* on that device before the test, or -1 */
     char cap_note[256]; /* empty with no cap */
 };
 
@@ -52,6 +54,7 @@ static void try_devices(struct report *report)
     cudli_table()->DeviceGetCount(&count);
     for (int ordinal = 0; ordinal < count && !report->result.right; ordinal++) {
         report->ordinal = ordinal;
+        report->memory_used = cli_management_memory_used(ordinal);
         diagnosis->status = test_kernel_run(ordinal, &report->result);
     }
     if (diagnosis->status != CUDL_SUCCESS)
@@ -86,6 +89,49 @@ static void explain_cap(struct report *report)
         snprintf(report->cap_note, sizeof report->cap_note, "%s", limit);
 }
 
+static const char mismatch[] = "NVML does not match the kernel module, so nvidia-smi fails.";
+static const char mismatch_advice[] =
+    "If the driver was just updated, reboot. Otherwise reinstall the driver.";
+
+/* NVML knows of a mismatch even where the system's files, and the driver's error, do not show it. */
+static void consult_nvml(cudl_diagnosis *diagnosis)
+{
+    bool vague = diagnosis->problem == CUDL_PROBLEM_OTHER || diagnosis->problem == CUDL_PROBLEM_NO_GPU;
+    if (vague && cli_management_get()->mismatch)
+        find_fault(diagnosis, "release_mismatch",
+                   "The NVIDIA driver did not start, and NVML reports that the driver's libraries "
+                   "do not match the kernel module.",
+                   mismatch_advice);
+}
+
+static void write_nvml_json(const struct report *report)
+{
+    const struct cli_management *nvml = cli_management_get();
+    if (!nvml->release[0] && !nvml->mismatch) {
+        json_string("nvml", NULL);
+        return;
+    }
+    json_object("nvml");
+    json_string("driver_release", nvml->release[0] ? nvml->release : NULL);
+    json_bool("matches_kernel_module", !nvml->mismatch);
+    if (report->memory_used < 0)
+        json_string("memory_used", NULL);
+    else
+        json_integer("memory_used", report->memory_used);
+    json_end();
+}
+
+static void write_nvml_text(const struct report *report)
+{
+    const struct cli_management *nvml = cli_management_get();
+    if (nvml->mismatch)
+        printf("Note     %s %s\n", mismatch, mismatch_advice);
+    if (nvml->release[0])
+        printf("Release  %s\n", nvml->release);
+    if (report->memory_used >= 0)
+        printf("Memory   %lld MiB in use\n", report->memory_used >> 20);
+}
+
 static bool is_ok(const struct report *report)
 {
     return !report->diagnosis.cause[0];
@@ -117,6 +163,7 @@ static void write_json(const struct report *report)
     }
     json_end();
     json_string("device", report->result.device_name[0] ? report->result.device_name : NULL);
+    write_nvml_json(report);
     json_string("cap_note", report->cap_note[0] ? report->cap_note : NULL);
     json_integer("status", report->diagnosis.status);
     json_string("problem_name", ok ? NULL : report->diagnosis.name);
@@ -141,6 +188,7 @@ static void write_text(const struct report *report)
     }
     if (report->result.device_name[0])
         printf("Device   %d: %s\n", report->ordinal, report->result.device_name);
+    write_nvml_text(report);
     if (report->cap_note[0])
         printf("Note     %s\n", report->cap_note);
     if (is_ok(report))
@@ -157,11 +205,13 @@ static int run(int argc, char **argv)
     struct report report = {
         .driver.size = sizeof report.driver,
         .diagnosis.size = sizeof report.diagnosis,
+        .memory_used = -1,
     };
     cudl_driver_get_info(&report.driver);
     cudl_diagnose(&report.diagnosis);
     if (report.diagnosis.problem == CUDL_PROBLEM_NONE)
         try_devices(&report);
+    consult_nvml(&report.diagnosis);
     explain_cap(&report);
     if (json)
         write_json(&report);
@@ -181,8 +231,8 @@ const struct cli_command cli_doctor = {
         "on the system, and exits 0 only if a GPU ran the kernel.\n"
         "\n"
         "Options:\n"
-        "  --json  Print {ok, driver, candidates, device, cap_note, status, problem_name,\n"
-        "          problem, advice}\n"
+        "  --json  Print {ok, driver, candidates, device, nvml, cap_note, status,\n"
+        "          problem_name, problem, advice}\n"
         "\n"
         "Example:\n"
         "  cudl doctor --json\n",

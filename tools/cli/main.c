@@ -36,7 +36,7 @@ static int run(int argc, char **argv)
     }
     for (const struct cli_command *const *each = commands; *each; each++) {
         if (strcmp(argv[1], (*each)->name) == 0)
-            return cli_run(*each, argc - 1, argv + 1);
+            return cli_command_run(*each, argc - 1, argv + 1);
     }
     return cli_fail(CLI_USAGE, "there is no command \"%s\"; see `cudl --help`", argv[1]);
 }

@@ -18,4 +18,4 @@ configure_file(
 
 console_source = files(system_dir / 'console.c')
 cudl_tool = executable('cudl', cli_sources, console_source,
-  dependencies: cudl_internal_dep, install: true)
+  link_with: dropins['nvml'], dependencies: cudl_internal_dep, install: true)

@@ -74,18 +74,13 @@ foreach release : sim_releases
   sim_libraries += {release: {driver_file_name: driver}}
   place += 1
 endforeach
+if not windows
+  subdir('nvml')
+endif
 subdir('drivers')
 
-# The way from the tool's folder to the drivers', so that an installed tree can be moved.
-installed = get_option('prefix') / sim_install_dir
-if not get_option('bindir').startswith('/') and not sim_install_dir.startswith('/')
-  installed = sim_install_dir
-  foreach part : get_option('bindir').split('/')
-    installed = part in ['', '.'] ? installed : '..' / installed
-  endforeach
-endif
 sim_config = configuration_data()
-sim_config.set_quoted('SIM_INSTALLED', installed)
+sim_config.set_quoted('SIM_INSTALLED', private_dir_from_tool / 'sim')
 sim_config.set_quoted('SIM_RELEASES', ' '.join(sim_releases))
 configure_file(output: 'sim_config.h', configuration: sim_config)
 

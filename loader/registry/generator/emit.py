@@ -39,7 +39,7 @@ def library_header(name: str, rows: list[Row]) -> str:
     )
 
 
-def _registry(name: str, rows: list[Row], linkage: str) -> str:
+def registry_source(name: str, rows: list[Row], linkage: str) -> str:
     """Rows point into one string by offset, so that they need no relocation at start-up."""
     offset, entries = 0, []
     for row in rows:
@@ -77,7 +77,7 @@ def driver_source(rows: list[Row]) -> str:
     """The driver's name list and "not available" entries."""
     return source(
         '#include "driver.h"\n',
-        _registry("cudli_driver_registry", rows, ""),
+        registry_source("cudli_driver_registry", rows, ""),
         *(_missing_entry(row, f"return cudli_missing({row.slot});") for row in rows),
         f"{FILLER} cudli_fill_missing(cudl_table *table)\n{{\n    table->size = sizeof *table;",
         _fill(rows, "m"),
@@ -96,7 +96,7 @@ def library_source(name: str, rows: list[Row], title: str, missing_result: int) 
 
     return source(
         f'#include "{name}_table.h"\n#include "base/library.h"\n',
-        _registry("registry", rows, "static "),
+        registry_source("registry", rows, "static "),
         *(_missing_entry(row, body(row)) for row in rows),
         f"void cudli_{name}_bind(struct cudli_{name}_table *table, int version, void *library)",
         "{\n    table->size = sizeof *table;",
@@ -105,14 +105,15 @@ def library_source(name: str, rows: list[Row], title: str, missing_result: int) 
     )
 
 
-def _traced(row: Row, place: int) -> tuple[str, str]:
+def traced_output(kind: Type, name: str) -> tuple[str, str] | None:
+    """How to trace a pointer through which a call returns one value, if trace.c can show it."""
+    outputs = {"int": "I", "device": "I", "uint": "U", "size": "Z", "device_ptr": "X"}
+    letter = "P" if kind.word in HANDLES else outputs.get(kind.word)
+    return (letter, f"(void *){name}") if letter and kind.depth == 1 and not kind.const else None
+
+
+def traced_input(kind: Type, name: str) -> tuple[str, str]:
     """The letter that trace.c formats an argument by, and the expression that passes it."""
-    kind, name = row.signature.parameters[place], f"a{place}"
-    takes_arrays = any(word in row.base for word in ("Batch", "Capabilities", "Enumerate"))
-    if place == 0 and kind.depth == 1 and not kind.const and not takes_arrays:
-        outputs = {"int": "I", "device": "I", "uint": "U", "size": "Z", "device_ptr": "X"}
-        if letter := "P" if kind.word in HANDLES else outputs.get(kind.word):
-            return letter, f"(void *){name}"
     if kind == Type("char", 1, const=True):
         return "s", name
     if kind == Type("memory_location"):
@@ -126,6 +127,14 @@ def _traced(row: Row, place: int) -> tuple[str, str]:
     if kind.word in ("uint", "uchar", "ushort", "size", "u64", "ull") and not kind.depth:
         return "u", f"(unsigned long long){name}"
     return "x", f"(unsigned long long){'' if kind == Type('device_ptr') else '(uintptr_t)'}{name}"
+
+
+def _traced(row: Row, place: int) -> tuple[str, str]:
+    """A driver call's first parameter is its output, unless the call takes arrays."""
+    kind, name = row.signature.parameters[place], f"a{place}"
+    takes_arrays = any(word in row.base for word in ("Batch", "Capabilities", "Enumerate"))
+    output = traced_output(kind, name) if place == 0 and not takes_arrays else None
+    return output or traced_input(kind, name)
 
 
 def trace_source(rows: list[Row]) -> str:

@@ -9,6 +9,7 @@ import emit
 import model
 import private_abi
 import sdk_headers
+import stand_ins
 
 
 def texts(options: argparse.Namespace) -> list[str]:
@@ -19,6 +20,8 @@ def texts(options: argparse.Namespace) -> list[str]:
         made = private_abi.texts(options.registry.parent, options.public)
         return [made[path.name] for path in options.outputs]
     rows = model.read(options.registry)
+    if options.kind == "stand-in":
+        return [stand_ins.text(options.registry, rows, path.name) for path in options.outputs]
     if options.kind == "library":
         name = options.registry.stem
         return [
@@ -36,7 +39,7 @@ def main() -> int:
     """The command line."""
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument(
-        "kind", choices=["table", "driver", "trace", "dropin", "library", "abi", "sdk"]
+        "kind", choices=["table", "driver", "trace", "dropin", "library", "abi", "sdk", "stand-in"]
     )
     parser.add_argument("registry", type=Path)
     parser.add_argument("outputs", type=Path, nargs="+", help="library: NAME_table.h, then .c")

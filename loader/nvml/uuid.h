@@ -1,0 +1,20 @@
+/* A GPU's UUID as NVML and nvidia-smi write it. */
+#ifndef CUDLI_NVML_UUID_H
+#define CUDLI_NVML_UUID_H
+
+#include <stdio.h>
+
+enum {
+    CUDLI_UUID_TEXT_SIZE = sizeof "GPU-00000000-0000-0000-0000-000000000000"
+};
+
+static inline void cudli_uuid_format(const unsigned char bytes[16], char text[CUDLI_UUID_TEXT_SIZE])
+{
+    char *end = text + sprintf(text, "GPU");
+    for (unsigned i = 0; i < 16; i++) {
+        int starts_group = i == 0 || (i >= 4 && i <= 10 && i % 2 == 0);
+        end += sprintf(end, "%s%02x", starts_group ? "-" : "", bytes[i]);
+    }
+}
+
+#endif

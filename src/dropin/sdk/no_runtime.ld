@@ -1,0 +1,1 @@
+/* CMake's FindCUDAToolkit needs a file of this name. cudl-sdk has no runtime API, so it is empty. */

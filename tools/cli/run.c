@@ -1,0 +1,154 @@
+/* `cudl run`: starts a program with cudl's shared libcuda.so.1 in front of the real driver. */
+#include "run.h"
+
+#include "base/paths.h"
+#include "command.h"
+#include "driver_paths.h"
+#include "dropin/cuda/run_config.h"
+#include "exec.h"
+
+#include <cudl/loader.h>
+
+#include <errno.h>
+#include <stdlib.h>
+
+static bool holds_library(const char *folder)
+{
+    char path[CUDLI_PATH_MAX];
+    struct cudli_file_info info;
+    return cudli_path_format(path, "%s/%s", folder, cudli_driver_name) &&
+           cudli_file_info(path, &info) == 0;
+}
+
+/* The library lies in one place beside the built tool, and in another beside the installed one. */
+static int find_library_folder(char folder[CUDLI_PATH_MAX])
+{
+    static const char *const places[] = {"../../src/dropin/cuda", RUN_INSTALLED};
+    char own[CUDLI_PATH_MAX];
+    char place[CUDLI_PATH_MAX];
+    int error = cli_exec_own_folder(own);
+    if (error)
+        return cli_fail(CLI_NO, "cannot find its own file: %s", strerror(error));
+    for (size_t i = 0; i < CUDLI_COUNT_OF(places); i++)
+        if (cudli_path_format(place, "%s/%s", places[i][0] == '/' ? "" : own, places[i]) &&
+            cudli_file_real_path(place, folder) == 0 && holds_library(folder))
+            return CLI_FINE;
+    return cli_fail(CLI_NO, "cudl's %s is not in %s; install all of cudl (cudl-run on Debian)",
+                    cudli_driver_name, place);
+}
+
+/* Switches `folder` to the build of the library that depends on the driver; see its meson.build. */
+static void reach_newer_calls(const char *driver, char folder[CUDLI_PATH_MAX])
+{
+    char newer[CUDLI_PATH_MAX];
+    char links[CUDLI_PATH_MAX];
+    bool present = cudli_path_format(newer, "%s/newer", folder) && holds_library(newer);
+    int error = present ? cli_driver_make_link(driver, RUN_DRIVER_LINK, links) : ENOENT;
+    if (!error)
+        error = cli_exec_prefer_libraries(links);
+    if (error)
+        cli_warn("the calls of %s that are newer than cudl can be reached only through "
+                 "cuGetProcAddress (%s). Update cudl, or set TMPDIR to a folder of your own",
+                 driver, strerror(error));
+    else
+        cudli_path_copy(folder, newer);
+}
+
+/* With no driver the program still runs, since it may have one of its own, or work without. */
+static int check_driver(char folder[CUDLI_PATH_MAX])
+{
+    cudl_driver_info driver = {.size = sizeof driver};
+    cudl_status status = cudl_driver_get_info(&driver);
+    if (status == CUDL_ERROR_BAD_SETTING)
+        return cli_fail(CLI_USAGE, "%s", cudl_last_error());
+    if (status != CUDL_SUCCESS)
+        cli_warn("%s", cudl_last_error());
+    else if (driver.version == driver.uncapped_version && cli_driver_has_newer_calls(driver.path))
+        reach_newer_calls(driver.path, folder);
+    return CLI_FINE;
+}
+
+/* Only a preloaded library beats an RPATH. That list has no way to quote a space. */
+static int preload(const char *library)
+{
+    const char *rest = getenv("LD_PRELOAD");
+    char list[2 * CUDLI_PATH_MAX];
+    if (strchr(library, ' '))
+        return EINVAL;
+    int length = snprintf(list, sizeof list, "%s%s%s", rest ? rest : "", rest ? ":" : "", library);
+    return length < (int)sizeof list ? cli_exec_set("LD_PRELOAD", list) : E2BIG;
+}
+
+static int put_in_front(const char *folder, enum cli_program_kind kind)
+{
+    char library[CUDLI_PATH_MAX];
+    cudli_path_format(library, "%s/%s", folder, cudli_driver_name);
+    int error = cli_exec_prefer_libraries(folder);
+    if (!error)
+        error = cli_exec_set("CUDL_RUN_LIBRARY", library);
+    if (!error && kind == CLI_PROGRAM_OWN_DRIVER)
+        error = preload(library);
+    if (!error)
+        return CLI_FINE;
+    return cli_fail(CLI_NO,
+                    "cannot make the system loader prefer %s: %s. Install cudl in a folder whose "
+                    "path has no space, colon or semicolon",
+                    library, strerror(error));
+}
+
+static int check_program(const char *command, enum cli_program_kind kind)
+{
+    if (kind == CLI_PROGRAM_PRIVILEGED)
+        return cli_fail(CLI_NO,
+                        "%s is set-uid or set-gid, or has capabilities, so the system loader would "
+                        "ignore cudl's library. Run a plain copy of it, or gain the privilege "
+                        "first: sudo cudl run -- %s",
+                        command, command);
+    if (kind == CLI_PROGRAM_STATIC)
+        return cli_fail(CLI_NO,
+                        "%s is statically linked, so no library can be put in front of it. Use a "
+                        "dynamically linked build. If it only starts other programs, use: cudl run "
+                        "-- env %s",
+                        command, command);
+    return CLI_FINE;
+}
+
+static int run(int argc, char **argv)
+{
+    static const struct option options[] = {{0}};
+    cli_next_option(argc, argv, "+", options);
+    if (optind == argc)
+        return cli_fail(CLI_USAGE, "needs a command to run; see `cudl run --help`");
+    char **command = argv + optind;
+    char folder[CUDLI_PATH_MAX];
+    enum cli_program_kind kind = cli_program_inspect(command[0]);
+    int status = check_program(command[0], kind);
+    if (status == CLI_FINE)
+        status = find_library_folder(folder);
+    if (status == CLI_FINE)
+        status = check_driver(folder);
+    if (status == CLI_FINE)
+        status = put_in_front(folder, kind);
+    if (status != CLI_FINE)
+        return status;
+    int error = cli_exec_run(command);
+    return cli_fail(CLI_USAGE, "cannot run %s: %s. %s", command[0], strerror(error),
+                    error == ENOENT ? "Check its name; a program that is not on PATH needs a path, "
+                                      "such as ./app"
+                                    : "Check that it is a program that you may execute");
+}
+
+const struct cli_command cli_run = {
+    .name = "run",
+    .summary = "Run a program that was not built with cudl, with cudl in front of the driver",
+    .help = "Usage: cudl run -- COMMAND...\n"
+            "\n"
+            "Runs a program behind cudl's own libcuda.so.1, and exits as the program does. The\n"
+            "program's calls and device code are carried to an older driver, and CUDL_MAX_CUDA\n"
+            "and CUDL_TRACE apply. This works whether the program links the driver, opens it or\n"
+            "uses libcudart, and for the programs that it starts.\n"
+            "\n"
+            "Example:\n"
+            "  CUDL_TRACE=1 cudl run -- python3 train.py\n",
+    .run = run,
+};
