@@ -4,7 +4,8 @@
 set -euo pipefail
 trap 'echo "debian.sh: line $LINENO failed" >&2' ERR
 
-dpkg -i "$1"/{libcudl1,libcudl-dev,cudl-tools,cudl-sim,cudl-cudart}_*.deb >/dev/null
+mapfile -t packages < <(find "$1" -maxdepth 1 -name '*.deb' ! -name '*-dbgsym_*')
+dpkg -i "${packages[@]}" >/dev/null
 cd "$(mktemp -d)"
 cp -r "$(dirname "$0")/../consumers/projects/." .
 
@@ -15,6 +16,14 @@ make -s -C pkg-config
 cmake -S cmake -B cmake/build -GNinja >/dev/null
 ninja -C cmake/build >/dev/null
 [[ $(cudl sim --cuda 12.4 --devices 2 -- cmake/build/api) == "CUDA 12040 with 2 devices" ]]
+make -s -C sdk CUDA_HOME="$(pkg-config --variable=root cudl-sdk)"
+[[ $(cudl sim --cuda 11.4 --devices 2 -- sdk/app) == "CUDA 13 sees 2 devices" ]]
+
+# Every file that has one of NVIDIA's names is private, so NVIDIA's packages can be installed too.
+for package in "${packages[@]}"; do
+    [[ -z $(dpkg-deb -f "$package" Conflicts Breaks Provides) ]]
+    [[ -z $(dpkg-deb -c "$package" | awk '$6 ~ /\/(lib)?(cuda|nv)[^\/]*\.(so|h|a)/ && $6 !~ /\/lib\/[^\/]*\/cudl\//') ]]
+done
 
 echo 'int cudaFree(void *); int main(void) { return cudaFree(0); }' >runtime.c
 # shellcheck disable=SC2046
@@ -29,6 +38,7 @@ simulator=$(echo /usr/lib/*/cudl/sim/13.0/libcuda.so.1)
 mkdir -p debian
 cc dropin.c "$simulator" -o linked
 [[ $(./linked 2>&1 || true) == *"libcuda.so.1: cannot open"* ]]
+[[ $(cudl sim --cuda 11.4 -- cudl run -- ./linked) == "read back 4711" ]]
 
 # Nor does a package's search: a program that needs the driver gets no dependency on the simulator.
 cp "$(dirname "$0")/../../tools/packaging/debian/control" debian

@@ -96,7 +96,8 @@ static const char mismatch_advice[] =
 /* NVML knows of a mismatch even where the system's files, and the driver's error, do not show it. */
 static void consult_nvml(cudl_diagnosis *diagnosis)
 {
-    bool vague = diagnosis->problem == CUDL_PROBLEM_OTHER || diagnosis->problem == CUDL_PROBLEM_NO_GPU;
+    bool vague = diagnosis->problem == CUDL_PROBLEM_OTHER || diagnosis->problem == CUDL_PROBLEM_NO_GPU ||
+ diagnosis->problem == CUDL_PROBLEM_NO_UVM_NODE;
     if (vague && cli_management_get()->mismatch)
         find_fault(diagnosis, "release_mismatch",
                    "The NVIDIA driver did not start, and NVML reports that the driver's libraries "

@@ -9,6 +9,7 @@ cli_sources += custom_target(
   output: 'runtime_calls.h',
   command: [python, '-B', files('audit/write_runtime_calls.py'), '@INPUT@', '@OUTPUT@'],
 )
+cli_sources += [files('management.c'), sdk_headers]
 cli_commands = ['doctor', 'devices', 'symbols', 'audit', 'lower'] + cli_commands
 
 configure_file(

@@ -3,6 +3,7 @@
 
 import argparse
 import sys
+from collections.abc import Callable
 from pathlib import Path
 
 import emit
@@ -31,7 +32,12 @@ def texts(options: argparse.Namespace) -> list[str]:
     if options.kind == "dropin":
         by_symbol = {row.symbol: row for row in rows}
         return [emit.dropin_source([by_symbol[path.stem]], marked=True) for path in options.outputs]
-    writers = {"table": emit.table_header, "driver": emit.driver_source, "trace": emit.trace_source}
+    writers: dict[str, Callable[[list[model.Row]], str]] = {
+        "table": emit.table_header,
+        "driver": emit.driver_source,
+        "trace": emit.trace_source,
+        "forwarders": emit.dropin_source,
+    }
     return [writers[options.kind](rows)]
 
 
@@ -39,7 +45,7 @@ def main() -> int:
     """The command line."""
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument(
-        "kind", choices=["table", "driver", "trace", "dropin", "library", "abi", "sdk", "stand-in"]
+        "kind", choices=["table", "driver", "trace", "dropin", "forwarders", "library", "abi", "sdk", "stand-in"]
     )
     parser.add_argument("registry", type=Path)
     parser.add_argument("outputs", type=Path, nargs="+", help="library: NAME_table.h, then .c")

@@ -5,7 +5,7 @@ shared_driver_kwargs = {
   'link_whole': static_library('forwarders', 'extras.c',
     custom_target(
       output: 'forwarders.c',
-      command: [generate, 'dropin', driver_registry, '@OUTPUT@'],
+      command: [generate, 'forwarders', driver_registry, '@OUTPUT@'],
       depend_files: generator_files,
     ),
     table_type_h,

@@ -10,6 +10,7 @@ enum {
     LCUDA,
     DROPIN,
     TABLE,
+    SHARED,
     FFNVCODEC,
     WAYS,
     SAMPLES = 301,
@@ -30,7 +31,7 @@ static loop_fn *open_loop(const char *program, const char *way)
 
 int main(int argc, char **argv)
 {
-    static const char *const names[WAYS] = {"lcuda", "dropin", "table", "ffnvcodec"};
+    static const char *const names[WAYS] = {"lcuda", "dropin", "table", "shared", "ffnvcodec"};
     static double samples[WAYS][SAMPLES];
     cudl_driver_info driver = {.size = sizeof driver};
     if (argc < 1 || cudl_driver_get_info(&driver) != CUDL_SUCCESS || driver.simulated) {
@@ -55,6 +56,8 @@ int main(int argc, char **argv)
                  "-lcuda", linked, (linked + 1) / linked);
     bench_report("a call through the table", "ns", bench_median(samples[TABLE], SAMPLES), "-lcuda",
                  linked, 1);
+    bench_report("a call through the shared libcuda.so.1", "ns",
+                 bench_median(samples[SHARED], SAMPLES), "-lcuda", linked, (linked + 1) / linked);
     if (!loops[FFNVCODEC]) {
         puts("a call beside ffnvcodec: skipped, since its headers were absent at the build");
         return 0;
