@@ -55,7 +55,7 @@ cudl_status cudli_require_location(size_t slot, cudl_memory_location location);
 /* Fails with CUDL_ERROR_STREAM_CAPTURE_UNSUPPORTED if `stream` is capturing. */
 cudl_status cudli_require_no_capture(cudl_stream stream, bool per_thread);
 
-/* Returns a node that can never run because of a cycle in `graph`, or NULL if there is none. */
+/* Returns a node that is part of a cycle in `graph`, or NULL if there is none. */
 cudl_graph_node cudli_find_cycle(cudl_graph graph);
 
 /* Refuses unless `edges` is NULL, or all `count` of them are ordinary dependencies. */

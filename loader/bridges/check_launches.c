@@ -90,10 +90,18 @@ cudl_status cudli_check_cluster_query(cudl_function *function, const void **conf
     return cudli_check_launch(config, scratch);
 }
 
+/* Streams take the numbers of launch attributes, but gained one of them later than launches did. */
+static const struct cudli_value *lacked_by_streams(int id)
+{
+    const struct cudli_value *lacked =
+        cudli_value_lacked(CUDLI_KIND_STREAM_ATTRIBUTE, (unsigned)id);
+    return lacked ? lacked : cudli_value_lacked(CUDLI_KIND_LAUNCH_ATTRIBUTE, (unsigned)id);
+}
+
 cudl_status cudli_check_stream_attribute(int id)
 {
-    CUDLI_RETURN_ON_ERROR(cudli_require_value(CUDLI_KIND_STREAM_ATTRIBUTE, (unsigned)id));
-    return cudli_require_value(CUDLI_KIND_LAUNCH_ATTRIBUTE, (unsigned)id);
+    const struct cudli_value *lacked = lacked_by_streams(id);
+    return lacked ? cudli_refuse_value(lacked) : CUDL_SUCCESS;
 }
 
 /* Each setter below reads an attribute in place of setting a hint, so a bad handle still fails. */
@@ -101,12 +109,15 @@ cudl_status cudli_check_stream_attribute(int id)
 cudl_status cudli_bridge_set_stream_attribute(cudl_stream stream, int id, const void *value,
                                               bool per_thread)
 {
-    bool keep = true;
-    if (value)
-        CUDLI_RETURN_ON_ERROR(cudli_vet_launch_attribute(id, value, &keep));
-    if (keep && !(value && cudli_value_lacked(CUDLI_KIND_STREAM_ATTRIBUTE, (unsigned)id)))
+    bool is_hint = id == CUDL_LAUNCH_ATTRIBUTE_PRIORITY ||
+                   id == CUDL_LAUNCH_ATTRIBUTE_MEM_SYNC_DOMAIN_MAP ||
+                   id == CUDL_LAUNCH_ATTRIBUTE_MEM_SYNC_DOMAIN ||
+                   id == CUDL_LAUNCH_ATTRIBUTE_NVLINK_UTIL_CENTRIC_SCHEDULING;
+    if (!value || !is_hint || !lacked_by_streams(id)) {
+        CUDLI_RETURN_ON_ERROR(cudli_check_stream_attribute(id));
         return CUDLI_VARIANT(cudli_state->native, StreamSetAttribute, per_thread)(stream, id,
                                                                                   value);
+    }
     unsigned flags = 0;
     return CUDLI_VARIANT(cudli_direct, StreamGetFlags, per_thread)(stream, &flags);
 }

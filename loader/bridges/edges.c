@@ -6,9 +6,14 @@
 cudl_status cudli_require_plain_edges(size_t slot, const void *edges, size_t count)
 {
     const struct cudli_edge *list = edges;
-    for (size_t i = 0; list && i < count; i++)
-        if (memcmp(&list[i], &(struct cudli_edge){0}, sizeof *list) != 0)
+    for (size_t i = 0; list && i < count; i++) {
+        if (memcmp(&list[i], &(struct cudli_edge){0}, sizeof *list) == 0)
+            continue;
+        if (list[i].type == CUDL_GRAPH_DEPENDENCY_TYPE_PROGRAMMATIC ||
+            (!list[i].type && (list[i].from_port || list[i].to_port)))
             return cudli_refuse(slot, "edge data that is not all zero");
+        return cudli_reject(slot, "invalid edge data");
+    }
     return CUDL_SUCCESS;
 }
 

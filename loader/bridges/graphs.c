@@ -77,9 +77,8 @@ cudl_status cudli_bridge_instantiate_with_params(cudl_graph_exec *exec, cudl_gra
 
 cudl_status cudli_bridge_update_graph(cudl_graph_exec exec, cudl_graph graph, void *given)
 {
-    struct cudli_update_result *result = given;
-    if (!result)
-        return cudli_reject(CUDLI_SLOT(GraphExecUpdate_v2), "no place for the result");
+    struct cudli_update_result unused;
+    struct cudli_update_result *result = given ? given : &unused;
     *result = (struct cudli_update_result){.result = CUDL_GRAPH_EXEC_UPDATE_ERROR};
     return cudli_direct.GraphExecUpdate(exec, graph, &result->node, &result->result);
 }

@@ -47,6 +47,13 @@ cudl_status cudli_bridge_prefetch(cudl_device_ptr address, size_t bytes,
                                                                      stream);
 }
 
+/* Unlike a batch of copies, these batches take NULL for the per-thread stream. */
+static cudl_status require_stream(size_t slot, cudl_stream stream, bool per_thread)
+{
+    return cudli_require_batch_stream(slot, !stream && per_thread ? CUDL_STREAM_PER_THREAD : stream,
+                                      per_thread);
+}
+
 static cudl_status require_ranges(size_t slot, const cudl_device_ptr *addresses,
                                   const size_t *sizes, size_t count, unsigned long long flags)
 {
@@ -67,7 +74,7 @@ cudl_status cudli_bridge_discard_batch(cudl_device_ptr *addresses, size_t *sizes
                                        bool per_thread)
 {
     const size_t slot = CUDLI_SLOT(MemDiscardBatchAsync);
-    CUDLI_RETURN_ON_ERROR(cudli_require_batch_stream(slot, stream, per_thread));
+    CUDLI_RETURN_ON_ERROR(require_stream(slot, stream, per_thread));
     return require_ranges(slot, addresses, sizes, count, flags);
 }
 
@@ -81,7 +88,7 @@ cudl_status cudli_bridge_prefetch_batch(cudl_device_ptr *addresses, size_t *size
     if (!locations)
         return cudli_reject(slot, "a NULL pointer");
     CUDLI_RETURN_ON_ERROR(cudli_require_batch_groups(slot, count, starts, group_count));
-    CUDLI_RETURN_ON_ERROR(cudli_require_batch_stream(slot, stream, per_thread));
+    CUDLI_RETURN_ON_ERROR(require_stream(slot, stream, per_thread));
     CUDLI_RETURN_ON_ERROR(require_ranges(slot, addresses, sizes, count, flags));
     for (size_t i = 0; i < group_count; i++)
         CUDLI_RETURN_ON_ERROR(cudli_require_location(slot, locations[i]));

@@ -315,6 +315,8 @@ TEST(edge_data_is_dropped_only_if_all_zero)
     BRIDGE(12020, GraphAddDependencies_v2, GraphAddDependencies);
     FORWARDS(cu->GraphAddDependencies_v2(H(1), H(3), H(4), plain, 2), 1, 3, 4, 2);
     check_refused(cu->GraphAddDependencies_v2(H(1), H(3), H(4), special, 2), "edge data");
+    assert_status(cu->GraphAddDependencies_v2(H(1), H(3), H(4), &(struct cudli_edge){.type = 9}, 1),
+                  CUDL_ERROR_INVALID_VALUE);
     BRIDGE(12020, GraphRemoveDependencies_v2, GraphRemoveDependencies);
     FORWARDS(cu->GraphRemoveDependencies_v2(H(1), H(3), H(4), NULL, 2), 1, 3, 4, 2);
     check_refused(cu->GraphRemoveDependencies_v2(H(1), H(3), H(4), special, 2), "edge data");
@@ -423,7 +425,7 @@ TEST(an_update_fills_the_result_struct)
     FORWARDS(cu->GraphExecUpdate_v2(H(1), H(2), &result), 1, 2, AT(&result.node),
              AT(&result.result));
     assert_null(result.from_node);
-    assert_status(cu->GraphExecUpdate_v2(H(1), H(2), NULL), CUDL_ERROR_INVALID_VALUE);
+    FORWARDS(cu->GraphExecUpdate_v2(H(1), H(2), NULL), 1, 2);
 }
 
 TEST(a_name_beyond_the_registry_goes_to_the_driver)

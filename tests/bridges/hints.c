@@ -92,6 +92,7 @@ TEST(setting_a_hint_only_checks_the_handle)
     publish_driver(11080, CUDLI_SLOT(StreamGetFlags));
     FORWARDS(cu->StreamSetAttribute(H(7), CUDL_LAUNCH_ATTRIBUTE_MEM_SYNC_DOMAIN, one), 7);
     FORWARDS(cu->StreamSetAttribute(H(7), CUDL_LAUNCH_ATTRIBUTE_PRIORITY, one), 7);
+    check_named(cu->StreamSetAttribute(H(7), 14, one), CUDL_ERROR_INVALID_VALUE, "CARVEOUT", 12050);
     GUARD(12000, StreamSetAttribute_ptsz);
     FORWARDS(cu->StreamSetAttribute_ptsz(H(7), CUDL_LAUNCH_ATTRIBUTE_PRIORITY, one), 7, 8, AT(one));
     publish_driver(11040, CUDLI_SLOT(GraphKernelNodeGetAttribute));

@@ -166,6 +166,9 @@ TEST(prefetch_and_discard_batches_take_only_managed_ranges)
         assert_ok(cu->MemAllocManaged(&ranges[i], sizes[i], CUDL_MEM_ATTACH_GLOBAL));
     assert_ok(cu->MemPrefetchBatchAsync(ranges, sizes, 2, places, starts, 2, 0, stream));
     assert_true(last_prefetch(ranges[0]) == 0 && last_prefetch(ranges[1]) == CUDL_DEVICE_CPU);
+    assert_ok(cu->MemPrefetchBatchAsync_ptsz(ranges, sizes, 1, places, starts, 1, 0, NULL));
+    assert_ok(cu->MemDiscardBatchAsync_ptsz(ranges, sizes, 1, 0, NULL));
+    assert_ok(cu->CtxSynchronize());
     assert_ok(cu->MemDiscardBatchAsync(ranges, sizes, 2, 0, stream));
     assert_ok(cu->MemDiscardAndPrefetchBatchAsync(ranges, sizes, 2, places, starts, 1, 0, stream));
     assert_int_equal(last_prefetch(ranges[1]), 0);
@@ -307,6 +310,9 @@ TEST(a_failed_instantiation_names_a_node_of_the_cycle)
     for (size_t i = 0; i < 3; i++)
         assert_ok(cu->GraphAddEmptyNode(&nodes[i], graph, i ? &nodes[i - 1] : NULL, i > 0));
     assert_ok(cu->GraphAddDependencies(graph, &nodes[2], &nodes[1], 1));
+    /* The first node now only depends on the cycle, so it is not to blame. */
+    assert_ok(cu->GraphRemoveDependencies(graph, &nodes[0], &nodes[1], 1));
+    assert_ok(cu->GraphAddDependencies(graph, &nodes[2], &nodes[0], 1));
     for (uint64_t flags = 0; flags < 3; flags++) {
         struct cudli_instantiation params = {.flags = flags};
         assert_invalid(cu->GraphInstantiateWithParams(&exec, graph, &params));

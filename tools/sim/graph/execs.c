@@ -9,9 +9,24 @@ struct sim_exec {
     uint64_t flags;
 };
 
+/* Walks back along nodes that still wait for another. Enough such steps must end in a cycle. */
+static const struct sim_node *find_in_cycle(const struct sim_graph *graph, const size_t *waiting)
+{
+    size_t place = 0;
+    while (!waiting[place])
+        place++;
+    for (size_t step = 0; step < graph->node_count; step++) {
+        const struct sim_link *link = graph->links;
+        while (link->to != graph->nodes[place] || !waiting[sim_node_place(link->from)])
+            link++;
+        place = sim_node_place(link->from);
+    }
+    return graph->nodes[place];
+}
+
 /*
  * The nodes in an order that the edges allow, which the caller frees. A cycle is an error, and
- * then `blocked`, unless it is NULL, receives the first node that the cycle keeps from running.
+ * then `blocked`, unless it is NULL, receives a node of the cycle.
  */
 static cudl_status sort(const struct sim_graph *graph, size_t **sorted, cudl_graph_node *blocked)
 {
@@ -34,10 +49,8 @@ static cudl_status sort(const struct sim_graph *graph, size_t **sorted, cudl_gra
         }
     }
     if (count < graph->node_count) {
-        size_t first = 0;
-        while (!waiting[first])
-            first++;
-        SIM_GIVE(blocked, graph->nodes[first]->object.handle);
+        if (blocked)
+            *blocked = find_in_cycle(graph, waiting)->object.handle;
         free(order);
         return CUDL_ERROR_INVALID_VALUE;
     }
