@@ -28,8 +28,8 @@ typedef enum cudl_buffer_access {
  * device, call cudl_buffer_use_on_host() before touching the array. cudl never writes to an array
  * that kernels only read. For a buffer of 0 bytes, kernels get NULL.
  *
- * Buffers may overlap only while no kernel writes any of them. The call that would break that rule,
- * this one or a dispatch, fails with CUDL_ERROR_INVALID_VALUE. Use views to share an array.
+ * Buffers may overlap only while neither a kernel nor cudl_buffer_write() writes any of them. The
+ * call that would break that rule fails with CUDL_ERROR_INVALID_VALUE. Use views to share an array.
  */
 CUDL_API cudl_status cudl_buffer_create(cudl_target *target, void *host, size_t bytes,
                                         cudl_buffer **buffer);
@@ -57,9 +57,10 @@ CUDL_API cudl_status cudl_buffer_create_view(cudl_buffer *buffer, size_t offset,
  *
  * The host array may be freed as soon as the call succeeds. Destroying a view copies nothing. The
  * call fails with CUDL_ERROR_ILLEGAL_STATE while the buffer has views or its address is borrowed.
- * After a failure the buffer still exists, for another try or for cudl_buffer_discard(), and cudl
- * leaves its array alone meanwhile. Only on a target that is already lost does a failed call free
- * it.
+ *
+ * If the copy fails, the buffer still exists, for another try or for cudl_buffer_discard(), and
+ * cudl leaves its array alone until the buffer is used again. On a target that is already lost, the
+ * call frees the buffer, and fails if results are lost with it.
  */
 CUDL_API cudl_status cudl_buffer_destroy(cudl_buffer *buffer);
 

@@ -43,7 +43,7 @@ static cudl_status run_copy(struct cudli_context_guard *guard, struct cudli_copy
         return cudli_fail(CUDL_ERROR_INVALID_VALUE, "the host array is NULL, but bytes is %zu.",
                           copy.bytes);
     CUDLI_RETURN_ON_ERROR(refuse_capture(stream));
-    bool staged = cudli_staging_suits(&target->staging, &copy, false) &&
+    bool staged = cudli_staging_suits(&target->staging, &copy) &&
                   is_one_allocation(target->timeline.table, &copy);
     if (!staged && is_legacy(stream))
         return copy_on_legacy_stream(&copy);

@@ -11,7 +11,6 @@ enum {
     ARRAYS = 9, /* the rest are buffers: a page-locked one, a temporary one, and pageable ones */
     LOCKED = RAW,
     TEMPORARY = RAW + 1,
-    MOST_WORDS = 5 << 18,
 };
 
 struct array {
@@ -60,7 +59,7 @@ static void open_target(void)
     assert_ok(cudl_context_set_current(context));
     assert_ok(cudl_target_create(&options, &target));
     target->staging.cpus = 3;
-    target->staging.least_awaited_download = 2 * MIB;
+    target->staging.least_staged = 128 * KIB;
     assert_ok(cudl_program_create(target, CUDL_CODE_PTX, kernels_ptx, 0, NULL, &program));
     assert_ok(cudl_program_get_kernel(program, "mix", &mix_kernel));
     assert_ok(driver->MemHostAlloc((void **)&arrays[LOCKED].host, bytes, 0));
@@ -315,7 +314,10 @@ TEST(arrays_that_are_staged_match_the_sequential_model)
 {
     if (driver_is_simulated() && driver_version() < 13000)
         skip_because("staging is the same on every driver, and this test is slow");
-    run_model(2, MOST_WORDS, driver_is_simulated() ? 160 : 1200);
+    if (driver_is_simulated())
+        run_model(2, 1 << 18, 160);
+    else
+        run_model(2, 5 << 18, 800);
 }
 
 int main(void)

@@ -4,7 +4,7 @@
 #include "fixture.h"
 
 enum {
-    WORDS = (1 << 20) + 77,
+    WORDS = (1 << 18) + 77,
     BYTES = 4 * WORDS,
     INJECTED = CUDL_ERROR_OPERATING_SYSTEM,
 };
@@ -15,7 +15,7 @@ static uint32_t first[WORDS], second[WORDS];
 static void allow_cpus(unsigned cpus)
 {
     target->staging.cpus = cpus;
-    target->staging.least_awaited_download = 2 * MIB;
+    target->staging.least_staged = MIB;
 }
 
 static void count_from(uint32_t *array, uint32_t from)
@@ -76,7 +76,7 @@ TEST(a_bad_copy_is_refused_whole)
     cudl_device_ptr block;
     uint32_t word;
     allow_cpus(4);
-    assert_ok(driver->MemAlloc_v2(&block, 2 * MIB));
+    assert_ok(driver->MemAlloc_v2(&block, MIB));
     assert_ok(driver->MemsetD32_v2(block, 9, 1));
     assert_status(cudl_target_upload(target, block, first, BYTES, NULL), CUDL_ERROR_INVALID_VALUE);
     assert_status(cudl_target_upload(target, block, NULL, 4, NULL), CUDL_ERROR_INVALID_VALUE);
@@ -102,15 +102,16 @@ TEST(a_copy_succeeds_without_page_locked_memory_streams_or_workers)
 TEST(copies_overlap_with_a_kernel_on_another_buffer)
 {
     allow_cpus(4);
-    cudl_buffer *done = tie(first, BYTES);
+    static uint32_t large[MIB]; /* large enough for its writer to record an event */
+    cudl_buffer *done = tie(large, sizeof large);
     cudl_buffer *next = tie(second, BYTES);
     assert_ok(cudl_target_upload(target, allocate(BYTES, NULL), second, BYTES, NULL));
     count_from(second, 9);
-    assert_ok(fill_buffer(fill_kernel, done, WORDS, 3, NULL, NULL));
+    assert_ok(fill_buffer(fill_kernel, done, MIB, 3, NULL, NULL));
     stall(CUDL_STREAM_LEGACY);
     assert_ok(mix(next, next, next, WORDS, 0, 1, NULL));
     assert_ok(cudl_buffer_use_on_host(done, CUDL_BUFFER_READ));
-    assert_true(counts_from(first, 3));
+    assert_true(counts_from(large, 3));
     assert_status(driver->StreamQuery(CUDL_STREAM_LEGACY), CUDL_ERROR_NOT_READY);
     resume();
     assert_ok(cudl_buffer_destroy(next));

@@ -152,6 +152,8 @@ static cudl_status write_range(struct cudli_pin *pin, void *user)
     if (part->bytes == 0)
         return CUDL_SUCCESS;
     CUDLI_RETURN_ON_ERROR(begin_host_use(use));
+    if (!storage->temporary && !storage->array.written)
+        CUDLI_RETURN_ON_ERROR(cudli_host_array_mark_written(&storage->array));
     CUDLI_RETURN_ON_ERROR(cudli_storage_need_host(storage));
     CUDLI_RETURN_ON_ERROR(mark_host_newer(storage, use->range));
     cudli_unlock(&target->timeline.lock);

@@ -91,7 +91,7 @@ cudl_status cudli_host_array_add(struct cudli_host_array *array, const void *hos
     pthread_mutex_lock(&arrays_mutex);
     const struct cudli_host_array *other = find_overlap(array_trees[true], array);
     cudl_status status =
-        other ? fail_overlap(array, other, "kernels write that buffer") : CUDL_SUCCESS;
+        other ? fail_overlap(array, other, "that buffer is written") : CUDL_SUCCESS;
     if (!other)
         array_trees[false] = with(array_trees[false], array);
     pthread_mutex_unlock(&arrays_mutex);

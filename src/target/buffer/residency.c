@@ -158,7 +158,16 @@ static cudl_status spill_some(cudl_target *target, uint64_t size,
     return spill_victims(target, victims);
 }
 
-/* The caller has a pin. `block` is NULL if neither other targets nor spilling can make room. */
+/* Releases the lock meanwhile. A module's code and variables take device memory. */
+static bool unload_programs(cudl_target *target)
+{
+    cudli_unlock(&target->timeline.lock);
+    bool unloaded = cudli_programs_unload_unused(target);
+    cudli_lock(&target->timeline.lock);
+    return unloaded;
+}
+
+/* The caller has a pin. `block` is NULL if nothing can make room. */
 static cudl_status allocate_spilling(cudl_target *target, struct cudli_stream_state *stream,
                                      uint64_t size, enum cudli_pool_mode mode,
                                      struct cudli_storage *incoming, struct cudli_block **block)
@@ -169,9 +178,13 @@ static cudl_status allocate_spilling(cudl_target *target, struct cudli_stream_st
         CUDLI_RETURN_ON_ERROR(cudli_pool_allocate(&target->pool, stream, size, mode, block));
         if (*block || mode == CUDLI_POOL_CAPTURING)
             break;
-        bool ask = target->pool.device_full && !asked_others;
-        asked_others |= ask;
-        if (!ask || !cudli_targets_trim_others(target))
+        bool freed = false;
+        if (target->pool.device_full && !asked_others) {
+            asked_others = true;
+            freed = unload_programs(target);
+            freed |= cudli_targets_trim_others(target);
+        }
+        if (!freed)
             CUDLI_RETURN_ON_ERROR(spill_some(target, size, incoming, search, &progress));
     }
     return CUDL_SUCCESS;
@@ -209,11 +222,10 @@ static bool shrink(cudl_target *target)
 
 bool cudli_buffers_make_room(cudl_target *target, bool has_pin)
 {
-    cudli_unlock(&target->timeline.lock);
-    bool unloaded = cudli_programs_unload_unused(target);
-    cudli_lock(&target->timeline.lock);
-    if (unloaded || has_pin)
-        return unloaded || shrink(target);
+    if (unload_programs(target))
+        return true;
+    if (has_pin)
+        return shrink(target);
     struct cudli_pin pin = {0};
     cudli_buffers_pin(target, &pin);
     bool shrunk = shrink(target);

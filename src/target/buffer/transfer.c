@@ -172,7 +172,8 @@ static cudl_status upload_on_stream(struct cudli_storage *storage, struct cudli_
     struct cudli_sync_point point;
     cudli_event_drop(timeline, storage->upload_event);
     storage->upload_event = NULL;
-    status = cudli_stream_commit(timeline, stream, &point, &storage->upload_event);
+    status =
+        cudli_stream_commit(timeline, stream, &point, copy.host ? &storage->upload_event : NULL);
     cudli_storage_set_written(storage, point, NULL);
     CUDLI_RETURN_ON_ERROR(tell_side(status, false));
     storage->target->buffers.uploads += copy.host != NULL;
@@ -190,7 +191,7 @@ cudl_status cudli_storage_upload(struct cudli_storage *storage, struct cudli_ran
             continue;
         }
         struct cudli_copy copy = copy_of(storage, part, false);
-        if (copy.host && cudli_staging_suits(&storage->target->staging, &copy, in_background)) {
+        if (copy.host && cudli_staging_suits(&storage->target->staging, &copy)) {
             CUDLI_RETURN_ON_ERROR(cudli_storage_wait_for_uses(storage));
             CUDLI_RETURN_ON_ERROR(start_staged(storage, part, false, NULL));
         } else {
@@ -223,7 +224,7 @@ cudl_status cudli_storage_copy_out(struct cudli_storage *storage, struct cudli_r
 
     cudl_status status;
     cudli_unlock(&target->timeline.lock);
-    if (cudli_staging_suits(&target->staging, &job.copy, false)) {
+    if (cudli_staging_suits(&target->staging, &job.copy)) {
         cudli_staging_start(&target->staging, &job);
         status = cudli_staging_finish(&target->staging, &job, stream);
     } else {
@@ -262,7 +263,7 @@ static cudl_status start_on_stream(struct cudli_storage *storage, struct cudli_r
 static cudl_status start_download(struct cudli_storage *storage, struct cudli_range range)
 {
     struct cudli_copy copy = copy_of(storage, range, true);
-    if (!cudli_staging_suits(&storage->target->staging, &copy, true))
+    if (!cudli_staging_suits(&storage->target->staging, &copy))
         return cudli_is_pageable(copy.host) ? CUDL_SUCCESS : start_on_stream(storage, range);
     struct cudli_pooled_event *after = storage->written_event;
     if (cudli_sync_point_done(storage->written))

@@ -8,6 +8,10 @@
 #include <emmintrin.h>
 #endif
 
+enum {
+    RAMP_BYTES = 384 << 10 /* each of an upload's first chunks is this much longer than the last */
+};
+
 /* Calls the driver unless an earlier call has failed. Yields whether all calls so far worked. */
 #define TRY(failure, member, arguments)     \
     ((failure)->status == CUDL_SUCCESS &&   \
@@ -97,10 +101,9 @@ static void upload_chunks(struct cudli_channel *channel, struct cudli_staged_cop
                           struct cudli_call_failure *failure)
 {
     for (size_t turn = 0;; turn++) {
-        /* The bus is idle until a first chunk is ready, so that chunk is a short one. */
-        bool shortened = turn == 0 && job->chunk_bytes == CUDLI_SLOT_BYTES;
-        struct chunk chunk =
-            take_chunk(channel, job, turn % 2, shortened ? CUDLI_SLOT_BYTES / 4 : job->chunk_bytes);
+        /* The bus is idle until a chunk is ready, so the first chunks are short. */
+        size_t ramp = (turn + 1) * RAMP_BYTES;
+        struct chunk chunk = take_chunk(channel, job, turn % 2, ramp < job->chunk_bytes ? ramp : job->chunk_bytes);
         cudl_event copied = channel->copied[turn % 2];
         if (chunk.copy.bytes == 0 || (turn >= 2 && !TRY(failure, EventSynchronize, (copied))))
             return;

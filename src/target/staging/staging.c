@@ -8,7 +8,6 @@
 /* docs/reference/benchmarks.md has the measurements behind these. */
 enum {
     LEAST_STAGED = 2 << 20,
-    LEAST_AWAITED_DOWNLOAD = 32 << 20, /* the driver is as fast on a smaller download */
     LEAST_CHUNK = 128 << 10,
     BYTES_PER_THREAD = 512 << 10, /* a copy gets no more threads than it has such parts */
     CHUNKS_PER_THREAD = 2,
@@ -160,11 +159,9 @@ static void add_workers(struct cudli_staging *staging)
         staging->worker_count++;
 }
 
-bool cudli_staging_suits(struct cudli_staging *staging, const struct cudli_copy *copy,
-                         bool in_background)
+bool cudli_staging_suits(struct cudli_staging *staging, const struct cudli_copy *copy)
 {
-    if (copy->bytes <
-        (copy->to_host && !in_background ? staging->least_awaited_download : LEAST_STAGED))
+    if (copy->bytes < staging->least_staged)
         return false;
     pthread_mutex_lock(&staging->mutex);
     if (staging->cpus == 0)
@@ -247,7 +244,7 @@ void cudli_staging_wait_idle(struct cudli_staging *staging)
 
 void cudli_staging_init(struct cudli_staging *staging)
 {
-    staging->least_awaited_download = LEAST_AWAITED_DOWNLOAD;
+    staging->least_staged = LEAST_STAGED;
     pthread_mutex_init(&staging->mutex, NULL);
     pthread_cond_init(&staging->work, NULL);
     pthread_cond_init(&staging->progress, NULL);

@@ -64,7 +64,7 @@ struct cudli_channel {
 
 struct cudli_staging {
     cudl_context context;
-    size_t least_awaited_download; /* tests lower this, to stay quick */
+    size_t least_staged; /* the smallest copy that is staged; tests lower it to stay quick */
     pthread_mutex_t mutex;
     pthread_cond_t work;     /* workers wait here for a copy that can use them */
     pthread_cond_t progress; /* signalled when a thread leaves a copy, or a copy can begin */
@@ -85,8 +85,7 @@ void cudli_staging_init(struct cudli_staging *staging);
 cudl_status cudli_staging_destroy(struct cudli_staging *staging, bool context_exists);
 
 /* Whether staging is faster for this copy: it is large, pageable, and there is a CPU to spare. */
-bool cudli_staging_suits(struct cudli_staging *staging, const struct cudli_copy *copy,
-                         bool in_background);
+bool cudli_staging_suits(struct cudli_staging *staging, const struct cudli_copy *copy);
 
 /* Whether the driver knows nothing of the memory at `host`: it is neither page-locked nor managed.
  */
