@@ -103,7 +103,8 @@ static void upload_chunks(struct cudli_channel *channel, struct cudli_staged_cop
     for (size_t turn = 0;; turn++) {
         /* The bus is idle until a chunk is ready, so the first chunks are short. */
         size_t ramp = (turn + 1) * RAMP_BYTES;
-        struct chunk chunk = take_chunk(channel, job, turn % 2, ramp < job->chunk_bytes ? ramp : job->chunk_bytes);
+        struct chunk chunk =
+            take_chunk(channel, job, turn % 2, ramp < job->chunk_bytes ? ramp : job->chunk_bytes);
         cudl_event copied = channel->copied[turn % 2];
         if (chunk.copy.bytes == 0 || (turn >= 2 && !TRY(failure, EventSynchronize, (copied))))
             return;
