@@ -82,68 +82,6 @@ static cudl_status refuse_load(struct cudli_image_load *load, cudl_status status
     return cudli_image_load_finish(load, status);
 }
 
-static bool has_code_for(struct cudli_view fatbin, const struct cudli_recipient *recipient)
-{
-    struct cudli_view entries;
-    return cudli_fatbin_open(fatbin, &entries) == CUDL_SUCCESS &&
-           cudli_entries_check(entries, recipient, false) == CUDL_SUCCESS;
-}
-
-/* Carries the inputs of a device link, which the driver links again if the result does not suit. */
-static cudl_status carry_link_inputs(struct cudli_image_load *load,
-                                     struct cudli_recipient recipient)
-{
-    const char *const *given = load->wrapper.inputs;
-    size_t count = 0;
-    while (given[count])
-        count++;
-    recipient.linking = true;
-    size_t list_size = (count + 1) * sizeof *given;
-    cudli_bytes_add(&load->inputs, (struct cudli_view){(const char *)given, list_size});
-    for (size_t i = 0; i < count && !load->inputs.failed; i++) {
-        struct cudli_bytes carried = {0};
-        cudl_status status = cudli_image_carry(cudli_image_measure(given[i]), &recipient, &carried);
-        if (carried.size)
-            ((const char **)load->inputs.data)[i] = NULL;
-        cudli_bytes_add(&load->inputs, cudli_bytes_view(&carried));
-        cudli_bytes_free(&carried);
-        CUDLI_RETURN_ON_ERROR(status);
-    }
-    if (load->inputs.failed)
-        return cudli_fail(CUDL_ERROR_OUT_OF_MEMORY, "the host has no room for a copy of the code.");
-    if (load->inputs.size == list_size)
-        return CUDL_SUCCESS;
-    /* Only now that the block no longer moves can the list point into it. */
-    const char **list = (const char **)load->inputs.data;
-    const char *next = load->inputs.data + list_size;
-    for (size_t i = 0; i < count; i++) {
-        if (!list[i]) {
-            list[i] = next;
-            next += cudli_image_measure(next).size;
-        }
-    }
-    load->wrapper.inputs = list;
-    return CUDL_SUCCESS;
-}
-
-static cudl_status carry_wrapper(struct cudli_image_load *load,
-                                 const struct cudli_recipient *recipient)
-{
-    static const _Alignas(8) char empty_fatbin[16] = CUDLI_FATBIN_MAGIC "\1\0\x10";
-    struct cudli_fatbin_wrapper given = load->wrapper;
-    cudl_status status = cudli_image_carry(load->original, recipient, &load->carried);
-    if (status == CUDL_SUCCESS && load->carried.size) {
-        load->wrapper.fatbin = load->carried.data;
-    } else if (given.version == 2 && given.inputs &&
-               (status != CUDL_SUCCESS || !has_code_for(load->original, recipient))) {
-        load->wrapper.fatbin = status == CUDL_SUCCESS ? given.fatbin : empty_fatbin;
-        status = carry_link_inputs(load, *recipient);
-    }
-    if (load->wrapper.fatbin != given.fatbin || load->wrapper.inputs != given.inputs)
-        load->replacement = &load->wrapper;
-    return status;
-}
-
 static bool wrapper_is_old_enough(const struct cudli_fatbin_wrapper *wrapper)
 {
     bool old_enough = cudli_image_is_old_enough(wrapper->fatbin, cudli_state->version, false);
@@ -161,7 +99,10 @@ static cudl_status carry_original(struct cudli_image_load *load)
         load->original = cudli_image_measure(load->original.data);
     cudl_status status;
     if (load->wrapper.fatbin) {
-        status = carry_wrapper(load, &recipient);
+        struct cudli_fatbin_wrapper given = load->wrapper;
+        status = cudli_wrapper_carry(&load->wrapper, &recipient, &load->carried, &load->inputs);
+        if (load->wrapper.fatbin != given.fatbin || load->wrapper.inputs != given.inputs)
+            load->replacement = &load->wrapper;
     } else {
         status = cudli_image_carry(load->original, &recipient, &load->carried);
         load->replacement = load->carried.size ? load->carried.data : NULL;

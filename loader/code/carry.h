@@ -17,6 +17,14 @@
 cudl_status cudli_image_carry(struct cudli_view image, const struct cudli_recipient *recipient,
                               struct cudli_bytes *carried);
 
+/*
+ * Carries what a wrapper points to, and points it at the results, which lie in `fatbin` and
+ * `inputs`. The caller zeroes and frees those two. A wrapper that needs nothing is left as it is.
+ */
+cudl_status cudli_wrapper_carry(struct cudli_fatbin_wrapper *wrapper,
+                                const struct cudli_recipient *recipient, struct cudli_bytes *fatbin,
+                                struct cudli_bytes *inputs);
+
 /* The part of cudli_image_carry() for a host object or an archive of them. */
 cudl_status cudli_object_carry(struct cudli_view file, const struct cudli_recipient *recipient,
                                struct cudli_bytes *carried);

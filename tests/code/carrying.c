@@ -219,6 +219,29 @@ TEST(an_entry_that_would_unpack_past_the_limit_is_refused_at_once)
     assert_contains(cudl_last_error(), "corrupt");
 }
 
+TEST(after_a_device_link_the_inputs_stand_in_for_a_result_that_is_too_new)
+{
+    struct cudli_bytes inputs[2] = {0};
+    struct cudli_bytes storage = {0};
+    add_cubin(&image, empty_cubin(80, 13000), CUDLI_PACKING_NONE);
+    add_ptx(&inputs[0], kernel_ptx(70, "sm_75", ""), CUDLI_PACKING_LZ4);
+    add_ptx(&inputs[1], kernel_ptx(90, "sm_80", BMSK), CUDLI_PACKING_LZ4);
+    const char *list[] = {inputs[0].data, inputs[1].data, NULL};
+    struct cudli_fatbin_wrapper wrapper = {.version = 2, .fatbin = image.data, .inputs = list};
+    struct cudli_recipient recipient = {13000, &(int){80}, .gpu_count = 1};
+    assert_ok(cudli_wrapper_carry(&wrapper, &recipient, &carried, &storage));
+    assert_true(wrapper.fatbin == image.data && wrapper.inputs == list);
+
+    recipient.release = 12000;
+    assert_ok(cudli_wrapper_carry(&wrapper, &recipient, &carried, &storage));
+    assert_int_equal(cudli_image_measure(wrapper.fatbin).size, 16);
+    assert_true(wrapper.inputs[0] == list[0] && wrapper.inputs[2] == NULL);
+    assert_ok(cudli_image_check(cudli_image_measure(wrapper.inputs[1]), &recipient));
+    cudli_bytes_free(&inputs[0]);
+    cudli_bytes_free(&inputs[1]);
+    cudli_bytes_free(&storage);
+}
+
 TEST(tile_ir_needs_cuda_13_1)
 {
     cudli_bytes_add(&image, (struct cudli_view){"\177TileIR\0\15\1", 10});
@@ -245,6 +268,7 @@ int main(void)
         CASE(an_image_with_no_code_for_the_gpu_names_both_sides_and_the_cure),
         CASE(ptx_as_editors_save_it_is_carried_like_clean_ptx),
         CASE(an_entry_that_would_unpack_past_the_limit_is_refused_at_once),
+        CASE(after_a_device_link_the_inputs_stand_in_for_a_result_that_is_too_new),
         CASE(tile_ir_needs_cuda_13_1),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
