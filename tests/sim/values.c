@@ -168,6 +168,8 @@ TEST(a_pool_checks_what_used_to_be_reserved)
                                   .location = {CUDL_MEM_LOCATION_TYPE_HOST, 0}}));
     assert_ok(cu->DeviceGetDefaultMemPool(&pool, 0));
     expect_since(13020, cu->MemPoolGetAttribute(pool, CUDL_MEMPOOL_ATTR_LOCATION_TYPE, &type));
+    expect_invalid(cu->DeviceGetMemPool(&pool, 99));
+    expect_invalid(cu->DeviceSetMemPool(99, pool));
     expect(type, driver_version() >= 13020 ? CUDL_MEM_LOCATION_TYPE_DEVICE : 0);
 }
 

@@ -6,7 +6,7 @@ static cudl_status query(const void *output, struct sim_context **context)
     return output ? sim_current(context) : CUDL_ERROR_INVALID_VALUE;
 }
 
-/* For the queries of a context's device, id and version, which work despite a sticky error. */
+/* For the queries of a context's device and API version, which work despite a sticky error. */
 static cudl_status identify(const void *output, cudl_context handle, struct sim_context **context)
 {
     if (!output)
@@ -31,7 +31,7 @@ cudl_status sim_cuCtxGetDevice(cudl_device *device)
 cudl_status sim_cuCtxGetId(cudl_context handle, unsigned long long *id)
 {
     struct sim_context *context;
-    CUDLI_RETURN_ON_ERROR(identify(id, handle, &context));
+    CUDLI_RETURN_ON_ERROR(id ? sim_context_get(handle, &context) : CUDL_ERROR_INVALID_VALUE);
     *id = context->object.id;
     return CUDL_SUCCESS;
 }
@@ -48,7 +48,7 @@ cudl_status sim_cuCtxGetFlags(unsigned *flags)
 {
     struct sim_context *context;
     CUDLI_RETURN_ON_ERROR(query(flags, &context));
-    *flags = context->flags;
+    *flags = context->flags & ~(unsigned)(CUDL_CTX_COREDUMP_ENABLE | CUDL_CTX_USER_COREDUMP_ENABLE);
     return CUDL_SUCCESS;
 }
 

@@ -136,6 +136,12 @@ cudl_status sim_cuMemcpyPeerAsync(cudl_device_ptr to, cudl_context to_context, c
     return sim_cuMemcpyDtoDAsync_v2(to, from, bytes, stream);
 }
 
+/* Even a copy of one row must fit a pitch that is given. */
+static bool is_too_narrow(const struct cudli_copy_end *end, size_t width)
+{
+    return end->type != CUDL_MEMORYTYPE_ARRAY && end->pitch && end->pitch < width;
+}
+
 static cudl_status copy2d(const struct sim_copy2d *flat, cudl_stream stream, bool wait)
 {
     if (!flat)
@@ -159,6 +165,8 @@ static cudl_status copy2d(const struct sim_copy2d *flat, cudl_stream stream, boo
         .height = flat->height,
         .depth = 1,
     };
+    if (is_too_narrow(&copy.from, copy.width_bytes) || is_too_narrow(&copy.to, copy.width_bytes))
+        return CUDL_ERROR_INVALID_VALUE;
     return sim_copy_submit(&copy, stream, wait);
 }
 

@@ -67,6 +67,8 @@ cudl_status sim_cuDeviceGetDefaultMemPool(cudl_memory_pool *handle, cudl_device 
 
 cudl_status sim_cuDeviceGetMemPool(cudl_memory_pool *handle, cudl_device device)
 {
+    if (sim_check_device(device) != CUDL_SUCCESS)
+        return CUDL_ERROR_INVALID_VALUE;
     CUDLI_RETURN_ON_ERROR(sim_cuDeviceGetDefaultMemPool(handle, device));
     if (sim.devices[device].current_pool)
         *handle = sim.devices[device].current_pool->object.handle;
@@ -83,7 +85,6 @@ cudl_status sim_cuDeviceSetMemPool(cudl_device device, cudl_memory_pool handle)
 {
     struct sim_pool *pool;
     CUDLI_RETURN_ON_ERROR(get(handle, &pool));
-    CUDLI_RETURN_ON_ERROR(sim_check_device(device));
     if (pool->device != device)
         return CUDL_ERROR_INVALID_VALUE;
     sim.devices[device].current_pool = pool;
