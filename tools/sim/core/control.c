@@ -182,9 +182,9 @@ static size_t step(cudl_stream handle, size_t most)
     struct sim_stream *stream = NULL;
     size_t ran = 0;
     if (!handle)
-        ran = sim_step((struct sim_mark){.last = UINT64_MAX}, most);
+        ran = sim_step((struct sim_sync_point){.last = UINT64_MAX}, most);
     else if (sim_stream_find(handle, &stream) == CUDL_SUCCESS)
-        ran = sim_step(sim_stream_mark(stream), most);
+        ran = sim_step(sim_stream_point(stream), most);
     sim_unlock();
     return ran;
 }

@@ -57,7 +57,7 @@ cudl_status sim_cuCtxSynchronize_v2(cudl_context handle)
     struct sim_context *context;
     CUDLI_RETURN_ON_ERROR(sim_context_get(handle, &context));
     CUDLI_RETURN_ON_ERROR(sim_capture_forbid_context(context));
-    return sim_wait(sim_context_mark(context));
+    return sim_wait(sim_context_point(context));
 }
 
 cudl_status sim_cuCtxSynchronize(void)

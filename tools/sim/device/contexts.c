@@ -73,7 +73,7 @@ struct sim_context *sim_context_new(cudl_device device, unsigned flags)
 /* Waits for the context's work, and destroys everything that belongs to the context. */
 void sim_context_close(struct sim_context *context)
 {
-    sim_wait(sim_context_mark(context));
+    sim_wait(sim_context_point(context));
     context->alive = false;
     for (enum sim_kind kind = 0; kind < SIM_KIND_COUNT; kind++) {
         struct sim_object *object;
@@ -231,7 +231,7 @@ static void deactivate(struct sim_device *device, bool even_if_retained)
 {
     if (!device->primary)
         return;
-    sim_wait(sim_context_mark(device->primary));
+    sim_wait(sim_context_point(device->primary));
     if (device->primary->alive && (even_if_retained || !device->retains)) {
         sim_context_close(device->primary);
         device->primary_flags = 0;

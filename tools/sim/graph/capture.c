@@ -143,8 +143,8 @@ cudl_status sim_capture_wait(const struct sim_event *event, struct sim_stream *s
 {
     struct sim_capture *capture = capture_of(event);
     if (!event->capture)
-        return event->mark.last ? invalidate(stream->capture, CUDL_ERROR_STREAM_CAPTURE_ISOLATION)
-                                : CUDL_SUCCESS;
+        return event->point.last ? invalidate(stream->capture, CUDL_ERROR_STREAM_CAPTURE_ISOLATION)
+                                 : CUDL_SUCCESS;
     if (!capture)
         return CUDL_ERROR_INVALID_VALUE;
     if (stream->legacy)

@@ -26,7 +26,7 @@ void sim_user_objects_finish(void)
     struct sim_user_object *object;
     for (size_t i = 0; unreferenced_count && !sim_thread.in_callback &&
                        (object = sim_object_next(SIM_USER_OBJECT, &i));) {
-        if (object->references || sim_poll((struct sim_mark){.last = object->last_use}))
+        if (object->references || sim_poll((struct sim_sync_point){.last = object->last_use}))
             continue;
         struct sim_user_object gone = *object;
         sim_object_delete(object);

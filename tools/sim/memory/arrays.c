@@ -130,7 +130,7 @@ static cudl_status wait_and_destroy(enum sim_kind kind, const void *handle)
 {
     const struct sim_object *object = sim_object_find(kind, handle);
     if (object)
-        CUDLI_RETURN_ON_ERROR(sim_wait(sim_context_mark(object->context)));
+        CUDLI_RETURN_ON_ERROR(sim_wait(sim_context_point(object->context)));
     return sim_object_destroy(kind, handle, CUDL_ERROR_INVALID_HANDLE);
 }
 

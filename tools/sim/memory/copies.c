@@ -1,8 +1,8 @@
-/* Every copy is a three-dimensional one. This checks, queues and runs those. */
+/* Checks, queues and runs copies. Every copy is treated as three-dimensional. */
 #include "graph/graph.h"
 #include "memory.h"
 
-/* Where an end's rows lie. */
+/* Where the rows of a copy's source or destination lie in host memory. */
 struct sim_layout {
     char *first;
     size_t pitch;
@@ -147,7 +147,7 @@ static cudl_status upload_pageable(struct sim_work *work, cudl_stream handle)
 {
     struct sim_stream *stream;
     CUDLI_RETURN_ON_ERROR(sim_stream_get(handle, &stream));
-    CUDLI_RETURN_ON_ERROR(sim_wait(sim_stream_mark(stream)));
+    CUDLI_RETURN_ON_ERROR(sim_wait(sim_stream_point(stream)));
     CUDLI_RETURN_ON_ERROR(sim_stream_get(handle, &stream));
     CUDLI_RETURN_ON_ERROR(sim_copy_stage(work));
     work->looks_done = true;
@@ -186,5 +186,5 @@ cudl_status sim_copy_submit(const struct cudli_copy3d *copy, cudl_stream handle,
     if (!wait && sim_is_pageable(sim_copy_address(&copy->from)))
         CUDLI_RETURN_ON_ERROR(sim_copy_stage(&work));
     CUDLI_RETURN_ON_ERROR(sim_enqueue(stream, &work));
-    return wait ? sim_wait(sim_stream_mark(stream)) : CUDL_SUCCESS;
+    return wait ? sim_wait(sim_stream_point(stream)) : CUDL_SUCCESS;
 }

@@ -55,7 +55,7 @@ static cudl_status fill_now(struct cudli_fill_node fill)
     CUDLI_RETURN_ON_ERROR(sim_stream_get(NULL, &stream));
     CUDLI_RETURN_ON_ERROR(sim_capture_forbid(stream));
     CUDLI_RETURN_ON_ERROR(fill_on(fill, NULL));
-    return fill.width && fill.address < SIM_DEVICE_SPACE ? sim_wait(sim_stream_mark(stream))
+    return fill.width && fill.address < SIM_DEVICE_SPACE ? sim_wait(sim_stream_point(stream))
                                                          : CUDL_SUCCESS;
 }
 

@@ -142,7 +142,7 @@ cudl_status sim_region_free(cudl_device_ptr address)
     uint64_t id = region->id;
     sim.freed_in_use += sim_pending_uses(id);
     cudl_status status =
-        region->context ? sim_wait(sim_context_mark(region->context)) : CUDL_SUCCESS;
+        region->context ? sim_wait(sim_context_point(region->context)) : CUDL_SUCCESS;
     region = sim_region_at(address);
     if (!region || region->id != id)
         return CUDL_ERROR_INVALID_VALUE;

@@ -244,7 +244,7 @@ cudl_status sim_cuLibraryUnload(cudl_library handle)
         if (!module)
             continue;
         sim.freed_in_use += sim_pending_uses(module->object.id);
-        sim_wait(sim_context_mark(module->object.context));
+        sim_wait(sim_context_point(module->object.context));
         library = sim_object_follow(SIM_LIBRARY, reference);
     }
     sim_object_delete(library);

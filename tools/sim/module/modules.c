@@ -151,7 +151,7 @@ cudl_status sim_cuModuleUnload(cudl_module handle)
     CUDLI_RETURN_ON_ERROR(sim_capture_check_unsafe());
     struct sim_reference reference = sim_refer(module);
     sim.freed_in_use += sim_pending_uses(reference.id);
-    cudl_status status = sim_wait(sim_context_mark(module->object.context));
+    cudl_status status = sim_wait(sim_context_point(module->object.context));
     sim_object_delete(sim_object_follow(SIM_MODULE, reference));
     return status;
 }

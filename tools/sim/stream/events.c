@@ -57,10 +57,10 @@ static cudl_status get(cudl_event handle, struct sim_event **event)
 }
 
 static cudl_status enqueue(int type, struct sim_event *event, struct sim_stream *stream,
-                           uint64_t ticket)
+                           uint64_t record_number)
 {
-    struct sim_work work = {.type = type,
-                            .event = {sim_refer(event), event->mark, event->signal, ticket}};
+    struct sim_work work = {
+        .type = type, .event = {sim_refer(event), event->point, event->signal, record_number}};
     CUDLI_RETURN_ON_ERROR(sim_enqueue(stream, &work));
     if (event->signal)
         event->signal->users++;
@@ -71,7 +71,7 @@ cudl_status sim_event_record(struct sim_event *event, struct sim_stream *stream)
 {
     CUDLI_RETURN_ON_ERROR(enqueue(CUDL_GRAPH_NODE_TYPE_EVENT_RECORD, event, stream,
                                   event->signal ? ++event->signal->counts[SIM_RECORDED] : 0));
-    event->mark = (struct sim_mark){
+    event->point = (struct sim_sync_point){
         .context = stream->object.context, .stream = stream->object.id, .last = sim.last_id};
     event->capture = 0;
     return CUDL_SUCCESS;
@@ -86,10 +86,10 @@ cudl_status sim_event_wait(struct sim_event *event, struct sim_stream *stream)
 void sim_event_complete(const struct sim_event_work *work, uint64_t operation)
 {
     struct sim_event *event = sim_object_follow(SIM_EVENT, work->event);
-    if (event && event->mark.last == operation)
+    if (event && event->point.last == operation)
         event->time_ns = cudli_clock_ns();
-    if (work->signal && work->signal->counts[SIM_COMPLETED] < work->ticket)
-        work->signal->counts[SIM_COMPLETED] = work->ticket;
+    if (work->signal && work->signal->counts[SIM_COMPLETED] < work->record_number)
+        work->signal->counts[SIM_COMPLETED] = work->record_number;
 }
 
 /* With the flag for an external event, a capture gets a node in place of a dependency. */
@@ -151,7 +151,7 @@ cudl_status sim_cuEventQuery(cudl_event handle)
 {
     struct sim_event *event;
     CUDLI_RETURN_ON_ERROR(get_uncaptured(handle, &event));
-    CUDLI_RETURN_ON_ERROR(sim_poll(event->mark));
+    CUDLI_RETURN_ON_ERROR(sim_poll(event->point));
     return waits_for_process(event) ? CUDL_ERROR_NOT_READY : CUDL_SUCCESS;
 }
 
@@ -160,7 +160,7 @@ cudl_status sim_cuEventSynchronize(cudl_event handle)
     struct sim_event *event;
     CUDLI_RETURN_ON_ERROR(get_uncaptured(handle, &event));
     struct sim_reference reference = sim_refer(event);
-    CUDLI_RETURN_ON_ERROR(sim_wait(event->mark));
+    CUDLI_RETURN_ON_ERROR(sim_wait(event->point));
     while (waits_for_process(sim_object_follow(SIM_EVENT, reference)))
         sim_sleep();
     sim_pools_settle();
@@ -176,12 +176,12 @@ cudl_status sim_cuEventElapsedTime_v2(float *milliseconds, cudl_event start, cud
     CUDLI_RETURN_ON_ERROR(get(end, &events[1]));
     for (int i = 0; i < 2; i++) {
         CUDLI_RETURN_ON_ERROR(sim_capture_check_event(events[i]));
-        if ((events[i]->flags & CUDL_EVENT_DISABLE_TIMING) || !events[i]->mark.last ||
+        if ((events[i]->flags & CUDL_EVENT_DISABLE_TIMING) || !events[i]->point.last ||
             events[i]->object.context != events[0]->object.context)
             return CUDL_ERROR_INVALID_HANDLE;
     }
-    CUDLI_RETURN_ON_ERROR(sim_poll(events[0]->mark));
-    CUDLI_RETURN_ON_ERROR(sim_poll(events[1]->mark));
+    CUDLI_RETURN_ON_ERROR(sim_poll(events[0]->point));
+    CUDLI_RETURN_ON_ERROR(sim_poll(events[1]->point));
     *milliseconds = (float)((double)(int64_t)(events[1]->time_ns - events[0]->time_ns) / 1e6);
     return CUDL_SUCCESS;
 }

@@ -17,13 +17,13 @@ struct sim_operation {
     struct sim_operation *next;
     uint64_t id;
     struct sim_work work;
-    size_t done; /* how many of its memory operations have run */
+    size_t done; /* for a batch of wait and write operations: how many have run */
     bool running;
     size_t use_count;
-    struct sim_use uses[]; /* the regions that it named when it was queued */
+    struct sim_use uses[]; /* the regions that the work named when it was queued */
 };
 
-/* A stream's pending work. It exists while there is any, even if the stream no longer does. */
+/* A stream's pending work. The queue exists until it is empty, even if the stream is destroyed. */
 struct sim_queue {
     struct cudli_hash_entry entry; /* the key is the stream's id */
     struct sim_queue *next;
@@ -39,19 +39,19 @@ static struct cudli_hash_table queues_by_stream; /* valid while there are queues
 static size_t eager_queues;                      /* queues with `eager_until` ahead of them */
 static cudl_sim_progress progress;
 
-static const struct sim_mark everything = {.last = UINT64_MAX};
+static const struct sim_sync_point everything = {.last = UINT64_MAX};
 
-struct sim_mark sim_context_mark(struct sim_context *context)
+struct sim_sync_point sim_context_point(struct sim_context *context)
 {
-    return (struct sim_mark){.context = context, .last = sim.last_id};
+    return (struct sim_sync_point){.context = context, .last = sim.last_id};
 }
 
-struct sim_mark sim_stream_mark(const struct sim_stream *stream)
+struct sim_sync_point sim_stream_point(const struct sim_stream *stream)
 {
-    struct sim_mark mark = sim_context_mark(stream->object.context);
-    mark.stream = stream->legacy ? 0 : stream->object.id;
-    mark.blocking_only = stream->legacy;
-    return mark;
+    struct sim_sync_point point = sim_context_point(stream->object.context);
+    point.stream = stream->legacy ? 0 : stream->object.id;
+    point.blocking_only = stream->legacy;
+    return point;
 }
 
 static bool is_blocking(const struct sim_queue *queue)
@@ -59,12 +59,12 @@ static bool is_blocking(const struct sim_queue *queue)
     return !(queue->stream.flags & CUDL_STREAM_NON_BLOCKING);
 }
 
-static bool covers(struct sim_mark mark, const struct sim_queue *queue)
+static bool covers(struct sim_sync_point point, const struct sim_queue *queue)
 {
-    return queue->head->id <= mark.last &&
-           (!mark.context || mark.context == queue->stream.object.context) &&
-           (!mark.stream || mark.stream == queue->stream.object.id) &&
-           (!mark.blocking_only || is_blocking(queue));
+    return queue->head->id <= point.last &&
+           (!point.context || point.context == queue->stream.object.context) &&
+           (!point.stream || point.stream == queue->stream.object.id) &&
+           (!point.blocking_only || is_blocking(queue));
 }
 
 static struct sim_queue *queue_of(uint64_t stream)
@@ -72,35 +72,36 @@ static struct sim_queue *queue_of(uint64_t stream)
     return queues ? cudli_hash_table_find(&queues_by_stream, stream) : NULL;
 }
 
-/* The next queue that `mark` covers, or for NULL the first. */
-static struct sim_queue *next_covered(struct sim_mark mark, const struct sim_queue *after)
+/* The next queue that `point` covers, or for NULL the first. */
+static struct sim_queue *next_covered(struct sim_sync_point point, const struct sim_queue *after)
 {
-    if (mark.stream) {
-        struct sim_queue *queue = after ? NULL : queue_of(mark.stream);
-        return queue && covers(mark, queue) ? queue : NULL;
+    if (point.stream) {
+        struct sim_queue *queue = after ? NULL : queue_of(point.stream);
+        return queue && covers(point, queue) ? queue : NULL;
     }
     struct sim_queue *queue = after ? after->next : queues;
-    while (queue && !covers(mark, queue))
+    while (queue && !covers(point, queue))
         queue = queue->next;
     return queue;
 }
 
-static bool is_pending(struct sim_mark mark)
+static bool is_pending(struct sim_sync_point point)
 {
-    return next_covered(mark, NULL) != NULL;
+    return next_covered(point, NULL) != NULL;
 }
 
 /* A queue whose next operation must run before the next operation of `queue`, or NULL. */
 static struct sim_queue *cause_of(const struct sim_queue *queue)
 {
     const struct sim_work *work = &queue->head->work;
-    struct sim_queue *other =
-        work->type == CUDL_GRAPH_NODE_TYPE_WAIT_EVENT ? next_covered(work->event.mark, NULL) : NULL;
+    struct sim_queue *other = work->type == CUDL_GRAPH_NODE_TYPE_WAIT_EVENT
+                                  ? next_covered(work->event.point, NULL)
+                                  : NULL;
     if (other || !is_blocking(queue))
         return other;
-    struct sim_mark earlier = {.context = queue->stream.object.context,
-                               .blocking_only = true,
-                               .last = queue->head->id - 1};
+    struct sim_sync_point earlier = {.context = queue->stream.object.context,
+                                     .blocking_only = true,
+                                     .last = queue->head->id - 1};
     while ((other = next_covered(earlier, other)) && !queue->stream.legacy && !other->stream.legacy)
         continue;
     return other;
@@ -122,7 +123,7 @@ static bool is_starved(const struct sim_queue *queue)
     if (work->type == CUDL_GRAPH_NODE_TYPE_BATCH_MEM_OP)
         return !sim_value_ready((const struct cudli_memory_op *)work->data + queue->head->done);
     return work->type == CUDL_GRAPH_NODE_TYPE_WAIT_EVENT && work->event.signal &&
-           work->event.signal->counts[SIM_COMPLETED] < work->event.ticket;
+           work->event.signal->counts[SIM_COMPLETED] < work->event.record_number;
 }
 
 /* Who asks for work to run. */
@@ -132,11 +133,12 @@ enum sim_request {
     SIM_POLL, /* a query, which gets the newest that cannot block */
 };
 
-/* The queue with an operation that `mark` needs and that can run now. */
-static struct sim_queue *choose(struct sim_mark mark, enum sim_request request, bool *starved)
+/* The queue with an operation that `point` needs and that can run now. */
+static struct sim_queue *choose(struct sim_sync_point point, enum sim_request request,
+                                bool *starved)
 {
     struct sim_queue *best = NULL;
-    for (struct sim_queue *queue = NULL; (queue = next_covered(mark, queue));) {
+    for (struct sim_queue *queue = NULL; (queue = next_covered(point, queue));) {
         struct sim_queue *cause = first_cause(queue);
         if (is_starved(cause))
             *starved = true;
@@ -148,7 +150,7 @@ static struct sim_queue *choose(struct sim_mark mark, enum sim_request request, 
     return best;
 }
 
-/* It may block until another thread calls the driver, so the lock is let go. */
+/* A host function may block until another thread calls the driver, so it runs without the lock. */
 static void run_host(struct sim_operation *operation, cudl_status fault)
 {
     const struct sim_host_work *host = &operation->work.host;
@@ -240,10 +242,10 @@ static void run(struct sim_queue *queue)
     sim_wake();
 }
 
-static bool run_next(struct sim_mark mark, enum sim_request request)
+static bool run_next(struct sim_sync_point point, enum sim_request request)
 {
     bool starved = false;
-    struct sim_queue *queue = choose(mark, request, &starved);
+    struct sim_queue *queue = choose(point, request, &starved);
     if (!queue && starved)
         queue = choose(everything, request, &starved);
     if (queue)
@@ -251,35 +253,38 @@ static bool run_next(struct sim_mark mark, enum sim_request request)
     return queue != NULL;
 }
 
-size_t sim_step(struct sim_mark mark, size_t most)
+size_t sim_step(struct sim_sync_point point, size_t most)
 {
+    SIM_ASSERT_LOCKED();
     size_t ran = 0;
-    while (ran < most && !sim_is_exiting() && run_next(mark, SIM_STEP))
+    while (ran < most && !sim_is_exiting() && run_next(point, SIM_STEP))
         ran++;
     return ran;
 }
 
-cudl_status sim_wait(struct sim_mark mark)
+cudl_status sim_wait(struct sim_sync_point point)
 {
-    sim.blocked_calls += is_pending(mark);
-    while (is_pending(mark))
-        if (progress == CUDL_SIM_FREEZE || !run_next(mark, SIM_WAIT))
+    SIM_ASSERT_LOCKED();
+    sim.blocked_calls += is_pending(point);
+    while (is_pending(point))
+        if (progress == CUDL_SIM_FREEZE || !run_next(point, SIM_WAIT))
             sim_sleep();
-    return mark.context ? mark.context->fault : CUDL_SUCCESS;
+    return point.context ? point.context->fault : CUDL_SUCCESS;
 }
 
-cudl_status sim_poll(struct sim_mark mark)
+cudl_status sim_poll(struct sim_sync_point point)
 {
-    while (progress == CUDL_SIM_RUN && run_next(mark, SIM_POLL))
+    SIM_ASSERT_LOCKED();
+    while (progress == CUDL_SIM_RUN && run_next(point, SIM_POLL))
         continue;
-    if (mark.context)
-        CUDLI_RETURN_ON_ERROR(mark.context->fault);
-    return is_pending(mark) ? CUDL_ERROR_NOT_READY : CUDL_SUCCESS;
+    if (point.context)
+        CUDLI_RETURN_ON_ERROR(point.context->fault);
+    return is_pending(point) ? CUDL_ERROR_NOT_READY : CUDL_SUCCESS;
 }
 
-static struct sim_mark eager_mark(const struct sim_queue *queue)
+static struct sim_sync_point eager_point(const struct sim_queue *queue)
 {
-    return (struct sim_mark){.stream = queue->stream.object.id, .last = queue->eager_until};
+    return (struct sim_sync_point){.stream = queue->stream.object.id, .last = queue->eager_until};
 }
 
 bool sim_has_eager(void)
@@ -297,7 +302,7 @@ bool sim_run_eager(void)
     if (!needs_worker())
         return false;
     for (const struct sim_queue *queue = queues; queue; queue = queue->next)
-        if (covers(eager_mark(queue), queue) && run_next(eager_mark(queue), SIM_STEP))
+        if (covers(eager_point(queue), queue) && run_next(eager_point(queue), SIM_STEP))
             return true;
     sim_sleep();
     return true;
@@ -354,6 +359,7 @@ static struct sim_queue *add_queue(const struct sim_stream *stream)
 
 cudl_status sim_enqueue(struct sim_stream *stream, struct sim_work *work)
 {
+    SIM_ASSERT_LOCKED();
     struct sim_queue *queue = queue_of(stream->object.id);
     size_t most_uses =
         work->type == CUDL_GRAPH_NODE_TYPE_KERNEL ? work->data_bytes / sizeof(cudl_device_ptr) : 2;

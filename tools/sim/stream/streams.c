@@ -157,28 +157,28 @@ cudl_status sim_cuStreamGetGreenCtx(cudl_stream handle, cudl_green_context *gree
     return sim_cuStreamGetCtx_v2(handle, NULL, green);
 }
 
-static cudl_status mark_of(cudl_stream handle, struct sim_mark *mark)
+static cudl_status point_of(cudl_stream handle, struct sim_sync_point *point)
 {
     struct sim_stream *stream;
     CUDLI_RETURN_ON_ERROR(sim_stream_get(handle, &stream));
     CUDLI_RETURN_ON_ERROR(sim_capture_forbid(stream));
     CUDLI_RETURN_ON_ERROR(sim_capture_check_unsafe());
-    *mark = sim_stream_mark(stream);
+    *point = sim_stream_point(stream);
     return CUDL_SUCCESS;
 }
 
 cudl_status sim_cuStreamQuery(cudl_stream handle)
 {
-    struct sim_mark mark;
-    CUDLI_RETURN_ON_ERROR(mark_of(handle, &mark));
-    return sim_poll(mark);
+    struct sim_sync_point point;
+    CUDLI_RETURN_ON_ERROR(point_of(handle, &point));
+    return sim_poll(point);
 }
 
 cudl_status sim_cuStreamSynchronize(cudl_stream handle)
 {
-    struct sim_mark mark;
-    CUDLI_RETURN_ON_ERROR(mark_of(handle, &mark));
-    CUDLI_RETURN_ON_ERROR(sim_wait(mark));
+    struct sim_sync_point point;
+    CUDLI_RETURN_ON_ERROR(point_of(handle, &point));
+    CUDLI_RETURN_ON_ERROR(sim_wait(point));
     sim_pools_settle();
     return CUDL_SUCCESS;
 }

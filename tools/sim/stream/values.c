@@ -16,7 +16,7 @@ static bool is_wait(const struct cudli_memory_op *operation)
            operation->operation == CUDL_STREAM_MEM_OP_WAIT_VALUE_64;
 }
 
-/* The host may write the value at any time, as it may with a GPU. That is no fault of its own. */
+/* The program may write the value at any time, as it may with a GPU, so this race is allowed. */
 __attribute__((no_sanitize("thread"))) static uint64_t peek(const void *place, size_t bytes)
 {
     return bytes == 8 ? *(const volatile uint64_t *)place : *(const volatile uint32_t *)place;

@@ -12,19 +12,25 @@ enum {
     SIM_GREATEST_PRIORITY = -5
 };
 
-/* The operations up to `last` that pass these filters. A zero filter passes all. */
-struct sim_mark {
+/*
+ * What a wait or a query is for: the operations with ids up to `last` that match the other fields.
+ * A field that is zero matches every operation.
+ */
+struct sim_sync_point {
     struct sim_context *context;
-    uint64_t stream;
-    bool blocking_only;
+    uint64_t stream;    /* the stream's id */
+    bool blocking_only; /* leaves out streams that were created non-blocking */
     uint64_t last;
 };
 
-/* What two processes share of an event: how many records were made, and how many have run. */
+/*
+ * The shared memory of an interprocess event. `counts[SIM_RECORDED]` is the number of times that
+ * the event was recorded, and `counts[SIM_COMPLETED]` the number of the last record that has run.
+ */
 struct sim_signal {
     struct cudli_shared shared;
     _Atomic uint64_t *counts;
-    size_t users;
+    size_t users; /* the event, and the pending operations that name it */
 };
 
 enum {
@@ -44,11 +50,12 @@ struct sim_kernel_work {
 
 struct sim_event_work {
     struct sim_reference event;
-    struct sim_mark mark;      /* what a wait waits for */
-    struct sim_signal *signal; /* of an event that processes share */
-    uint64_t ticket;
+    struct sim_sync_point point; /* what cuStreamWaitEvent waits for */
+    struct sim_signal *signal;   /* NULL unless the event is an interprocess one */
+    uint64_t record_number;      /* which of that event's records this is, or waits for */
 };
 
+/* Either a function from cuLaunchHostFunc, or a callback from cuStreamAddCallback. */
 struct sim_host_work {
     cudl_host_fn function;
     cudl_stream_callback callback;
@@ -56,12 +63,15 @@ struct sim_host_work {
     void *user;
 };
 
+/* One operation, as it waits on a stream or is stored in a graph node. */
 struct sim_work {
     int type;   /* a CUDL_GRAPH_NODE_TYPE_* */
     void *data; /* owned: a kernel's arguments, a copy's staged source, or memory operations */
     size_t data_bytes;
-    /* A blocking upload whose call has returned. It is counted already, and its target may be
-     * freed. */
+    /*
+     * Set for a blocking upload of pageable memory. The call has returned, so the upload is already
+     * counted, and freeing its destination is no mistake of the program's.
+     */
     bool looks_done;
     union {
         struct sim_kernel_work kernel;
@@ -70,7 +80,7 @@ struct sim_work {
         struct sim_host_work host;
         struct sim_event_work event;
         struct sim_graph *child; /* owned */
-        cudl_device_ptr freed;
+        cudl_device_ptr freed;   /* also the address of an allocation node */
     };
 };
 
@@ -103,7 +113,7 @@ struct sim_stream {
     unsigned flags;
     struct sim_hints hints;
     bool legacy;
-    uint64_t thread; /* whose per-thread stream it is, or 0 */
+    uint64_t thread; /* for a per-thread default stream, the id of its thread; else 0 */
     struct sim_capture *capture;
     struct sim_frontier frontier;
 };
@@ -111,26 +121,37 @@ struct sim_stream {
 struct sim_event {
     struct sim_object object;
     unsigned flags;
-    struct sim_mark mark; /* its latest record, or zeros */
+    struct sim_sync_point point; /* the event's latest record, or zeros if there is none */
     uint64_t time_ns;
     struct sim_signal *signal;
-    uint64_t capture; /* the id of the capture that it was last recorded in, or 0 */
+    uint64_t capture; /* the id of the capture in which the event was last recorded, or 0 */
     struct sim_frontier frontier;
 };
 
 /* queue.c */
-/* Queues the work, whose data it takes even if it fails. */
+/* Queues `work` on the stream. The call takes ownership of `work->data`, even if it fails. */
 cudl_status sim_enqueue(struct sim_stream *stream, struct sim_work *work);
-struct sim_mark sim_stream_mark(const struct sim_stream *stream);
-struct sim_mark sim_context_mark(struct sim_context *context);
-/* Blocks until the work has run, and gives the context's fault. Objects may vanish meanwhile. */
-cudl_status sim_wait(struct sim_mark mark);
-/* The same without blocking: it may give CUDL_ERROR_NOT_READY. */
-cudl_status sim_poll(struct sim_mark mark);
-size_t sim_step(struct sim_mark mark, size_t most);
-/* Whether work is pending that the host can see without asking the driver. */
+/* All work so far on a stream or in a context. The legacy stream includes blocking streams. */
+struct sim_sync_point sim_stream_point(const struct sim_stream *stream);
+struct sim_sync_point sim_context_point(struct sim_context *context);
+/*
+ * Blocks until the operations have run, and returns the context's sticky error, if any. Releases
+ * the lock meanwhile, so any object may be destroyed.
+ */
+cudl_status sim_wait(struct sim_sync_point point);
+/* As sim_wait(), but returns CUDL_ERROR_NOT_READY where that would block. */
+cudl_status sim_poll(struct sim_sync_point point);
+/* Runs at most `most` of the operations, oldest first, and returns how many ran. */
+size_t sim_step(struct sim_sync_point point, size_t most);
+/*
+ * Whether eager work is pending: work whose effect the host can observe without a driver call,
+ * such as a host function.
+ */
 bool sim_has_eager(void);
-/* Runs an operation on the way to such work, or sleeps if none can run. False when it must stop. */
+/*
+ * One step of the worker thread: runs an operation that eager work needs, or sleeps if none can
+ * run. Returns false when the thread should end.
+ */
 bool sim_run_eager(void);
 void sim_progress_set(cudl_sim_progress wanted);
 uint64_t sim_pending_count(void);
@@ -138,27 +159,32 @@ uint64_t sim_pending_count(void);
 bool sim_pending_uses(uint64_t id);
 
 /* streams.c */
-/* Resolves a handle, those of the default streams too. */
+/* Resolves a stream handle, including NULL and the handles of the default streams. */
 cudl_status sim_stream_find(cudl_stream handle, struct sim_stream **stream);
-/* The same for a stream that is to be given work. */
+/*
+ * As sim_stream_find(), but fails if a sticky error or a capture keeps the stream from taking
+ * work.
+ */
 cudl_status sim_stream_get(cudl_stream handle, struct sim_stream **stream);
 cudl_status sim_stream_new(struct sim_context *context, unsigned flags, int priority,
                            cudl_stream *handle);
-/* Queues the work or captures it. It takes the work's data even if it fails. */
+/* As sim_enqueue(), but adds the work to the graph if the stream is capturing. */
 cudl_status sim_submit(struct sim_stream *stream, struct sim_work *work);
 
-/* ipc.c. A new signal or, given `theirs`, that of another process. */
+/* ipc.c */
+/* Creates a signal or, if `theirs` is given, opens another process's. */
 cudl_status sim_signal_new(const struct cudli_shared *theirs, struct sim_signal **made);
 
 /* events.c */
 cudl_status sim_event_new(cudl_event *handle, unsigned flags, const struct cudli_shared *theirs);
 cudl_status sim_event_record(struct sim_event *event, struct sim_stream *stream);
 cudl_status sim_event_wait(struct sim_event *event, struct sim_stream *stream);
+/* Called when a record of an event runs. `operation` is the id of that record. */
 void sim_event_complete(const struct sim_event_work *work, uint64_t operation);
 void sim_signal_release(struct sim_signal *signal);
 
 /* values.c */
-/* False while a wait's condition does not hold. */
+/* Returns false for a wait operation whose condition does not hold yet. */
 bool sim_value_ready(const struct cudli_memory_op *operation);
 /* Checks the operations of a graph node, and makes the work for them. */
 cudl_status sim_values_prepare(const struct cudli_operations_node *batch, struct sim_work *work);
@@ -167,10 +193,11 @@ cudl_status sim_value_run(const struct cudli_memory_op *operation);
 /* copies.c */
 cudl_status sim_copy_check(const struct cudli_copy3d *copy);
 cudl_status sim_copy_run(const struct sim_work *work);
-/* Reads the source now, into the work's data. */
+/* Reads the copy's source now, into `work->data`, as the driver does with pageable memory. */
 cudl_status sim_copy_stage(struct sim_work *work);
-/* The address of an end's first byte, or 0 for an array. */
+/* The address of the first byte of a copy's source or destination, or 0 for an array. */
 cudl_device_ptr sim_copy_address(const struct cudli_copy_end *end);
+/* The source or destination of a one-dimensional copy. `type` is a CUmemorytype. */
 struct cudli_copy_end sim_linear_end(int type, cudl_device_ptr address);
 /* Checks a copy and submits it. `wait` is for the calls that are not asynchronous. */
 cudl_status sim_copy_submit(const struct cudli_copy3d *copy, cudl_stream handle, bool wait);

@@ -1,4 +1,4 @@
-/* The thread that runs eager work: what the host can see without asking the driver. */
+/* The thread that runs eager work, whose effect the host can observe without a driver call. */
 #include "work.h"
 
 #include "thread.h"
