@@ -99,8 +99,7 @@ static cudl_status fail_lost(const cudl_target *target, const char *before)
                       "%s%s%she GPU had a fault (%s)%s%s. CUDA does not recover from that: the "
                       "process must restart.",
                       before, space, *before ? "T" : "t", cudl_status_name(loss),
-                      *suspects ? " before it finished "
-                                : " in work that this target did not dispatch",
+                      *suspects ? ", probably in " : " in work that this target did not dispatch",
                       suspects);
 }
 

@@ -39,6 +39,15 @@ struct cudli_context_watch {
     char suspects[256];       /* after a sticky error, the kernels that may have caused it */
 };
 
+/*
+ * The blocking stream of dispatches that name no stream. All targets in one context share it, so
+ * that their dispatches too run in call order.
+ */
+struct cudli_default_stream {
+    cudl_stream handle;
+    size_t references; /* guarded by the mutex of the list of all targets */
+};
+
 struct cudl_completion {
     struct cudli_link link;
     cudl_target *target;
@@ -60,6 +69,7 @@ struct cudl_target {
     struct cudli_staging staging;
 
     struct cudli_link link; /* in the list of all targets */
+    struct cudli_default_stream *default_stream;
     cudl_context context;
     enum cudli_context_kind context_kind;
     cudl_device device;
@@ -151,9 +161,12 @@ cudl_status cudli_target_leave(struct cudli_context_guard *guard, cudl_status st
 /* If `status` says that the device is full, frees some memory and tells whether to try again. */
 bool cudli_target_made_room(cudl_target *target, cudl_status status);
 
-/* Adds a target to the list of all targets, or removes it. */
-void cudli_targets_add(cudl_target *target);
+/* Gives a target its default stream, and adds it to the list of all targets. Needs a guard. */
+cudl_status cudli_targets_add(cudl_target *target);
 void cudli_targets_remove(cudl_target *target);
+
+/* Gives up the target's default stream, if it has one. With `context_exists`, it needs a guard. */
+cudl_status cudli_targets_drop_default_stream(cudl_target *target, bool context_exists);
 
 /*
  * Releases the idle memory of the other targets on the same device, and tells whether there was

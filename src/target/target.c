@@ -102,6 +102,7 @@ static cudl_status free_parts(cudl_target *target, bool context_exists)
     cudli_keep_failure(&status, cudli_programs_destroy(&target->programs, context_exists));
     cudli_keep_failure(&status, cudli_pool_destroy(&target->pool, context_exists));
     cudli_keep_failure(&status, cudli_timeline_destroy(&target->timeline, context_exists));
+    cudli_keep_failure(&status, cudli_targets_drop_default_stream(target, context_exists));
     if (context_exists)
         cudli_keep_failure(&status, cudli_context_watch_stop(target));
     return status;
@@ -113,12 +114,13 @@ static cudl_status start(cudl_target *target, const char *call)
     struct cudli_context_guard guard;
     CUDLI_RETURN_ON_ERROR(cudli_context_guard_open(target, call, &guard));
     cudl_status status = cudli_context_watch_start(target);
-    cudli_lock(&target->timeline.lock);
     if (status == CUDL_SUCCESS)
-        status = cudli_timeline_start(&target->timeline, target->context);
-    if (status != CUDL_SUCCESS && target->watch.sentinel)
-        target->timeline.table->MemFreeHost(target->watch.sentinel);
-    return cudli_target_leave(&guard, status);
+        status = cudli_targets_add(target);
+    if (status != CUDL_SUCCESS) {
+        cudli_targets_drop_default_stream(target, true);
+        cudli_context_watch_stop(target);
+    }
+    return cudli_context_guard_leave(&guard, status);
 }
 
 static cudl_status find_context(cudl_target *target, const cudl_target_options *options)
@@ -157,7 +159,6 @@ cudl_status cudl_target_create(const cudl_target_options *options, cudl_target *
         free(fresh);
         return status;
     }
-    cudli_targets_add(fresh);
     *target = fresh;
     return CUDL_SUCCESS;
 }

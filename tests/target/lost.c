@@ -100,6 +100,10 @@ TEST(after_a_reset_calls_fail_and_the_next_users_objects_are_left_alone)
     cudl_device_ptr memory = move_in(&stream);
     assert_every_call_fails(CUDL_ERROR_CONTEXT_IS_DESTROYED, "was reset");
     give_everything_up(CUDL_ERROR_CONTEXT_IS_DESTROYED);
+    cudl_target *successor;
+    assert_ok(cudl_target_create(NULL, &successor));
+    assert_ok(cudl_target_synchronize(successor));
+    assert_ok(cudl_target_destroy(successor));
     assert_ok(cudl_target_destroy(target));
     assert_untouched(memory, stream);
     assert_ok(cudl_context_release_primary(0));

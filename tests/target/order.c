@@ -195,6 +195,29 @@ TEST(default_calls_leave_a_capture_on_a_blocking_stream_whole)
     assert_ok(driver->StreamDestroy_v2(stream));
 }
 
+TEST(default_dispatches_of_two_targets_run_in_call_order)
+{
+    cudl_target *other;
+    cudl_program *theirs;
+    cudl_kernel *ours = mix_kernel;
+    cudl_kernel *their_kernel;
+    assert_ok(cudl_target_create(NULL, &other));
+    assert_ok(cudl_program_create(other, CUDL_CODE_PTX, kernels_ptx, 0, NULL, &theirs));
+    assert_ok(cudl_program_get_kernel(theirs, "mix", &their_kernel));
+    cudl_device_ptr arrays[] = {allocate(BYTES, NULL), allocate(BYTES, NULL),
+                                allocate(BYTES, NULL)};
+    for (uint32_t round = 1; round <= rounds(); round++) {
+        assert_ok(cudl_memory_fill(arrays[0], round, 4, WORDS));
+        copy_words(arrays[1], arrays[0], NULL);
+        mix_kernel = their_kernel;
+        copy_words(arrays[2], arrays[1], NULL);
+        mix_kernel = ours;
+        assert_int_equal(last_word(arrays[2]), round);
+    }
+    assert_ok(cudl_target_destroy(other));
+    copy_words(arrays[1], arrays[0], NULL);
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
@@ -205,6 +228,7 @@ int main(void)
         TARGET_TEST(synchronising_waits_for_the_legacy_stream),
         TARGET_TEST(the_simulator_shows_a_race_with_a_blocking_upload_or_fill),
         TARGET_TEST(default_calls_leave_a_capture_on_a_blocking_stream_whole),
+        TARGET_TEST(default_dispatches_of_two_targets_run_in_call_order),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }

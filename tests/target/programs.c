@@ -194,7 +194,13 @@ TEST(a_cubin_becomes_a_program)
     assert_ok(cudl_linker_create(NULL, &linker));
     assert_ok(cudl_linker_add(linker, CUDL_CODE_PTX, kernels_ptx, sizeof kernels_ptx, NULL));
     assert_ok(cudl_linker_link(linker, &cubin, &bytes, NULL));
-    check_fills(build(CUDL_CODE_CUBIN, cubin, bytes, NULL), "fill", 40);
+    cudl_program *built = build(CUDL_CODE_CUBIN, cubin, bytes, NULL);
+    cudl_kernel *kernel;
+    cudl_ndrange range = {.size = sizeof range, .extent = {1}};
+    check_fills(built, "fill", 40);
+    assert_ok(cudl_program_get_kernel(built, "fill", &kernel));
+    assert_status(cudl_kernel_ndrange(kernel, &range, NULL, 0, NULL), CUDL_ERROR_INVALID_VALUE);
+    assert_contains(cudl_last_error(), "takes 3 arguments");
     cudl_linker_destroy(linker);
 }
 
@@ -311,6 +317,25 @@ TEST(released_modules_do_not_pile_up)
     assert_int_equal(sim->count(CUDL_SIM_MODULES), 1);
 }
 
+TEST(parameters_are_known_however_the_text_was_saved)
+{
+    const char plain[] = PTX_HEADER PTX_FILL;
+    const char marked[] = "\xef\xbb\xbf// caf\xc3\xa9\r\n" PTX_HEADER PTX_FILL;
+    char wide[2 * sizeof plain] = "\xff\xfe";
+    for (size_t i = 0; plain[i]; i++)
+        wide[2 + 2 * i] = plain[i];
+    cudl_program *programs[] = {build(CUDL_CODE_PTX, plain, sizeof plain, NULL),
+                                build(CUDL_CODE_AUTO, marked, 0, NULL),
+                                build(CUDL_CODE_PTX, wide, sizeof wide, NULL)};
+    for (size_t i = 0; i < 3; i++) {
+        cudl_kernel *kernel;
+        cudl_kernel_info info = {.size = sizeof info};
+        assert_ok(cudl_program_get_kernel(programs[i], "fill", &kernel));
+        assert_ok(cudl_kernel_get_info(kernel, &info));
+        assert_int_equal(info.parameter_count, 3);
+    }
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
@@ -327,6 +352,7 @@ int main(void)
         TARGET_TEST(an_edited_header_gives_the_new_kernel),
         TARGET_TEST(a_release_does_not_wait_for_an_unrelated_kernel),
         TARGET_TEST(released_modules_do_not_pile_up),
+        TARGET_TEST(parameters_are_known_however_the_text_was_saved),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }

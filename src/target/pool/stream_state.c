@@ -36,24 +36,27 @@ static cudl_status add_state(struct cudli_timeline *timeline, enum cudli_stream_
     return CUDL_SUCCESS;
 }
 
+static cudl_status add_persistent(struct cudli_timeline *timeline, enum cudli_stream_kind kind,
+                                  cudl_stream handle, struct cudli_stream_state **stream)
+{
+    CUDLI_ASSERT_LOCKED(&timeline->lock);
+    CUDLI_RETURN_ON_ERROR(add_state(timeline, kind, stream));
+    (*stream)->handle = handle;
+    (*stream)->entry.key = (uintptr_t)(kind == CUDLI_STREAM_DEFAULT ? CUDL_STREAM_LEGACY : handle);
+    cudli_hash_table_add(&timeline->persistent, &(*stream)->entry);
+    return CUDL_SUCCESS;
+}
+
 cudl_status cudli_stream_create(struct cudli_timeline *timeline, enum cudli_stream_kind kind,
                                 struct cudli_stream_state **stream)
 {
-    CUDLI_ASSERT_LOCKED(&timeline->lock);
-    bool is_default = kind == CUDLI_STREAM_DEFAULT;
     cudl_stream handle;
-    CUDLI_RETURN_ON_ERROR(CUDLI_CALL_AS(NULL, StreamCreate,
-                                        (&handle, is_default ? 0 : CUDL_STREAM_NON_BLOCKING),
-                                        "create a stream"));
-    cudl_status status = add_state(timeline, kind, stream);
-    if (status != CUDL_SUCCESS) {
+    CUDLI_RETURN_ON_ERROR(
+        CUDLI_CALL_AS(NULL, StreamCreate, (&handle, CUDL_STREAM_NON_BLOCKING), "create a stream"));
+    cudl_status status = add_persistent(timeline, kind, handle, stream);
+    if (status != CUDL_SUCCESS)
         timeline->table->StreamDestroy_v2(handle);
-        return status;
-    }
-    (*stream)->handle = handle;
-    (*stream)->entry.key = (uintptr_t)(is_default ? CUDL_STREAM_LEGACY : handle);
-    cudli_hash_table_add(&timeline->persistent, &(*stream)->entry);
-    return CUDL_SUCCESS;
+    return status;
 }
 
 void cudli_timeline_init(struct cudli_timeline *timeline, const cudl_table *table)
@@ -65,10 +68,11 @@ void cudli_timeline_init(struct cudli_timeline *timeline, const cudl_table *tabl
     cudli_hash_table_init(&timeline->events);
 }
 
-cudl_status cudli_timeline_start(struct cudli_timeline *timeline, cudl_context context)
+cudl_status cudli_timeline_start(struct cudli_timeline *timeline, cudl_context context,
+                                 cudl_stream blocking)
 {
     timeline->context = context;
-    return cudli_stream_create(timeline, CUDLI_STREAM_DEFAULT, &timeline->default_stream);
+    return add_persistent(timeline, CUDLI_STREAM_DEFAULT, blocking, &timeline->default_stream);
 }
 
 static cudl_status read_capture(cudl_stream handle, struct cudli_capture *capture)
@@ -173,7 +177,7 @@ cudl_status cudli_stream_find(struct cudli_timeline *timeline, cudl_stream handl
 
 static bool owns_handle(const struct cudli_stream_state *stream)
 {
-    return cudli_stream_is_hidden(stream) || stream->kind == CUDLI_STREAM_POOLED;
+    return stream->kind == CUDLI_STREAM_PRIVATE || stream->kind == CUDLI_STREAM_POOLED;
 }
 
 /* A capture that is left open would restrict the thread that began it for good. */

@@ -34,7 +34,7 @@ struct cudli_pooled_event {
 
 enum cudli_stream_kind {
     /*
-     * Stands for the legacy default stream. The handle is a blocking stream of the timeline's own,
+     * Stands for the legacy default stream. The handle is a blocking stream that only cudl uses,
      * which the driver keeps in order with the legacy stream in both directions. Recording an event
      * on the legacy stream itself would break another thread's capture on a blocking stream.
      */
@@ -119,8 +119,9 @@ struct cudli_capture {
 /* Prepares a zeroed timeline and its lock. It calls no driver function. */
 void cudli_timeline_init(struct cudli_timeline *timeline, const cudl_table *table);
 
-/* Creates the default stream in `context`, which is current. */
-cudl_status cudli_timeline_start(struct cudli_timeline *timeline, cudl_context context);
+/* Sets the context, and a blocking stream in it that outlives the timeline, as the default. */
+cudl_status cudli_timeline_start(struct cudli_timeline *timeline, cudl_context context,
+                                 cudl_stream blocking);
 
 /* Ends captures on pooled streams, so that the streams can be waited for and destroyed. */
 void cudli_timeline_end_captures(struct cudli_timeline *timeline);

@@ -211,8 +211,8 @@ void cudli_programs_name_pending(cudl_target *target, char *text, size_t size)
     find_pending(&target->programs.draining, &names, &count);
     cudli_unlock(&target->timeline.lock);
     if (count > 0)
-        snprintf(text, size, "%s %s%s", count == 1 ? "kernel" : "kernels",
-                 cudli_bytes_view(&names).data, count > MOST_SUSPECTS ? " and others" : "");
+        snprintf(text, size, "%s %s%s", count == 1 ? "kernel" : "one of the kernels",
+                 cudli_bytes_view(&names).data, count > MOST_SUSPECTS ? ", or another" : "");
     cudli_bytes_free(&names);
 }
 
