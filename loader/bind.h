@@ -1,4 +1,8 @@
-/* Fills a table from a registry: the one binder for the driver and NVIDIA's other libraries. */
+/*
+ * The binder fills a table of function pointers from a library's exports. It serves the driver and
+ * NVIDIA's other libraries alike, each described by a registry that is generated from
+ * loader/registry. A function's index in its registry is its slot in the table.
+ */
 #ifndef CUDLI_BIND_H
 #define CUDLI_BIND_H
 
@@ -7,13 +11,14 @@
 
 #include <stdatomic.h>
 
+/* One exported function. Versions are major * 1000 + minor * 10. */
 struct cudli_row {
     uint16_t name; /* offset into the registry's names */
-    uint16_t since;
-    uint16_t lookup;
-    uint8_t last_major; /* 0 while the signature still holds */
-    uint8_t base_length : 7;
-    uint8_t per_thread : 1;
+    uint16_t since; /* the first CUDA version that exports the function */
+    uint16_t lookup; /* the version that cuGetProcAddress knows the function by */
+    uint8_t last_major; /* the last major version with this signature; 0 if there is none */
+    uint8_t base_length : 7; /* the length of the name without _v2, _ptsz and the like */
+    uint8_t per_thread : 1; /* whether this is a _ptsz or _ptds variant */
 };
 
 struct cudli_registry {
@@ -27,11 +32,11 @@ static inline const char *cudli_row_name(const struct cudli_registry *registry, 
     return registry->names + registry->rows[slot].name;
 }
 
-/* Every table is a size_t, then one function pointer for each row. */
+/* Read and write a slot of any table. Every table is a size_t followed by the slots. */
 cudl_entry_fn cudli_slot_get(const void *table, size_t slot);
 void cudli_slot_set(void *table, size_t slot, cudl_entry_fn entry);
 
-/* POSIX lets an address from dlsym() be called, and the reverse; ISO C has no cast for either. */
+/* Convert between data and function pointers. POSIX allows that, but ISO C has no cast for it. */
 cudl_entry_fn cudli_entry_from_address(void *address);
 void *cudli_entry_to_address(cudl_entry_fn entry);
 
@@ -59,7 +64,10 @@ cudl_status cudli_cap_read(int *cap);
  */
 bool cudli_publish_claim(atomic_long *claimant, bool (*is_published)(void));
 
-/* Records, and gives, the message for a missing call of a library other than the driver. */
+/*
+ * Sets this thread's error message to say that the library `title` lacks the function in `slot`,
+ * and returns the message. The driver's functions use cudli_missing() instead.
+ */
 const char *cudli_library_lacks(const char *title, const struct cudli_registry *registry,
                                 size_t slot);
 

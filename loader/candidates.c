@@ -3,7 +3,7 @@
 
 #include <string.h>
 
-/* The outcome's fixed word, then its phrase. */
+/* Returns the outcome's name for JSON, then a NUL and its description for people. */
 static const char *outcome_words(cudl_outcome outcome)
 {
     switch (outcome) {
@@ -40,6 +40,7 @@ _Static_assert(sizeof((struct cudli_search *)0)->text / 4 > CUDLI_PATH_MAX, "roo
 static uint16_t keep_text(struct cudli_search *search, const char *text)
 {
     size_t offset = search->text_length;
+    CUDLI_ASSERT(offset + strlen(text) < sizeof search->text);
     memcpy(search->text + offset, text, strlen(text) + 1);
     search->text_length += strlen(text) + 1;
     return (uint16_t)offset;
@@ -48,7 +49,10 @@ static uint16_t keep_text(struct cudli_search *search, const char *text)
 void cudli_candidate_add(struct cudli_search *search, const char *path, cudl_outcome outcome,
                          const char *reason)
 {
-    /* On a very long search path, what matters less must not crowd out what matters more. */
+    /*
+     * Absent files may fill half of the record, and rejected files three quarters. So a very long
+     * search path cannot crowd out a rejected file, or the driver.
+     */
     bool driver = outcome == CUDL_OUTCOME_LOADED || outcome == CUDL_OUTCOME_ADOPTED;
     size_t quarters = driver ? 4 : 3 - (size_t)(outcome == CUDL_OUTCOME_ABSENT);
     size_t needed = search->text_length + strlen(path) + strlen(reason) + 2;

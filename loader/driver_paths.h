@@ -7,7 +7,7 @@
 /* The name that the system loader knows the driver by. */
 extern const char cudli_driver_name[];
 
-/* The same for NVML, which is installed beside the driver. */
+/* The name of NVML, which is installed beside the driver. */
 extern const char cudli_nvml_name[];
 
 /* How the file name of any loaded driver starts. */

@@ -15,9 +15,13 @@ const cudl_table *_Atomic cudli_published;
 cudl_table cudli_direct;
 struct cudli_state *cudli_state;
 
-/* The first load works in place, which spares it the page faults of a copy. */
+/*
+ * Several threads may load at once; see cudli_publish_claim(). The first to start works in
+ * `first_state`, which saves the page faults of a copy. Any other works on the heap, and copies its
+ * result to `second_state` if it is the first to finish.
+ */
 static struct cudli_state first_state;
-static struct cudli_state second_state; /* for a later load that ends sooner */
+static struct cudli_state second_state;
 
 static void find_and_bind(struct cudli_state *state, const cudl_driver_options *options)
 {
@@ -36,7 +40,10 @@ static void find_and_bind(struct cudli_state *state, const cudl_driver_options *
                &state->native, state->states);
 }
 
-/* Gives the candidate a place that lasts. With no memory for one there must still be a table. */
+/*
+ * Returns the winning state in static storage. `candidate` is NULL if the heap had no room for it.
+ * A table must be published even then, so the state records that failure.
+ */
 static struct cudli_state *keep(struct cudli_state *candidate, const char *root)
 {
     struct cudli_search *kept = &second_state.search;
@@ -65,6 +72,7 @@ static const char *describe_by_driver(cudl_status status, bool description)
 
 static void publish(struct cudli_state *state, bool traced)
 {
+    CUDLI_ASSERT(!cudli_is_published());
     cudli_state = state;
     cudli_direct = state->native;
     cudli_bridge_all(state, &cudli_direct);
@@ -75,7 +83,7 @@ static void publish(struct cudli_state *state, bool traced)
     atomic_store_explicit(&cudli_published, table, memory_order_release);
 }
 
-/* Whether it was this call that published. */
+/* Loads the driver. Returns false if another thread published its table first. */
 static bool load(const char *root, const void *caller, const cudl_driver_options *options)
 {
     static atomic_flag begun = ATOMIC_FLAG_INIT;

@@ -14,7 +14,7 @@ static bool is_bare_name(const char *path)
     return cudli_path_name(path) == path;
 }
 
-/* Asks a source of symbols for its CUDA version. If it gives one, it becomes the driver. */
+/* Asks a library or a resolver for its CUDA version. If it has one, it becomes the driver. */
 static bool accept(struct cudli_search *search, cudl_resolver_fn resolve, void *user,
                    const char *name, cudl_outcome success)
 {
@@ -33,7 +33,7 @@ static bool accept(struct cudli_search *search, cudl_resolver_fn resolve, void *
         cudli_candidate_add(search, path, stub ? CUDL_OUTCOME_STUB : CUDL_OUTCOME_NOT_A_DRIVER, "");
         return false;
     }
-    /* The system loader answers a bare name with a file of another name only if it had it open. */
+    /* A bare name opens a file of another name only if that file was already loaded. */
     if (is_bare_name(name) && strcmp(cudli_path_name(path), name) != 0)
         success = CUDL_OUTCOME_ADOPTED;
     cudli_candidate_add(search, path, success, "");
@@ -76,7 +76,7 @@ static bool adopt(const char *path, void *search)
     return library && accept_library(search, library, path, CUDL_OUTCOME_ADOPTED);
 }
 
-/* What a look at the file shows; "loaded" means that it is worth handing to the system loader. */
+/* Judges a file without loading it. CUDL_OUTCOME_LOADED means that loading it is worth a try. */
 static cudl_outcome inspect(const char *path)
 {
     struct cudli_file_info info;
@@ -143,7 +143,10 @@ bool cudli_search_found(const struct cudli_search *search, const char *path)
     return same;
 }
 
-/* By file name, since behind the soname a stub that was loaded earlier would hide the driver. */
+/*
+ * Adopts a driver that the process has loaded. It goes by file name, because a stub that was loaded
+ * earlier would answer to the soname.
+ */
 static bool adopt_by_file_name(struct cudli_search *search)
 {
     return cudli_library_each_loaded(cudli_driver_prefix, adopt, search);
@@ -152,7 +155,7 @@ static bool adopt_by_file_name(struct cudli_search *search)
 static void use_path(struct cudli_search *search, const char *chooser, const char *path)
 {
     if (!adopt_by_file_name(search) && !adopt(cudli_driver_name, search)) {
-        /* Start the record afresh, so that it ends with this file even if it is a loaded stub. */
+        /* The message quotes the last record, which must be this file's even if it was seen. */
         search->candidate_count = 0;
         if (!try_path(path, search))
             fail_choice(search, chooser, path);
@@ -169,8 +172,7 @@ static void use_resolver(struct cudli_search *search, cudl_resolver_fn resolve, 
 {
     if (!accept(search, resolve, user, "(the caller's)", CUDL_OUTCOME_ADOPTED))
         fail_choice(search, "The program", "a handle or resolver");
-    else /* A reference of cudl's own keeps the driver loaded, whatever the caller does with theirs.
-          */
+    else /* keeps the driver loaded even if the caller closes its handle */
         cudli_library_open_loaded(search->path);
 }
 

@@ -1,4 +1,8 @@
-/* Finding the one driver that this process should use. */
+/*
+ * Searches for the one driver that this process should use, and records every file that it tries.
+ * docs/guide/troubleshooting.md gives the order. The record has a fixed size, so that a search
+ * needs no memory that would outlive an unloaded plugin.
+ */
 #ifndef CUDLI_SEARCH_H
 #define CUDLI_SEARCH_H
 
@@ -13,14 +17,14 @@ enum {
 };
 
 struct cudli_search {
-    const char *root;
+    const char *root; /* goes before each of the system's paths; empty outside tests */
     const void *caller; /* an address in the code that needs the driver; NULL for the program */
     const char *path;   /* the driver's, in `text`; or empty */
     cudl_status status;
     bool chosen; /* the caller or the environment named the driver */
-    bool adopted;
-    int version;
-    cudl_resolver_fn resolve;
+    bool adopted; /* the process had loaded the driver before the search */
+    int version; /* the driver's own, before any cap */
+    cudl_resolver_fn resolve; /* with `user`, finds the driver's exports */
     void *user;
     size_t candidate_count;
     struct {
@@ -29,14 +33,17 @@ struct cudli_search {
         uint16_t reason;
     } candidates[CUDLI_CANDIDATES_MAX];
     size_t text_length;
-    char text[16400];
+    char text[16400]; /* the candidates' strings, each ended by a NUL */
     char failure[CUDLI_MESSAGE_SIZE];
 };
 
-/* Fills an empty `search`, whose `root` is set. A driver that it finds stays open for good. */
+/* Fills `search`, which is zero but for `root` and `caller`. The driver is never closed. */
 void cudli_search(struct cudli_search *search, const cudl_driver_options *options);
 
-/* Notes what became of `path`, if there is room; for a driver there is. `reason` may be empty. */
+/*
+ * Records what became of the file `path`. `reason` may be empty. When the record is full the file
+ * is left out, but room is always kept for the driver that is chosen.
+ */
 void cudli_candidate_add(struct cudli_search *search, const char *path, cudl_outcome outcome,
                          const char *reason);
 

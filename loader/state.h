@@ -1,4 +1,4 @@
-/* All that a load finds out. It is written once, before the table is published. */
+/* What loading the driver found out. The state is written once, before the table is published. */
 #ifndef CUDLI_STATE_H
 #define CUDLI_STATE_H
 
@@ -23,13 +23,13 @@ enum {
 extern struct cudli_state *cudli_state; /* valid once the table is published */
 #pragma GCC visibility pop
 
-/* cudl_driver_load(), with the system's well-known files sought under `root`. */
+/* cudl_driver_load(), with `root` put before the system's paths. Tests pass a made-up root. */
 cudl_status cudli_load_under(const char *root, const cudl_driver_options *given);
 
 /* Returns the table. If this loads the driver, it searches as the library at `caller` would. */
 const cudl_table *cudli_load_for(const void *caller);
 
-/* The name of what serves a bridged slot, or NULL. */
+/* Returns the export that serves a bridged slot, "cudl" if none does, or NULL if not bridged. */
 const char *cudli_slot_via(size_t slot);
 
 /* The slot of the export with this name, or CUDLI_SLOT_COUNT. */

@@ -21,7 +21,7 @@ cudl_status cudl_table_get(size_t size, const cudl_table **table)
     return CUDL_SUCCESS;
 }
 
-/* Called with any arguments, which every supported calling convention lets it ignore. */
+/* Stands for a slot that a newer drop-in has. Every supported ABI lets it ignore the arguments. */
 static cudl_status beyond_the_table(void)
 {
     return cudli_fail_entry(CUDL_ERROR_NOT_SUPPORTED,
@@ -59,6 +59,7 @@ cudl_status cudli_fail_too_new(cudl_status status, const char *what, int since)
 
 cudl_status cudli_missing(size_t slot)
 {
+    CUDLI_ASSERT(cudli_state && slot < CUDLI_SLOT_COUNT);
     const struct cudli_search *search = &cudli_state->search;
     const char *name = cudli_row_name(&cudli_driver_registry, slot);
     int since = cudli_driver_registry.rows[slot].since;
@@ -78,7 +79,7 @@ cudl_status cudli_fail_call(cudl_status status, size_t slot, const char *format,
     vsnprintf(attempt, sizeof attempt, format, arguments);
     va_end(arguments);
 
-    /* An entry's message may be left from an earlier call, so it counts only for cudl's entries. */
+    /* The driver sets no message, so after one of its calls the message is an earlier call's. */
     bool own_entry =
         cudli_state->states[slot] != CUDL_SYMBOL_NATIVE ||
         cudli_slot_get(&cudli_direct, slot) != cudli_slot_get(&cudli_state->native, slot);

@@ -41,7 +41,7 @@ static void add_string(struct line *line, const char *text)
     add(line, "\"%s", text[i] ? "..." : "");
 }
 
-/* An output pointer, and after a success what the call left there. */
+/* Adds an output pointer, and after a success the value that the call stored there. */
 static void add_output(struct line *line, char kind, const void *output, cudl_status status)
 {
     add(line, "%#llx", (unsigned long long)(uintptr_t)output);

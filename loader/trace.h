@@ -1,4 +1,4 @@
-/* The table whose entries log each call. */
+/* CUDL_TRACE: a second table, whose entries call the first and then log the call. */
 #ifndef CUDLI_TRACE_H
 #define CUDLI_TRACE_H
 
@@ -7,7 +7,7 @@
 #include <stdarg.h>
 
 #if CUDL_WITH_TRACE
-/* Fills the table. Only the thread that publishes may call this. */
+/* Fills and returns the tracing table. Only the thread that publishes may call this. */
 const cudl_table *cudli_traced_table(void);
 #else
 static inline const cudl_table *cudli_traced_table(void)
@@ -16,6 +16,7 @@ static inline const cudl_table *cudli_traced_table(void)
 }
 #endif
 
+/* Generated. Points each slot at a wrapper that calls cudli_trace_call(). */
 void cudli_fill_traced(cudl_table *table);
 
 /* A call of any library that has just returned. */
@@ -30,7 +31,7 @@ struct cudli_traced_call {
 /* Logs one line. `kinds` has a letter for each argument; generator/emit.py chooses the letters. */
 void cudli_trace_log(const struct cudli_traced_call *call, const char *kinds, va_list *arguments);
 
-/* Logs a finished driver call and gives back `status`. `kinds` has a letter for each argument. */
+/* Logs a finished driver call, and returns `status`. See cudli_trace_log() for `kinds`. */
 cudl_status cudli_trace_call(size_t slot, uint64_t start, cudl_status status, const char *kinds,
                              ...);
 

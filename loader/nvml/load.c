@@ -29,15 +29,31 @@ static bool wants_trace(void)
     return cudli_trace_requested() || (cudli_is_published() && cudli_published != &cudli_direct);
 }
 
+/*
+ * In the first 535 drivers, the third version of the process lists writes 32-byte records. Every
+ * other driver, and nvml.h, has 24. Leaving those calls out lets the second version serve them.
+ */
+static void drop_longer_process_lists(void *handle, struct cudli_nvml_table *native)
+{
+    if (!cudli_library_resolve("nvmlDeviceGetConfComputeMemSizeInfo", handle) ||
+        cudli_library_resolve("nvmlDeviceGetRunningProcessDetailList", handle))
+        return;
+    native->DeviceGetComputeRunningProcesses_v3 = NULL;
+    native->DeviceGetGraphicsRunningProcesses_v3 = NULL;
+    native->DeviceGetMPSComputeRunningProcesses_v3 = NULL;
+}
+
 static void load(void)
 {
     static atomic_long claimant;
     struct cudli_nvml_library library = {.cap = cap_of_driver()};
     struct cudli_nvml_table native = {0};
     cudli_nvml_search(&library);
-    if (library.handle)
+    if (library.handle) {
         cudli_bind(&cudli_nvml_registry, library.cap ? library.cap : UINT16_MAX,
                    cudli_library_resolve, library.handle, &native, NULL);
+        drop_longer_process_lists(library.handle, &native);
+    }
     bool traced = wants_trace();
     if (!cudli_publish_claim(&claimant, is_published))
         return;

@@ -10,7 +10,7 @@ const char cudli_driver_name[] = "libcuda.so.1";
 const char cudli_nvml_name[] = "libnvidia-ml.so.1";
 const char cudli_driver_prefix[] = "libcuda.so";
 
-/* No compat folder is here: its driver fails on most machines, so it must be asked for. */
+/* Compat folders are left out: their driver fails on most machines, so users must ask for it. */
 static const char folders[] = CUDL_DRIVER_DIRS /* the packager's */
     "/usr/lib/wsl/lib\0"                       /* WSL 2 */
     "/run/opengl-driver/lib\0"                 /* NixOS */
@@ -24,8 +24,8 @@ static const char folders[] = CUDL_DRIVER_DIRS /* the packager's */
     "/usr/lib/*-linux-gnu/GL/nvidia-*/lib\0";  /* Flatpak */
 
 /*
- * The loader's cache names folders that no other list has, but the loader gives only its first
- * match. Every format of the cache ends in a table of plain strings, which is all that is read.
+ * The system loader opens only the first match in its cache, so the cache is read for the others.
+ * Every format of ld.so.cache ends in a table of plain strings, and only that is used.
  */
 bool cudli_each_cached_path(const char *root, const char *name, cudli_path_visitor *visit,
                             void *user)

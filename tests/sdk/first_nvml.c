@@ -1,4 +1,7 @@
-/* An NVML with only the first version of the process list, as in the earliest 450 drivers. */
+/*
+ * An NVML whose only usable process list is the first version, as in the earliest 450 drivers. It also
+ * has the marks of an early 535 driver, whose third version must never be called.
+ */
 #define NVML_NO_UNVERSIONED_FUNC_DEFS
 #include <nvml.h>
 
@@ -18,6 +21,21 @@ nvmlReturn_t nvmlDeviceGetComputeRunningProcesses(nvmlDevice_t device, unsigned 
     for (unsigned i = 0; i < *count && room >= *count; i++)
         list[i] = (nvmlProcessInfo_v1_t){100 + i, 1ULL << (32 + i)};
     return room < *count ? NVML_ERROR_INSUFFICIENT_SIZE : NVML_SUCCESS;
+}
+
+nvmlReturn_t nvmlDeviceGetComputeRunningProcesses_v3(nvmlDevice_t device, unsigned *count,
+                                                     nvmlProcessInfo_t *list)
+{
+    (void)device, (void)list;
+    *count = 0;
+    return NVML_ERROR_UNKNOWN;
+}
+
+nvmlReturn_t nvmlDeviceGetConfComputeMemSizeInfo(nvmlDevice_t device,
+                                                 nvmlConfComputeMemSizeInfo_t *sizes)
+{
+    (void)device, (void)sizes;
+    return NVML_ERROR_NOT_SUPPORTED;
 }
 
 /* Any handle but NULL stands for a MIG instance. */
