@@ -13,12 +13,12 @@
 
 /* One exported function. Versions are major * 1000 + minor * 10. */
 struct cudli_row {
-    uint16_t name; /* offset into the registry's names */
-    uint16_t since; /* the first CUDA version that exports the function */
-    uint16_t lookup; /* the version that cuGetProcAddress knows the function by */
-    uint8_t last_major; /* the last major version with this signature; 0 if there is none */
+    uint16_t name;           /* offset into the registry's names */
+    uint16_t since;          /* the first CUDA version that exports the function */
+    uint16_t lookup;         /* the version that cuGetProcAddress knows the function by */
+    uint8_t last_major;      /* the last major version with this signature; 0 if there is none */
     uint8_t base_length : 7; /* the length of the name without _v2, _ptsz and the like */
-    uint8_t per_thread : 1; /* whether this is a _ptsz or _ptds variant */
+    uint8_t per_thread : 1;  /* whether this is a _ptsz or _ptds variant */
 };
 
 struct cudli_registry {

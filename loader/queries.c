@@ -92,7 +92,8 @@ cudl_status cudl_symbol_get_address(const char *symbol, void **address)
     if (address)
         *address = NULL;
     if (!symbol || !address)
-        return cudli_fail(CUDL_ERROR_INVALID_VALUE, "cudl_symbol_get_address: an argument is NULL.");
+        return cudli_fail(CUDL_ERROR_INVALID_VALUE,
+                          "cudl_symbol_get_address: an argument is NULL.");
     const cudl_table *table = cudli_load_for(__builtin_return_address(0));
     CUDLI_RETURN_ON_ERROR(cudl_driver_load(NULL));
     size_t slot = cudli_slot_find(symbol);

@@ -17,13 +17,13 @@ enum {
 };
 
 struct cudli_search {
-    const char *root; /* goes before each of the system's paths; empty outside tests */
+    const char *root;   /* goes before each of the system's paths; empty outside tests */
     const void *caller; /* an address in the code that needs the driver; NULL for the program */
     const char *path;   /* the driver's, in `text`; or empty */
     cudl_status status;
-    bool chosen; /* the caller or the environment named the driver */
-    bool adopted; /* the process had loaded the driver before the search */
-    int version; /* the driver's own, before any cap */
+    bool chosen;              /* the caller or the environment named the driver */
+    bool adopted;             /* the process had loaded the driver before the search */
+    int version;              /* the driver's own, before any cap */
     cudl_resolver_fn resolve; /* with `user`, finds the driver's exports */
     void *user;
     size_t candidate_count;

@@ -19,7 +19,7 @@ def commands(build: Path, sources: list[Path]) -> list[dict[str, str]]:
 
     def plain(source: Path) -> dict[str, str]:
         target = "--target=x86_64-w64-mingw32 --sysroot=/usr" if "windows" in source.parts else ""
-        command = f"cc {target} {flags} -isystem '{toolkit}' -c '{source}'"
+        command = f"cc {target} {flags} -isystem '{toolkit}' -idirafter loader/registry/headers -c '{source}'"
         return {"directory": str(build), "file": str(source), "command": command}
 
     return [known.get(source) or plain(source) for source in sources]

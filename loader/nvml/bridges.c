@@ -44,7 +44,8 @@ static nvmlReturn_t compute_processes(nvmlDevice_t device, unsigned *count, nvml
     return list_processes(native->DeviceGetComputeRunningProcesses, device, count, list);
 }
 
-static nvmlReturn_t graphics_processes(nvmlDevice_t device, unsigned *count, nvmlProcessInfo_t *list)
+static nvmlReturn_t graphics_processes(nvmlDevice_t device, unsigned *count,
+                                       nvmlProcessInfo_t *list)
 {
     return list_processes(native->DeviceGetGraphicsRunningProcesses, device, count, list);
 }
@@ -78,9 +79,10 @@ static nvmlReturn_t handle_by_uuid(const nvmlUUID_t *uuid, nvmlDevice_t *device)
     if (uuid->type != NVML_UUID_TYPE_BINARY)
         return NVML_ERROR_INVALID_ARGUMENT;
     char text[CUDLI_UUID_TEXT_SIZE];
-    cudli_uuid_format(uuid->value.bytes, text);
+    cudli_uuid_format("GPU", uuid->value.bytes, text);
     nvmlReturn_t result = native->DeviceGetHandleByUUID(text, device);
-    memcpy(text, "MIG", 3); /* the bytes do not say whether they name a GPU or an instance */
+    /* The bytes do not say whether they name a GPU or an instance. */
+    cudli_uuid_format("MIG", uuid->value.bytes, text);
     bool found = result == NVML_ERROR_NOT_FOUND &&
                  native->DeviceGetHandleByUUID(text, device) == NVML_SUCCESS;
     return found ? NVML_SUCCESS : result;
@@ -94,12 +96,15 @@ static nvmlReturn_t set_power_limit(nvmlDevice_t device, nvmlPowerValue_v2_t *li
         return NVML_ERROR_ARGUMENT_VERSION_MISMATCH;
     if (limit->powerScope == NVML_POWER_SCOPE_GPU)
         return native->DeviceSetPowerManagementLimit(device, limit->powerValueMw);
-    cudli_set_error("This NVML can limit only the power of the GPU itself. Update the NVIDIA driver.");
+    cudli_set_error(
+        "This NVML can limit only the power of the GPU itself. Update the NVIDIA driver.");
     return NVML_ERROR_NOT_SUPPORTED;
 }
 
-#define THROUGH(newer, older, bridge) \
-    {CUDLI_NVML_SLOT(newer), CUDLI_NVML_SLOT(older), (cudl_entry_fn)(bridge)}
+#define THROUGH(newer, older, bridge)                                           \
+    {                                                                           \
+        CUDLI_NVML_SLOT(newer), CUDLI_NVML_SLOT(older), (cudl_entry_fn)(bridge) \
+    }
 #define SAME_AS(newer, older) THROUGH(newer, older, 0)
 
 /* The first row whose older call is native serves the newer call. */
@@ -109,14 +114,20 @@ static const struct bridge {
     cudl_entry_fn function; /* NULL if the older call takes the same arguments */
 } bridges[] = {
     SAME_AS(DeviceGetComputeRunningProcesses_v3, DeviceGetComputeRunningProcesses_v2),
-    THROUGH(DeviceGetComputeRunningProcesses_v3, DeviceGetComputeRunningProcesses, compute_processes),
-    THROUGH(DeviceGetComputeRunningProcesses_v2, DeviceGetComputeRunningProcesses, compute_processes),
+    THROUGH(DeviceGetComputeRunningProcesses_v3, DeviceGetComputeRunningProcesses,
+            compute_processes),
+    THROUGH(DeviceGetComputeRunningProcesses_v2, DeviceGetComputeRunningProcesses,
+            compute_processes),
     SAME_AS(DeviceGetGraphicsRunningProcesses_v3, DeviceGetGraphicsRunningProcesses_v2),
-    THROUGH(DeviceGetGraphicsRunningProcesses_v3, DeviceGetGraphicsRunningProcesses, graphics_processes),
-    THROUGH(DeviceGetGraphicsRunningProcesses_v2, DeviceGetGraphicsRunningProcesses, graphics_processes),
+    THROUGH(DeviceGetGraphicsRunningProcesses_v3, DeviceGetGraphicsRunningProcesses,
+            graphics_processes),
+    THROUGH(DeviceGetGraphicsRunningProcesses_v2, DeviceGetGraphicsRunningProcesses,
+            graphics_processes),
     SAME_AS(DeviceGetMPSComputeRunningProcesses_v3, DeviceGetMPSComputeRunningProcesses_v2),
-    THROUGH(DeviceGetMPSComputeRunningProcesses_v3, DeviceGetMPSComputeRunningProcesses, mps_processes),
-    THROUGH(DeviceGetMPSComputeRunningProcesses_v2, DeviceGetMPSComputeRunningProcesses, mps_processes),
+    THROUGH(DeviceGetMPSComputeRunningProcesses_v3, DeviceGetMPSComputeRunningProcesses,
+            mps_processes),
+    THROUGH(DeviceGetMPSComputeRunningProcesses_v2, DeviceGetMPSComputeRunningProcesses,
+            mps_processes),
     SAME_AS(DeviceGetCurrentClocksEventReasons, DeviceGetCurrentClocksThrottleReasons),
     SAME_AS(DeviceGetSupportedClocksEventReasons, DeviceGetSupportedClocksThrottleReasons),
     SAME_AS(DeviceGetDriverModel_v2, DeviceGetDriverModel),
@@ -172,7 +183,8 @@ void cudli_nvml_bridge_all(void)
         const struct bridge *bridge = &bridges[i];
         if (bridge_for(bridge->newer) == bridge)
             cudli_slot_set(served, bridge->newer,
-                           bridge->function ? bridge->function : cudli_slot_get(native, bridge->older));
+                           bridge->function ? bridge->function
+                                            : cudli_slot_get(native, bridge->older));
     }
     if (cudli_nvml.library.cap && native->SystemGetCudaDriverVersion)
         served->SystemGetCudaDriverVersion = capped_version;

@@ -31,8 +31,8 @@ static cudl_status open_part(const cudl_toolkit *toolkit, cudl_toolkit_part part
     char reason[512];
     *library = cudli_library_open(path, reason, sizeof reason);
     if (!*library)
-        return cudli_fail(CUDL_ERROR_NO_TOOLKIT, "Cannot load %s: %s. Reinstall that toolkit.", path,
-                          reason);
+        return cudli_fail(CUDL_ERROR_NO_TOOLKIT, "Cannot load %s: %s. Reinstall that toolkit.",
+                          path, reason);
     cudli_log(CUDL_LOG_INFO, "%s: loaded", path);
     return CUDL_SUCCESS;
 }

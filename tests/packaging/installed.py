@@ -85,7 +85,11 @@ class Installed(consumer.Consumer):
         self.assertIn(str(self.lib / "cudl" / "sim" / "12.4" / "libcuda.so.1"), report)
 
     def test_no_search_for_the_driver_finds_the_simulator(self):
-        theirs = (path for name in ("libcuda*", "libnv*", "cuda*.h", "nv*.h") for path in self.prefix.rglob(name))
+        theirs = (
+            path
+            for name in ("libcuda*", "libnv*", "cuda*.h", "nv*.h")
+            for path in self.prefix.rglob(name)
+        )
         self.assertEqual([path for path in theirs if self.lib / "cudl" not in path.parents], [])
         report = harness.run(self.tool, "doctor", "--json", env=self.at_run_time).stdout
         self.assertIn('"candidates"', report)

@@ -19,7 +19,9 @@ class SdkBuilds(consumer.Consumer):
             raise unittest.SkipTest("a sanitized library serves only sanitized programs")
         stage = Path(tempfile.mkdtemp())
         cls.addClassCleanup(shutil.rmtree, stage)
-        harness.run("meson", "install", "-C", harness.BUILD, "--no-rebuild", "--destdir", stage, check=True)
+        harness.run(
+            "meson", "install", "-C", harness.BUILD, "--no-rebuild", "--destdir", stage, check=True
+        )
         cls.prefix = stage / PREFIX.lstrip("/")
         cls.lib, cls.tool = cls.prefix / LIBDIR, cls.prefix / "bin" / "cudl"
         cls.root = cls.lib / "cudl" / "sdk"
@@ -44,12 +46,18 @@ class SdkBuilds(consumer.Consumer):
 
     def test_autoconfs_checks(self):
         project = self.project("sdk", "autoconf", "make")
-        self.build(project, ["autoconf"], ["./configure"], ["make", "-f", "configured.mk"], **self.flags)
+        self.build(
+            project, ["autoconf"], ["./configure"], ["make", "-f", "configured.mk"], **self.flags
+        )
         self.check(project / "app")
 
     def test_cmakes_own_module(self):
         project = self.project("sdk", "cmake")
-        self.build(project, ["cmake", "-GNinja", "-Bb", f"-DCUDAToolkit_ROOT={self.root}"], ["ninja", "-Cb"])
+        self.build(
+            project,
+            ["cmake", "-GNinja", "-Bb", f"-DCUDAToolkit_ROOT={self.root}"],
+            ["ninja", "-Cb"],
+        )
         self.check(project / "b" / "app")
 
     def test_mesons_find_library(self):

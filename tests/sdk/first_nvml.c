@@ -1,6 +1,6 @@
 /*
- * An NVML whose only usable process list is the first version, as in the earliest 450 drivers. It also
- * has the marks of an early 535 driver, whose third version must never be called.
+ * An NVML whose only usable process list is the first version, as in the earliest 450 drivers. It
+ * also has the marks of an early 535 driver, whose third version must never be called.
  */
 #define NVML_NO_UNVERSIONED_FUNC_DEFS
 #include <nvml.h>

@@ -13,7 +13,9 @@ HERE = harness.BUILD / "tests" / "sdk"
 NAME = "libnvidia-ml.so.1"
 ROWS = re.findall(r"^(nvml\w+)\t", (harness.SOURCE / "loader/registry/nvml.tsv").read_text(), re.M)
 UNDOCUMENTED = re.compile(r"nvml(InternalGetExportTable|Retry_NvRmControl|DeviceCcu\w+)")
-PROCESS_LISTS = [f"nvmlDeviceGet{k}RunningProcesses_v3" for k in ("Compute", "Graphics", "MPSCompute")]
+PROCESS_LISTS = [
+    f"nvmlDeviceGet{k}RunningProcesses_v3" for k in ("Compute", "Graphics", "MPSCompute")
+]
 CLIENT = """
 import pynvml as n
 n.nvmlInit()
@@ -53,7 +55,10 @@ class RealNvml(unittest.TestCase):
 
     def test_a_cap_offers_no_call_that_the_older_library_lacks(self):
         for library in self.libraries:
-            capped, real = servers(self.libraries[-1], CUDL_MAX_CUDA=library.parent.name), servers(library)
+            capped, real = (
+                servers(self.libraries[-1], CUDL_MAX_CUDA=library.parent.name),
+                servers(library),
+            )
             self.assertEqual([n for n in ROWS if capped[n] != "missing" == real[n]], [], library)
 
     def test_the_simulator_exports_no_call_that_the_real_library_lacks(self):
@@ -80,17 +85,26 @@ class Nvml(unittest.TestCase):
         listed = simulate(HERE / "nvml_report", **machine).stdout.splitlines()
         (device,) = json.loads(simulate(harness.TOOL, "devices", "--json", **machine).stdout)
         self.assertEqual(len(listed), 2)
-        self.assertEqual(listed[1].split(", ")[:3], [device[k] for k in ("name", "uuid", "driver_release")])
+        self.assertEqual(
+            listed[1].split(", ")[:3], [device[k] for k in ("name", "uuid", "driver_release")]
+        )
         self.assertEqual(device["memory_used"], 0)
 
     def test_the_tool_works_without_nvml(self):
-        said = [simulate(harness.TOOL, c, "--json", CUDL_NVML="/nonexistent") for c in ("devices", "doctor")]
+        said = [
+            simulate(harness.TOOL, c, "--json", CUDL_NVML="/nonexistent")
+            for c in ("devices", "doctor")
+        ]
         (device,), doctor = (json.loads(done.stdout) for done in said)
-        self.assertEqual((device["memory_used"], device["driver_release"], doctor["nvml"]), (None,) * 3)
+        self.assertEqual(
+            (device["memory_used"], device["driver_release"], doctor["nvml"]), (None,) * 3
+        )
 
     def test_doctor_reports_a_library_that_does_not_match_the_kernel_module(self):
         env = {"CUDL_NVML": HERE / "first_nvml.so", "FAKE_MISMATCH": 1}
-        self.assertIn("does not match the kernel module", simulate(harness.TOOL, "doctor", **env).stdout)
+        self.assertIn(
+            "does not match the kernel module", simulate(harness.TOOL, "doctor", **env).stdout
+        )
         done = simulate(harness.TOOL, "doctor", "--json", options=("--fail", "cuInit=999"), **env)
         report = json.loads(done.stdout)
         self.assertFalse(report["nvml"]["matches_kernel_module"])
@@ -98,8 +112,16 @@ class Nvml(unittest.TestCase):
 
     def test_nvidias_python_client_works_on_the_simulator(self):
         options = ("--gpu", "sm_80,sm_90", "--memory", "2G")
-        done = simulate(sys.executable, "-Bc", CLIENT, options=options, PYTHONPATH=harness.references("sdk/13.5"))
-        self.assertRegex(done.stdout, r"^.*sm_80.* 2048 0 \[\] 50000\n.*sm_90.* 2048 0", done.stderr)
+        done = simulate(
+            sys.executable,
+            "-Bc",
+            CLIENT,
+            options=options,
+            PYTHONPATH=harness.references("sdk/13.5"),
+        )
+        self.assertRegex(
+            done.stdout, r"^.*sm_80.* 2048 0 \[\] 50000\n.*sm_90.* 2048 0", done.stderr
+        )
 
 
 class Nvrtc(unittest.TestCase):
@@ -110,15 +132,24 @@ class Nvrtc(unittest.TestCase):
         return simulate(HERE / "nvrtc_report", options=("--cuda", release), **env).stdout
 
     def test_the_library_suits_the_driver(self):
-        self.assertEqual(self.report("13.5", "13", "12"), "NVRTC 13.5, .version 9.5, NVRTC_SUCCESS\n")
-        self.assertEqual(self.report("12.9", "13", "12"), "NVRTC 12.9, .version 8.8, NVRTC_SUCCESS\n")
+        self.assertEqual(
+            self.report("13.5", "13", "12"), "NVRTC 13.5, .version 9.5, NVRTC_SUCCESS\n"
+        )
+        self.assertEqual(
+            self.report("12.9", "13", "12"), "NVRTC 12.9, .version 8.8, NVRTC_SUCCESS\n"
+        )
 
     def test_one_whose_ptx_the_driver_takes_comes_first_and_a_call_that_it_lacks_fails(self):
-        self.assertEqual(self.report("12.4", "12", "11.8"), "NVRTC 11.8, .version 7.8, NVRTC_ERROR_INTERNAL_ERROR\n")
+        self.assertEqual(
+            self.report("12.4", "12", "11.8"),
+            "NVRTC 11.8, .version 7.8, NVRTC_ERROR_INTERNAL_ERROR\n",
+        )
 
     def test_with_none_that_suits_the_error_string_says_what_to_install(self):
         with tempfile.TemporaryDirectory() as folder:
-            done = simulate(HERE / "nvrtc_report", options=("--cuda", "11.0"), CUDA_HOME=Path(folder))
+            done = simulate(
+                HERE / "nvrtc_report", options=("--cuda", "11.0"), CUDA_HOME=Path(folder)
+            )
         if done.returncode == 0:
             self.skipTest("this machine has an NVRTC for CUDA 11")
         self.assertRegex(done.stdout, r"(?is)^no NVRTC: .*install")

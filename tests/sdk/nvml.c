@@ -120,9 +120,11 @@ TEST(a_call_that_the_release_lacks_names_the_version_needed)
 {
     nvmlMemory_v2_t memory = {.version = nvmlMemory_v2};
     nvmlReturn_t result = nvmlDeviceGetMemoryInfo_v2(first_device(), &memory);
-    assert_int_equal(result, driver_version() < 11070 ? NVML_ERROR_FUNCTION_NOT_FOUND : NVML_SUCCESS);
+    assert_int_equal(result,
+                     driver_version() < 11070 ? NVML_ERROR_FUNCTION_NOT_FOUND : NVML_SUCCESS);
     if (result != NVML_SUCCESS)
-        assert_contains(cudl_last_error(), "nvmlDeviceGetMemoryInfo_v2 needs the NVML of CUDA 11.7");
+        assert_contains(cudl_last_error(),
+                        "nvmlDeviceGetMemoryInfo_v2 needs the NVML of CUDA 11.7");
 }
 
 TEST(an_address_is_found_by_its_exact_name)

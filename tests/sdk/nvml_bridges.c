@@ -14,7 +14,8 @@ TEST(a_process_list_is_widened_and_writes_no_further)
     for (unsigned i = 0; i < 5; i++) {
         assert_int_equal(list[i].pid, 100 + i);
         assert_int_equal(list[i].usedGpuMemory, 1ULL << (32 + i));
-        assert_int_equal(list[i].gpuInstanceId & list[i].computeInstanceId, INVALID_GPU_INSTANCE_ID);
+        assert_int_equal(list[i].gpuInstanceId & list[i].computeInstanceId,
+                         INVALID_GPU_INSTANCE_ID);
     }
     assert_int_equal(list[5].pid, 7);
 }

@@ -2,10 +2,10 @@
 #include <nvml.h>
 #include <stdio.h>
 
-#define CHECK(call) \
-    do { \
-        nvmlReturn_t result = (call); \
-        if (result != NVML_SUCCESS) \
+#define CHECK(call)                                                                       \
+    do {                                                                                  \
+        nvmlReturn_t result = (call);                                                     \
+        if (result != NVML_SUCCESS)                                                       \
             return printf("no GPU: %s (%d)\n", nvmlErrorString(result), (int)result) > 0; \
     } while (0)
 

@@ -1,4 +1,5 @@
-/* reach LIBRARY WAY NAME: calls the driver's `int NAME(int *)`, which it finds by dlsym() or by lookup. */
+/* reach LIBRARY WAY NAME: calls the driver's `int NAME(int *)`, which it finds by dlsym() or by
+ * lookup. */
 #include <dlfcn.h>
 #include <stdio.h>
 #include <string.h>

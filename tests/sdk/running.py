@@ -64,7 +64,9 @@ class Running(unittest.TestCase):
     def test_a_program_built_with_cudl_passes_over_the_library(self):
         driver = harness.sim_driver("12.4")
         for env in ({"CUDL_DRIVER": driver}, {"LD_LIBRARY_PATH": driver.parent}):
-            done = harness.run(*RUN, harness.TOOL, "doctor", "--json", env={**CLEAN, **env, "CUDL_TRACE": 1})
+            done = harness.run(
+                *RUN, harness.TOOL, "doctor", "--json", env={**CLEAN, **env, "CUDL_TRACE": 1}
+            )
             self.assertEqual(json.loads(done.stdout)["driver"]["path"], str(driver))
             self.assertEqual(done.stderr.count("] cuLaunchKernel("), 1)
 
@@ -72,7 +74,9 @@ class Running(unittest.TestCase):
         harness.put(self.folder / "compat" / "libcuda.so.1", harness.sim_driver("11.4"))
         for tags in ("enable", "disable"):
             flags = [harness.sim_driver("11.4"), f"-Wl,--{tags}-new-dtags,-rpath,$ORIGIN/compat"]
-            done = harness.run(*RUN, self.build(WHICH_DRIVER, *flags), env={**CLEAN, "CUDL_TRACE": 1})
+            done = harness.run(
+                *RUN, self.build(WHICH_DRIVER, *flags), env={**CLEAN, "CUDL_TRACE": 1}
+            )
             self.assertEqual(done.stdout, "11040\n")
             self.assertIn("] cuDriverGetVersion(", done.stderr)
 
@@ -106,7 +110,11 @@ class Running(unittest.TestCase):
 
     def test_the_library_exports_all_that_the_real_drivers_do_and_needs_only_libc(self):
         def calls(library):
-            return set(re.findall(r" (cu[A-Z]\w+)", harness.run("nm", "-D", "--defined-only", library).stdout))
+            return set(
+                re.findall(
+                    r" (cu[A-Z]\w+)", harness.run("nm", "-D", "--defined-only", library).stdout
+                )
+            )
 
         self.assertNotRegex(harness.run("readelf", "-d", LIBRARY).stdout, "NEEDED.*libcud|PATH")
         for driver in harness.references("drivers").glob("*/libcuda.so.1"):

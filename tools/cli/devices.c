@@ -41,7 +41,7 @@ static cudl_status describe(struct device *device)
     snprintf(device->capability, sizeof device->capability, "%d.%d", is->major, is->minor);
     snprintf(device->pci, sizeof device->pci, "%04x:%02x:%02x.0", (unsigned)is->pci_domain,
              (unsigned)is->pci_bus, (unsigned)is->pci_device);
-    cudli_uuid_format(is->uuid.bytes, device->uuid);
+    cudli_uuid_format("GPU", is->uuid.bytes, device->uuid);
     device->memory_used = cli_management_memory_used(device->ordinal);
     return CUDL_SUCCESS;
 }
@@ -84,7 +84,8 @@ static void write_text(const struct device *device)
     if (device->memory_used >= 0)
         printf(", %lld MiB in use", device->memory_used >> 20);
     const char *release = cli_management_get()->release;
-    printf("\n   %s at %s%s%s\n  ", device->uuid, device->pci, release[0] ? ", driver " : "", release);
+    printf("\n   %s at %s%s%s\n  ", device->uuid, device->pci, release[0] ? ", driver " : "",
+           release);
     for (size_t i = 0; i < CUDLI_COUNT_OF(features); i++)
         if (device->features & features[i].bit)
             printf(" %s", features[i].name);

@@ -18,7 +18,7 @@ struct report {
     int ordinal;
     struct test_kernel_result result;
     long long memory_used; /* on that device before the test, or -1 */
-    char cap_note[256]; /* empty with no cap */
+    char cap_note[256];    /* empty with no cap */
 };
 
 static const char *advice_for(cudl_status status)
@@ -93,11 +93,13 @@ static const char mismatch[] = "NVML does not match the kernel module, so nvidia
 static const char mismatch_advice[] =
     "If the driver was just updated, reboot. Otherwise reinstall the driver.";
 
-/* NVML knows of a mismatch even where the system's files, and the driver's error, do not show it. */
+/* NVML knows of a mismatch even where the system's files, and the driver's error, do not show it.
+ */
 static void consult_nvml(cudl_diagnosis *diagnosis)
 {
-    bool vague = diagnosis->problem == CUDL_PROBLEM_OTHER || diagnosis->problem == CUDL_PROBLEM_NO_GPU ||
- diagnosis->problem == CUDL_PROBLEM_NO_UVM_NODE;
+    bool vague = diagnosis->problem == CUDL_PROBLEM_OTHER ||
+                 diagnosis->problem == CUDL_PROBLEM_NO_GPU ||
+                 diagnosis->problem == CUDL_PROBLEM_NO_UVM_NODE;
     if (vague && cli_management_get()->mismatch)
         find_fault(diagnosis, "release_mismatch",
                    "The NVIDIA driver did not start, and NVML reports that the driver's libraries "

@@ -3,8 +3,6 @@
 #include "nvml/uuid.h"
 #include "registry/headers/nvml.h"
 
-#include <string.h>
-
 const struct cli_management *cli_management_get(void)
 {
     static struct cli_management known;
@@ -20,17 +18,18 @@ const struct cli_management *cli_management_get(void)
     return &known;
 }
 
-/* NVML numbers devices in its own way, and ignores CUDA_VISIBLE_DEVICES; only the UUID is shared. */
+/* NVML numbers devices in its own way, and ignores CUDA_VISIBLE_DEVICES; only the UUID is shared.
+ */
 static bool find_device(cudl_device device, nvmlDevice_t *handle)
 {
     cudl_device_properties properties = {.size = sizeof properties};
     char uuid[CUDLI_UUID_TEXT_SIZE];
     if (cudl_device_get_properties(device, &properties) != CUDL_SUCCESS)
         return false;
-    cudli_uuid_format(properties.uuid.bytes, uuid);
+    cudli_uuid_format("GPU", properties.uuid.bytes, uuid);
     if (nvmlDeviceGetHandleByUUID(uuid, handle) == NVML_SUCCESS)
         return true;
-    memcpy(uuid, "MIG", 3);
+    cudli_uuid_format("MIG", properties.uuid.bytes, uuid);
     return nvmlDeviceGetHandleByUUID(uuid, handle) == NVML_SUCCESS;
 }
 

@@ -45,7 +45,18 @@ def main() -> int:
     """The command line."""
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument(
-        "kind", choices=["table", "driver", "trace", "dropin", "forwarders", "library", "abi", "sdk", "stand-in"]
+        "kind",
+        choices=[
+            "table",
+            "driver",
+            "trace",
+            "dropin",
+            "forwarders",
+            "library",
+            "abi",
+            "sdk",
+            "stand-in",
+        ],
     )
     parser.add_argument("registry", type=Path)
     parser.add_argument("outputs", type=Path, nargs="+", help="library: NAME_table.h, then .c")

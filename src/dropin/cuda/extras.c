@@ -12,13 +12,13 @@ const char cudl_forwarding_driver = 1;
  */
 typedef cudl_status undeclared_fn(void *, void *, void *, void *, void *, void *);
 
-#define FORWARD(name) \
-    undeclared_fn name; \
-    cudl_status name(void *a, void *b, void *c, void *d, void *e, void *f) \
-    { \
-        void *address; \
-        if (cudl_symbol_get_address(#name, &address) != CUDL_SUCCESS) \
-            return CUDL_ERROR_NOT_SUPPORTED; \
+#define FORWARD(name)                                                                  \
+    undeclared_fn name;                                                                \
+    cudl_status name(void *a, void *b, void *c, void *d, void *e, void *f)             \
+    {                                                                                  \
+        void *address;                                                                 \
+        if (cudl_symbol_get_address(#name, &address) != CUDL_SUCCESS)                  \
+            return CUDL_ERROR_NOT_SUPPORTED;                                           \
         return ((undeclared_fn *)cudli_entry_from_address(address))(a, b, c, d, e, f); \
     }
 CUDLI_UNDECLARED_CALLS(FORWARD)

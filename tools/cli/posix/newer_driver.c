@@ -54,8 +54,8 @@ int cli_driver_make_link(const char *driver, const char *name, char folder[CUDLI
         return error;
     const char *parent = cudli_process_getenv("TMPDIR");
     unsigned long long checksum = cudli_checksum(cudli_view_of(real));
-    if (!cudli_path_format(folder, "%s/cudl-run-%ld-%016llx", parent && *parent == '/' ? parent : "/tmp",
-                           (long)geteuid(), checksum) ||
+    if (!cudli_path_format(folder, "%s/cudl-run-%ld-%016llx",
+                           parent && *parent == '/' ? parent : "/tmp", (long)geteuid(), checksum) ||
         !cudli_path_format(link, "%s/%s", folder, name))
         return ENAMETOOLONG;
     error = make_private_folder(folder);

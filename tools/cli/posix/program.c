@@ -69,7 +69,9 @@ static bool rpath_holds_driver(const struct cudli_elf *elf, const char *program)
     origin[cudli_path_name(origin) - origin - 1] = '\0';
     for (; *rest; rest += strspn(rest, ":")) {
         char path[CUDLI_PATH_MAX];
-        int token = strncmp(rest, "$ORIGIN", 7) == 0 ? 7 : strncmp(rest, "${ORIGIN}", 9) == 0 ? 9 : 0;
+        int token = strncmp(rest, "$ORIGIN", 7) == 0     ? 7
+                    : strncmp(rest, "${ORIGIN}", 9) == 0 ? 9
+                                                         : 0;
         int length = (int)strcspn(rest, ":");
         if (cudli_path_format(path, "%s%.*s/%s", token ? origin : "", length - token, rest + token,
                               cudli_driver_name) &&

@@ -1,4 +1,5 @@
-/* What the simulated NVML's calls share. Every fact about a device comes from the simulated driver. */
+/* What the simulated NVML's calls share. Every fact about a device comes from the simulated driver.
+ */
 #ifndef SIM_NVML_DEVICES_H
 #define SIM_NVML_DEVICES_H
 
@@ -9,11 +10,11 @@
 #include "device/report.h"
 
 /* Returns from the calling function if an NVML call fails. */
-#define SIM_NVML_RETURN_ON_ERROR(call) \
-    do { \
+#define SIM_NVML_RETURN_ON_ERROR(call)  \
+    do {                                \
         nvmlReturn_t returned = (call); \
-        if (returned != NVML_SUCCESS) \
-            return returned; \
+        if (returned != NVML_SUCCESS)   \
+            return returned;            \
     } while (0)
 
 /* What a call that is not modelled returns. */

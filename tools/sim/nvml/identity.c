@@ -60,7 +60,7 @@ nvmlReturn_t nvmlDeviceGetUUID(nvmlDevice_t device, char *uuid, unsigned size)
     struct sim_device_report report;
     char text[CUDLI_UUID_TEXT_SIZE];
     SIM_NVML_RETURN_ON_ERROR(sim_nvml_describe(device, uuid, &report));
-    cudli_uuid_format(report.uuid, text);
+    cudli_uuid_format("GPU", report.uuid, text);
     return sim_nvml_copy_text(text, uuid, size);
 }
 
@@ -68,7 +68,8 @@ nvmlReturn_t nvmlDeviceGetHandleByUUID(const char *uuid, nvmlDevice_t *device)
 {
     char text[CUDLI_UUID_TEXT_SIZE];
     SIM_NVML_RETURN_ON_ERROR(sim_nvml_enter(uuid ? device : NULL));
-    for (unsigned i = 0; nvmlDeviceGetUUID(sim_nvml_handle(i), text, sizeof text) == NVML_SUCCESS; i++)
+    for (unsigned i = 0; nvmlDeviceGetUUID(sim_nvml_handle(i), text, sizeof text) == NVML_SUCCESS;
+         i++)
         if (strcasecmp(text, uuid) == 0)
             return nvmlDeviceGetHandleByIndex_v2(i, device);
     return NVML_ERROR_NOT_FOUND;
@@ -82,7 +83,7 @@ nvmlReturn_t nvmlDeviceGetHandleByUUIDV(const nvmlUUID_t *uuid, nvmlDevice_t *de
         return NVML_ERROR_ARGUMENT_VERSION_MISMATCH;
     if (uuid->type == NVML_UUID_TYPE_ASCII)
         return nvmlDeviceGetHandleByUUID(uuid->value.str, device);
-    cudli_uuid_format(uuid->value.bytes, text);
+    cudli_uuid_format("GPU", uuid->value.bytes, text);
     return nvmlDeviceGetHandleByUUID(uuid->type == NVML_UUID_TYPE_BINARY ? text : NULL, device);
 }
 
@@ -158,9 +159,11 @@ nvmlReturn_t nvmlDeviceGetArchitecture(nvmlDevice_t device, nvmlDeviceArchitectu
         int first;
         nvmlDeviceArchitecture_t family;
     } families[] = {
-        {30, NVML_DEVICE_ARCH_KEPLER}, {50, NVML_DEVICE_ARCH_MAXWELL}, {60, NVML_DEVICE_ARCH_PASCAL},
-        {70, NVML_DEVICE_ARCH_VOLTA}, {75, NVML_DEVICE_ARCH_TURING}, {80, NVML_DEVICE_ARCH_AMPERE},
-        {89, NVML_DEVICE_ARCH_ADA}, {90, NVML_DEVICE_ARCH_HOPPER}, {100, NVML_DEVICE_ARCH_BLACKWELL},
+        {30, NVML_DEVICE_ARCH_KEPLER},     {50, NVML_DEVICE_ARCH_MAXWELL},
+        {60, NVML_DEVICE_ARCH_PASCAL},     {70, NVML_DEVICE_ARCH_VOLTA},
+        {75, NVML_DEVICE_ARCH_TURING},     {80, NVML_DEVICE_ARCH_AMPERE},
+        {89, NVML_DEVICE_ARCH_ADA},        {90, NVML_DEVICE_ARCH_HOPPER},
+        {100, NVML_DEVICE_ARCH_BLACKWELL},
     };
     int major;
     int minor;

@@ -13,18 +13,22 @@ enum {
 };
 
 /* Defines a call that returns one value. The expression `value` may read the device's `report`. */
-#define READING(call, pointer, value) \
-    nvmlReturn_t call(nvmlDevice_t device, pointer output) \
-    { \
-        struct sim_device_report report; \
+#define READING(call, pointer, value)                                         \
+    nvmlReturn_t call(nvmlDevice_t device, pointer output)                    \
+    {                                                                         \
+        struct sim_device_report report;                                      \
         SIM_NVML_RETURN_ON_ERROR(sim_nvml_describe(device, output, &report)); \
-        *output = (value); \
-        return NVML_SUCCESS; \
+        *output = (value);                                                    \
+        return NVML_SUCCESS;                                                  \
     }
 
-READING(nvmlDeviceGetMemoryInfo, nvmlMemory_t *, ((nvmlMemory_t){report.total_bytes, report.total_bytes - report.used_bytes, report.used_bytes}))
-READING(nvmlDeviceGetMemoryBusWidth, unsigned *, (unsigned)report.attributes[CUDL_DEVICE_ATTRIBUTE_GLOBAL_MEMORY_BUS_WIDTH])
-READING(nvmlDeviceGetComputeMode, nvmlComputeMode_t *, (nvmlComputeMode_t)report.attributes[CUDL_DEVICE_ATTRIBUTE_COMPUTE_MODE])
+READING(nvmlDeviceGetMemoryInfo, nvmlMemory_t *,
+        ((nvmlMemory_t){report.total_bytes, report.total_bytes - report.used_bytes,
+                        report.used_bytes}))
+READING(nvmlDeviceGetMemoryBusWidth, unsigned *,
+        (unsigned)report.attributes[CUDL_DEVICE_ATTRIBUTE_GLOBAL_MEMORY_BUS_WIDTH])
+READING(nvmlDeviceGetComputeMode, nvmlComputeMode_t *,
+        (nvmlComputeMode_t)report.attributes[CUDL_DEVICE_ATTRIBUTE_COMPUTE_MODE])
 READING(nvmlDeviceGetBrand, nvmlBrandType_t *, NVML_BRAND_NVIDIA)
 READING(nvmlDeviceGetPersistenceMode, nvmlEnableState_t *, NVML_FEATURE_ENABLED)
 READING(nvmlDeviceGetUtilizationRates, nvmlUtilization_t *, (nvmlUtilization_t){0})
@@ -41,10 +45,13 @@ READING(nvmlDeviceGetCurrPcieLinkWidth, unsigned *, 16)
 READING(nvmlDeviceGetMaxPcieLinkWidth, unsigned *, 16)
 READING(nvmlDeviceIsMigDeviceHandle, unsigned *, 0)
 READING(nvmlDeviceGetMaxMigDeviceCount, unsigned *, 0)
-READING(nvmlDeviceGetCurrentClocksThrottleReasons, unsigned long long *, nvmlClocksEventReasonGpuIdle)
+READING(nvmlDeviceGetCurrentClocksThrottleReasons, unsigned long long *,
+        nvmlClocksEventReasonGpuIdle)
 READING(nvmlDeviceGetCurrentClocksEventReasons, unsigned long long *, nvmlClocksEventReasonGpuIdle)
-READING(nvmlDeviceGetSupportedClocksThrottleReasons, unsigned long long *, nvmlClocksEventReasonGpuIdle)
-READING(nvmlDeviceGetSupportedClocksEventReasons, unsigned long long *, nvmlClocksEventReasonGpuIdle)
+READING(nvmlDeviceGetSupportedClocksThrottleReasons, unsigned long long *,
+        nvmlClocksEventReasonGpuIdle)
+READING(nvmlDeviceGetSupportedClocksEventReasons, unsigned long long *,
+        nvmlClocksEventReasonGpuIdle)
 
 /* Answers a call whose argument picks one of several values. `valid` says whether it picks any. */
 static nvmlReturn_t answer(nvmlDevice_t device, bool valid, unsigned *output, unsigned value)
@@ -80,7 +87,8 @@ nvmlReturn_t nvmlDeviceGetClockInfo(nvmlDevice_t device, nvmlClockType_t type, u
     return nvmlDeviceGetMaxClockInfo(device, type, mhz);
 }
 
-nvmlReturn_t nvmlDeviceGetTemperature(nvmlDevice_t device, nvmlTemperatureSensors_t sensor, unsigned *celsius)
+nvmlReturn_t nvmlDeviceGetTemperature(nvmlDevice_t device, nvmlTemperatureSensors_t sensor,
+                                      unsigned *celsius)
 {
     return answer(device, sensor == NVML_TEMPERATURE_GPU, celsius, IDLE_CELSIUS);
 }
@@ -93,8 +101,8 @@ nvmlReturn_t nvmlDeviceGetTemperatureV(nvmlDevice_t device, nvmlTemperature_t *r
     return nvmlDeviceGetTemperature(device, reading->sensorType, (unsigned *)&reading->temperature);
 }
 
-nvmlReturn_t nvmlDeviceGetTemperatureThreshold(nvmlDevice_t device, nvmlTemperatureThresholds_t kind,
-                                               unsigned *celsius)
+nvmlReturn_t nvmlDeviceGetTemperatureThreshold(nvmlDevice_t device,
+                                               nvmlTemperatureThresholds_t kind, unsigned *celsius)
 {
     unsigned limit = kind == NVML_TEMPERATURE_THRESHOLD_SHUTDOWN   ? 95
                      : kind == NVML_TEMPERATURE_THRESHOLD_SLOWDOWN ? 90
@@ -107,18 +115,21 @@ nvmlReturn_t nvmlDeviceGetFanSpeed_v2(nvmlDevice_t device, unsigned fan, unsigne
     return nvmlDeviceGetFanSpeed(device, fan == 0 ? percent : NULL);
 }
 
-nvmlReturn_t nvmlDeviceGetPcieThroughput(nvmlDevice_t device, nvmlPcieUtilCounter_t counter, unsigned *kilobytes)
+nvmlReturn_t nvmlDeviceGetPcieThroughput(nvmlDevice_t device, nvmlPcieUtilCounter_t counter,
+                                         unsigned *kilobytes)
 {
     return answer(device, counter < NVML_PCIE_UTIL_COUNT, kilobytes, 0);
 }
 
-nvmlReturn_t nvmlDeviceGetEncoderUtilization(nvmlDevice_t device, unsigned *percent, unsigned *period_us)
+nvmlReturn_t nvmlDeviceGetEncoderUtilization(nvmlDevice_t device, unsigned *percent,
+                                             unsigned *period_us)
 {
     SIM_NVML_RETURN_ON_ERROR(answer(device, true, percent, 0));
     return answer(device, true, period_us, 200000);
 }
 
-nvmlReturn_t nvmlDeviceGetDecoderUtilization(nvmlDevice_t device, unsigned *percent, unsigned *period_us)
+nvmlReturn_t nvmlDeviceGetDecoderUtilization(nvmlDevice_t device, unsigned *percent,
+                                             unsigned *period_us)
 {
     return nvmlDeviceGetEncoderUtilization(device, percent, period_us);
 }

@@ -1,4 +1,5 @@
-/* A program that knows nothing of cudl. Every build file in this folder builds it as for a toolkit. */
+/* A program that knows nothing of cudl. Every build file in this folder builds it as for a toolkit.
+ */
 #include <cuda.h>
 #include <nvml.h>
 #include <nvrtc.h>

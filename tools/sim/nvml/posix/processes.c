@@ -1,4 +1,5 @@
-/* The processes on a simulated device. Each process has its own simulator, so it sees only itself. */
+/* The processes on a simulated device. Each process has its own simulator, so it sees only itself.
+ */
 #include "../devices.h"
 
 #include <errno.h>
@@ -39,18 +40,18 @@ static nvmlReturn_t list_later(nvmlDevice_t device, bool computing, unsigned *co
     return NVML_SUCCESS;
 }
 
-#define THREE_VERSIONS(call, computing) \
-    nvmlReturn_t call(nvmlDevice_t device, unsigned *count, nvmlProcessInfo_v1_t *list) \
-    { \
-        return list_first(device, computing, count, list); \
-    } \
+#define THREE_VERSIONS(call, computing)                                                   \
+    nvmlReturn_t call(nvmlDevice_t device, unsigned *count, nvmlProcessInfo_v1_t *list)   \
+    {                                                                                     \
+        return list_first(device, computing, count, list);                                \
+    }                                                                                     \
     nvmlReturn_t call##_v2(nvmlDevice_t device, unsigned *count, nvmlProcessInfo_t *list) \
-    { \
-        return list_later(device, computing, count, list); \
-    } \
+    {                                                                                     \
+        return list_later(device, computing, count, list);                                \
+    }                                                                                     \
     nvmlReturn_t call##_v3(nvmlDevice_t device, unsigned *count, nvmlProcessInfo_t *list) \
-    { \
-        return list_later(device, computing, count, list); \
+    {                                                                                     \
+        return list_later(device, computing, count, list);                                \
     }
 
 THREE_VERSIONS(nvmlDeviceGetComputeRunningProcesses, true)

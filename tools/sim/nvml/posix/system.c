@@ -141,7 +141,8 @@ static int driver_branch(void)
         {580, 590, 595, 610, 615, 620},
     };
     size_t major = (size_t)(release / 1000 - 11);
-    int branch = major < sizeof branches / sizeof *branches ? branches[major][release / 10 % 10] : 0;
+    int branch =
+        major < sizeof branches / sizeof *branches ? branches[major][release / 10 % 10] : 0;
     return branch ? branch : 999;
 }
 
