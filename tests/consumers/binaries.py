@@ -44,13 +44,20 @@ class Binaries(unittest.TestCase):
         expected = {row["symbol"]: ("FUNC", "HIDDEN") for row in rows}
         self.assertEqual(defined("--syms", DROPIN), expected)
 
-    def test_nothing_runs_at_start_up_or_at_exit(self):
+    def test_nothing_runs_at_start_up_and_only_the_compilers_act_at_exit(self):
         self.require_no_sanitizer()
-        for archive in (STATIC, DROPIN):
-            self.assertNotRegex(read("--sections", archive), r"\.(init_array|fini_array|[cd]tors)")
-        self.assertNotRegex(
-            read("--syms", STATIC), r"UND (\w*atexit|exit|abort|pthread_key_create)\n"
-        )
+        hook = r"(?:\] \.|UND )(init_array|fini_array|[cd]tors|\w*atexit|exit|abort|pthread_key_create)\b"
+        found = {
+            (re.search(r"\((.*)\)", member)[1], kind)
+            for member in read("--sections", "--syms", STATIC, DROPIN).split("\nFile: ")
+            for kind in re.findall(hook, member)
+        }
+        # The first frees its copies of libdevice, and the second lets running compiles finish.
+        allowed = {
+            ("compile_backends_libdevice.c.o", "fini_array"),
+            ("compile_process_guard.c.o", "atexit"),
+        }
+        self.assertEqual(found, allowed)
 
     def test_only_the_c_library_is_needed(self):
         self.require_no_sanitizer()

@@ -8,6 +8,7 @@
 
 enum {
     IDLE_CELSIUS = 35,
+    IDLE_FAN_PERCENT = 30,
     IDLE_MILLIWATTS = 50000,
     LIMIT_MILLIWATTS = 300000,
 };
@@ -37,7 +38,7 @@ READING(nvmlDeviceGetPowerUsage, unsigned *, IDLE_MILLIWATTS)
 READING(nvmlDeviceGetPowerManagementLimit, unsigned *, LIMIT_MILLIWATTS)
 READING(nvmlDeviceGetPowerManagementDefaultLimit, unsigned *, LIMIT_MILLIWATTS)
 READING(nvmlDeviceGetEnforcedPowerLimit, unsigned *, LIMIT_MILLIWATTS)
-READING(nvmlDeviceGetFanSpeed, unsigned *, 30)
+READING(nvmlDeviceGetFanSpeed, unsigned *, IDLE_FAN_PERCENT)
 READING(nvmlDeviceGetNumFans, unsigned *, 1)
 READING(nvmlDeviceGetCurrPcieLinkGeneration, unsigned *, 4)
 READING(nvmlDeviceGetMaxPcieLinkGeneration, unsigned *, 4)
@@ -112,7 +113,7 @@ nvmlReturn_t nvmlDeviceGetTemperatureThreshold(nvmlDevice_t device,
 
 nvmlReturn_t nvmlDeviceGetFanSpeed_v2(nvmlDevice_t device, unsigned fan, unsigned *percent)
 {
-    return nvmlDeviceGetFanSpeed(device, fan == 0 ? percent : NULL);
+    return answer(device, fan == 0, percent, IDLE_FAN_PERCENT);
 }
 
 nvmlReturn_t nvmlDeviceGetPcieThroughput(nvmlDevice_t device, nvmlPcieUtilCounter_t counter,
