@@ -172,6 +172,11 @@ class FreeHeaders(unittest.TestCase):
             self.assertGreater(len(names), 3000)
             self.assertEqual(names - set(re.findall(r"\w+", own)), set())
 
+    def test_no_type_is_added_that_other_headers_may_define(self):
+        """CUPTI's, for one, define the 32-bit structs for themselves."""
+        own, theirs = (preprocess(folders, "") for folders in ([OWN], self.theirs))
+        self.assertEqual(set(re.findall(r"\bCU\w+", own)) - set(re.findall(r"\w+", theirs)), set())
+
     def test_the_registry_erases_what_it_declares(self):
         rows = {row.symbol: row for row in model.read(REGISTRY / "driver.tsv")}
         self.assertEqual(str(rows["cuMemcpy2D_v2"].prototype), "CUresult(const CUDA_MEMCPY2D_v2*)")

@@ -20,15 +20,6 @@ if standalone
     requires: 'cudl = ' + meson.project_version(),
     libraries: ['-L${libdir}', '-lcudl-dropin'],
   )
-  if with_sdk
-    pkgconfig.generate(
-      name: 'cudl-sdk',
-      description: 'Headers and libraries that stand in for the CUDA driver API, NVRTC and NVML',
-      variables: {'root': '${libdir}/cudl/sdk'},
-      extra_cflags: '-I${root}/include',
-      libraries: '-L${root}/lib64',
-    )
-  endif
   subdir('cmake')
 endif
 

@@ -12,13 +12,14 @@ TYPES_HEADING = """\
 # Types, by name. Written by generator/refresh.py; do not edit.
 # A row with no member defines the type. The rows after it are its members, in order. A member of a
 # nested struct has a dotted path, in which @1 is the first member that has no name.
+# The scope `older` means that the header declares the type only with the older versions of calls.
 """
 CONSTANTS_HEADING = """\
 # Constants, by kind and then by value or name. Written by generator/refresh.py; do not edit.
 # kind: the enum that holds the constant, or `macro`. A `rename` is the symbol that a function's
 # name stands for, and `per-thread` is the same with per-thread default streams.
 """
-TYPE_COLUMNS = ["type", "member", "definition", "header"]
+TYPE_COLUMNS = ["type", "member", "definition", "header", "scope"]
 CONSTANT_COLUMNS = ["name", "kind", "value", "header"]
 MACRO_KINDS = ("macro", "rename", "per-thread")
 
@@ -69,6 +70,7 @@ class Typedef:
     name: str
     definition: str
     header: str
+    scope: str = ""
     members: dict[str, str] = field(default_factory=dict)
 
     def children(self, path: str = "") -> list[str]:
@@ -144,11 +146,11 @@ def read(registry: Path) -> Declarations:
     """The types and constants that lie beside the table of functions `registry`."""
     types, constants = _paths(registry)
     found = Declarations(constants=[Constant(*cells) for _, cells in read_table(constants)[1]])
-    for _, (name, member, definition, header) in read_table(types)[1]:
+    for _, (name, member, definition, header, scope) in read_table(types)[1]:
         if member:
             found.types[name].members[member] = definition
         else:
-            found.types[name] = Typedef(name, definition, header)
+            found.types[name] = Typedef(name, definition, header, scope)
     return found
 
 
@@ -156,8 +158,8 @@ def write(registry: Path, found: Declarations) -> None:
     """Replaces the tables beside `registry`. Their order is cudl's, not that of any header."""
     type_rows = []
     for name, typedef in sorted(found.types.items()):
-        type_rows.append((name, "", typedef.definition, typedef.header))
-        type_rows += [(name, path, kind, "") for path, kind in typedef.members.items()]
+        type_rows.append((name, "", typedef.definition, typedef.header, typedef.scope))
+        type_rows += [(name, path, kind, "", "") for path, kind in typedef.members.items()]
     ordered = sorted(
         found.constants,
         key=lambda c: (c.kind, 0 if c.kind in MACRO_KINDS else int(c.value), c.name),

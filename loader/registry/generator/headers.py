@@ -64,6 +64,9 @@ class Release:
         self.declarations = parser.found
         types = self.declarations.types
         pointers = {name: types.pop(name).definition for name in [*types] if name[:4] == "PFN_"}
+        usual = set(re.findall(r"\w+", self._preprocess("", "-P")))
+        for name, typedef in types.items():
+            typedef.scope = "" if name.split()[-1] in usual else "older"
         self.entries = _driver_entries(pointers) or [
             Entry(name, name, 0, prototype) for name, prototype in sorted(parser.functions.items())
         ]

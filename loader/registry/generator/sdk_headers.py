@@ -79,13 +79,15 @@ def _declarations(name: str, library: str, rows: list[model.Row], known: Declara
 
     types = known.in_order(t.name for t in known.types.values() if t.header == name)
     renames, per_thread = macros("rename"), macros("per-thread")
-    text = "".join(_definition(t, known) for t in types if t.header == name)
+    own = [typedef for typedef in types if typedef.header == name]
+    text = "".join(_definition(typedef, known) for typedef in own if not typedef.scope)
     text += f"\n{_defines(macros('macro'))}\n"
     hidden = [row for row in rows if renames.get(row.symbol, row.symbol) != row.symbol]
     text += _functions([row for row in rows if row not in hidden])
     if not renames:
         return text
     text += f"\n#if defined({NO_RENAMES[library]})\n"
+    text += "".join(_definition(typedef, known) for typedef in own if typedef.scope)
     text += _functions(hidden)
     if per_thread:
         text += "#elif defined(CUDA_API_PER_THREAD_DEFAULT_STREAM)\n"
@@ -93,12 +95,14 @@ def _declarations(name: str, library: str, rows: list[model.Row], known: Declara
     return f"{text}#else\n{_defines(renames)}#endif\n"
 
 
-def _pointer_types(rows: list[model.Row]) -> str:
+def _pointer_types(rows: list[model.Row], known: Declarations) -> str:
     lines = []
-    for row in rows:
+    for row in sorted(rows, key=lambda row: row.symbol):
         name = f"PFN_{row.base}_v{row.lookup}{row.symbol[-5:] if row.per_thread else ''}"
-        lines.append(f"typedef {row.prototype.declare(f'(*{name})', named=False)};\n")
-    return "".join(sorted(lines))
+        line = f"typedef {row.prototype.declare(f'(*{name})', named=False)};\n"
+        older = any(known.types[used].scope for used in known.mentioned(str(row.prototype)))
+        lines.append(f"#if defined({NO_RENAMES['driver']})\n{line}#endif\n" if older else line)
+    return "".join(lines)
 
 
 def texts(registry: Path, names: list[str]) -> list[str]:
@@ -116,7 +120,7 @@ def texts(registry: Path, names: list[str]) -> list[str]:
             guard = name.upper().replace(".", "_")
             frame = f'#ifndef {guard}\n#define {guard}\n\n#include "{plain}"\n\n'
             frame += "@DECLARATIONS@\n\n#endif\n"
-            body = _pointer_types(rows)
+            body = _pointer_types(rows, known)
         body = (
             f'#ifdef __cplusplus\nextern "C" {{\n#endif\n\n{body}\n#ifdef __cplusplus\n}}\n#endif\n'
         )

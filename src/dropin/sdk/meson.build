@@ -40,3 +40,12 @@ configure_file(
 install_data('cuda_runtime.h.in', rename: 'cuda_runtime.h', install_dir: sdk_dir / 'include')
 install_data('no_runtime.ld', rename: 'libcudart.so', install_dir: sdk_dir / 'lib64' / 'x64')
 install_data('cudl-sdk.txt', install_dir: sdk_dir)
+
+# Meson's own generator would name the prefix's include folder first, where a toolkit may be too.
+root = get_option('pkgconfig.relocatable') ? '${pcfiledir}/../cudl/sdk' : get_option('prefix') / sdk_dir
+configure_file(
+  input: 'cudl-sdk.pc.in',
+  output: 'cudl-sdk.pc',
+  configuration: {'ROOT': root.replace(' ', '\\ '), 'VERSION': meson.project_version()},
+  install_dir: get_option('libdir') / 'pkgconfig',
+)
