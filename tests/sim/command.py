@@ -61,8 +61,6 @@ class Command(unittest.TestCase):
         self.assertIn("simulated CUDA 12.1", done.stdout)
 
     def test_each_of_the_drivers_names_opens_the_one_simulator(self):
-        if harness.WINDOWS:
-            self.skipTest("the driver has one name on Windows")
         for name in ("libcuda.so", "libcuda.so.1"):
             done = harness.cudl("sim", "--cuda", "11.4", "--", LINKED, name, check=True)
             self.assertEqual(done.stdout, "the linked driver\n")

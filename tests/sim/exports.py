@@ -1,10 +1,10 @@
 """Each release's library: its exports, its lookup, and its error codes."""
 
 import ctypes
-import sys
 import unittest
 
 import harness
+from releases import load, start
 
 RELEASES = [path.name for path in harness.sim_driver("x").parent.parent.glob("1*")]
 UNDOCUMENTED = ("cudbg", "cuEGLApiInit", "cuMemGetAttribute", "cuDriverGetGpuCodeIsaVersion")
@@ -13,19 +13,6 @@ UNDOCUMENTED = ("cudbg", "cuEGLApiInit", "cuMemGetAttribute", "cuDriverGetGpuCod
 def exports(path):
     lines = harness.run("nm", "-D", "--defined-only", path, check=True).stdout.splitlines()
     return {line.split()[-1] for line in lines}
-
-
-def load(release):
-    if sys.argv[1] != "none":
-        raise unittest.SkipTest("Python cannot load a library that was built with a sanitizer")
-    return ctypes.CDLL(str(harness.sim_driver(release)))
-
-
-def start(release):
-    driver = load(release)
-    assert driver.cuInit(0) == 0
-    assert driver.cuCtxCreate_v2(ctypes.byref(ctypes.c_void_p()), 0, 0) == 0
-    return driver
 
 
 def look_up(driver, name, version, flags=0):

@@ -111,6 +111,13 @@ cudl_status launch_scale(cudl_stream on, unsigned index, unsigned term)
     return cu->LaunchKernel(scale, 1, 1, 1, 1, 1, 1, 0, on, (void *[]){&address, &term}, NULL);
 }
 
+int function_attribute(cudl_function function, int attribute)
+{
+    int value = -99;
+    expect_ok(cu->FuncGetAttribute(&value, attribute, function));
+    return value;
+}
+
 unsigned cell(unsigned index)
 {
     unsigned value = 0;

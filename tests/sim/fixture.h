@@ -43,6 +43,8 @@ int tear_down_lightly(void **state);
 
 cudl_status launch_scale(cudl_stream on, unsigned index, unsigned term);
 
+int function_attribute(cudl_function function, int attribute);
+
 /* Waits for everything, and reads a cell. */
 unsigned cell(unsigned index);
 

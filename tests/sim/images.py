@@ -3,10 +3,10 @@
 import ctypes
 import ctypes.util
 import struct
-import sys
 import unittest
 
 import harness
+from releases import start
 
 SOURCE = b"""
 struct Pair { double a; char b; };
@@ -19,19 +19,6 @@ extern "C" __global__ void __launch_bounds__(256) k(char c, Pair p, float *out) 
     printf("%d", c);
 }
 """
-
-
-def load(release):
-    if sys.argv[1] != "none":
-        raise unittest.SkipTest("Python cannot load a library that was built with a sanitizer")
-    return ctypes.CDLL(str(harness.sim_driver(release)))
-
-
-def start(release):
-    driver = load(release)
-    assert driver.cuInit(0) == 0
-    assert driver.cuCtxCreate_v2(ctypes.byref(ctypes.c_void_p()), 0, 0) == 0
-    return driver
 
 
 def compiled(folder, target):

@@ -30,13 +30,6 @@ static cudl_function function_of(const char *text)
     return function;
 }
 
-static int attribute_of(cudl_function function, int attribute)
-{
-    int value = -99;
-    expect_ok(cu->FuncGetAttribute(&value, attribute, function));
-    return value;
-}
-
 static unsigned read_word(cudl_device_ptr address)
 {
     unsigned value = 0;
@@ -166,10 +159,10 @@ TEST(a_functions_attribute_overrides_its_kernels)
     int value;
     assert_ok(cu->KernelGetFunction(&function, kernel));
     expect_ok(cu->KernelSetAttribute(shared, 60000, kernel, 0));
-    expect(attribute_of(function, shared), 60000);
+    expect(function_attribute(function, shared), 60000);
     expect_ok(cu->FuncSetAttribute(function, shared, 70000));
     expect_ok(cu->KernelSetAttribute(shared, 80000, kernel, 0));
-    expect(attribute_of(function, shared), 70000);
+    expect(function_attribute(function, shared), 70000);
     expect_ok(cu->KernelGetAttribute(&value, shared, kernel, 0));
     expect(value, 80000);
     expect(cu->KernelSetAttribute(shared, 300000, kernel, 0), CUDL_ERROR_INVALID_VALUE);
@@ -188,7 +181,7 @@ TEST(a_required_block_is_enforced_and_not_reported)
     cudl_function function = function_of(HEAD ".entry k() .reqntid 96 { ret; }");
     int grid;
     int block;
-    expect(attribute_of(function, CUDL_FUNC_ATTRIBUTE_MAX_THREADS_PER_BLOCK), 1024);
+    expect(function_attribute(function, CUDL_FUNC_ATTRIBUTE_MAX_THREADS_PER_BLOCK), 1024);
     expect_ok(cu->OccupancyMaxPotentialBlockSize(&grid, &block, function, NULL, 0, 0));
     expect(block, 1024);
     expect_ok(launch(function, 1, (cudl_dim3){96, 1, 1}));
@@ -197,7 +190,7 @@ TEST(a_required_block_is_enforced_and_not_reported)
     expect(launch(function, 1, (cudl_dim3){128, 1, 1}), CUDL_ERROR_INVALID_VALUE);
     expect(launch(function, 1, (cudl_dim3){48, 2, 1}), CUDL_ERROR_INVALID_VALUE);
     function = function_of(HEAD ".entry k() .maxntid 16, 4 { ret; }");
-    expect(attribute_of(function, CUDL_FUNC_ATTRIBUTE_MAX_THREADS_PER_BLOCK), 64);
+    expect(function_attribute(function, CUDL_FUNC_ATTRIBUTE_MAX_THREADS_PER_BLOCK), 64);
     expect_ok(launch(function, 1, (cudl_dim3){64, 1, 1}));
     expect(launch(function, 1, (cudl_dim3){13, 5, 1}), CUDL_ERROR_INVALID_VALUE);
 }
@@ -207,8 +200,8 @@ TEST(a_required_cluster_is_reported_and_enforced)
     const cudl_dim3 warp = {32, 1, 1};
     cudl_function function =
         function_of(HEAD ".entry k() .explicitcluster .reqnctapercluster 2 { ret; }");
-    expect(attribute_of(function, CUDL_FUNC_ATTRIBUTE_REQUIRED_CLUSTER_WIDTH), 2);
-    expect(attribute_of(function, CUDL_FUNC_ATTRIBUTE_REQUIRED_CLUSTER_DEPTH), 1);
+    expect(function_attribute(function, CUDL_FUNC_ATTRIBUTE_REQUIRED_CLUSTER_WIDTH), 2);
+    expect(function_attribute(function, CUDL_FUNC_ATTRIBUTE_REQUIRED_CLUSTER_DEPTH), 1);
     expect_ok(launch(function, 4, warp));
     expect(launch(function, 3, warp), CUDL_ERROR_INVALID_CLUSTER_SIZE);
     expect_ok(cu->FuncSetAttribute(function, CUDL_FUNC_ATTRIBUTE_REQUIRED_CLUSTER_WIDTH, 2));
@@ -222,7 +215,7 @@ TEST(a_required_cluster_is_reported_and_enforced)
     cluster.cluster.x = 4;
     expect(cu->LaunchKernelEx(&config, function, NULL, NULL), CUDL_ERROR_INVALID_CLUSTER_SIZE);
     function = function_of(HEAD ".entry k() .explicitcluster { ret; }");
-    expect(attribute_of(function, CUDL_FUNC_ATTRIBUTE_CLUSTER_SIZE_MUST_BE_SET), 1);
+    expect(function_attribute(function, CUDL_FUNC_ATTRIBUTE_CLUSTER_SIZE_MUST_BE_SET), 1);
     expect(launch(function, 4, warp), CUDL_ERROR_INVALID_CLUSTER_SIZE);
 }
 

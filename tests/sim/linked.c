@@ -9,12 +9,7 @@ int cuDeviceGetCount(int *count);
 int cuDeviceGetName(char *name, int size, int device);
 int cuDeviceTotalMem_v2(size_t *bytes, int device);
 
-#ifdef _WIN32
-static const char *open_by_name(const char *name)
-{
-    return name;
-}
-#else
+#ifndef _WIN32
 #include <dlfcn.h>
 
 static const char *open_by_name(const char *name)
@@ -29,8 +24,13 @@ static const char *open_by_name(const char *name)
 
 int main(int argc, char **argv)
 {
+#ifdef _WIN32
+    (void)argc;
+    (void)argv;
+#else
     if (argc > 1)
         return puts(open_by_name(argv[1])) < 0;
+#endif
     int version = 0;
     int count = 0;
     cuDriverGetVersion(&version);

@@ -27,13 +27,6 @@ static cudl_function kernel_of(const char *text)
     return function;
 }
 
-static int attribute_of(cudl_function function, int attribute)
-{
-    int value = -99;
-    expect_ok(cu->FuncGetAttribute(&value, attribute, function));
-    return value;
-}
-
 TEST(a_bad_image_is_refused_with_a_log)
 {
     expect(load("no kind of image"), CUDL_ERROR_INVALID_IMAGE);
@@ -93,12 +86,13 @@ TEST(a_module_gives_its_kernels_and_variables)
     expect_ok(cu->FuncGetParamInfo(function, 2, &offset, &bytes));
     expect(offset * 100 + bytes, 4008);
     expect(cu->FuncGetParamInfo(function, 3, &offset, &bytes), CUDL_ERROR_INVALID_VALUE);
-    expect(attribute_of(function, CUDL_FUNC_ATTRIBUTE_SHARED_SIZE_BYTES), 1088);
-    expect(attribute_of(function, CUDL_FUNC_ATTRIBUTE_MAX_DYNAMIC_SHARED_SIZE_BYTES), 49152 - 1088);
-    expect(attribute_of(function, CUDL_FUNC_ATTRIBUTE_MAX_THREADS_PER_BLOCK), 128);
-    expect(attribute_of(function, CUDL_FUNC_ATTRIBUTE_PTX_VERSION), 52);
-    expect(attribute_of(function, CUDL_FUNC_ATTRIBUTE_BINARY_VERSION), 90);
-    expect(attribute_of(function, CUDL_FUNC_ATTRIBUTE_PREFERRED_SHARED_MEMORY_CARVEOUT), -1);
+    expect(function_attribute(function, CUDL_FUNC_ATTRIBUTE_SHARED_SIZE_BYTES), 1088);
+    expect(function_attribute(function, CUDL_FUNC_ATTRIBUTE_MAX_DYNAMIC_SHARED_SIZE_BYTES),
+           49152 - 1088);
+    expect(function_attribute(function, CUDL_FUNC_ATTRIBUTE_MAX_THREADS_PER_BLOCK), 128);
+    expect(function_attribute(function, CUDL_FUNC_ATTRIBUTE_PTX_VERSION), 52);
+    expect(function_attribute(function, CUDL_FUNC_ATTRIBUTE_BINARY_VERSION), 90);
+    expect(function_attribute(function, CUDL_FUNC_ATTRIBUTE_PREFERRED_SHARED_MEMORY_CARVEOUT), -1);
 }
 
 static cudl_status launch(cudl_function function, unsigned blocks, unsigned threads,

@@ -90,6 +90,34 @@ TEST(a_new_launch_attribute_is_rejected_even_at_its_default)
     expect_invalid(launch_with(CUDL_LAUNCH_ATTRIBUTE_SYNCHRONIZATION_POLICY, 1));
 }
 
+TEST(a_launch_can_allow_more_shared_memory_than_its_function_does)
+{
+    require_release(13020);
+    struct cudli_launch_attribute mode = {.id = CUDL_LAUNCH_ATTRIBUTE_SHARED_MEMORY_MODE};
+    struct cudli_launch_config config = {{1, 1, 1}, {1, 1, 1}, 100000, stream, &mode, 1};
+    void *arguments[] = {&cells, &(unsigned){1}};
+    expect_invalid(cu->LaunchKernelEx(&config, scale, arguments, NULL));
+    mode.number = CUDL_SHARED_MEMORY_MODE_ALLOW_NON_PORTABLE;
+    expect_ok(cu->LaunchKernelEx(&config, scale, arguments, NULL));
+    expect(cell(0), 1);
+}
+
+TEST(a_stream_keeps_and_copies_its_attributes)
+{
+    require_release(12000);
+    int value[16] = {0};
+    cudl_stream urgent;
+    expect_ok(cu->StreamGetAttribute(stream, CUDL_LAUNCH_ATTRIBUTE_MEM_SYNC_DOMAIN_MAP, value));
+    expect(value[0], 0x100);
+    value[0] = 9;
+    expect_invalid(
+        cu->StreamSetAttribute(stream, CUDL_LAUNCH_ATTRIBUTE_SYNCHRONIZATION_POLICY, value));
+    assert_ok(cu->StreamCreateWithPriority(&urgent, 0, -2));
+    expect_ok(cu->StreamCopyAttributes(stream, urgent));
+    expect_ok(cu->StreamGetPriority(stream, value));
+    expect(value[0], -2);
+}
+
 static cudl_status create_array(int format, unsigned flags)
 {
     cudl_array array;
@@ -253,6 +281,8 @@ int main(void)
         LIGHT_CASE(other_attributes_follow_the_release),
         LIGHT_CASE(jit_options_follow_the_release),
         LIGHT_CASE(a_new_launch_attribute_is_rejected_even_at_its_default),
+        LIGHT_CASE(a_launch_can_allow_more_shared_memory_than_its_function_does),
+        LIGHT_CASE(a_stream_keeps_and_copies_its_attributes),
         LIGHT_CASE(flags_and_formats_follow_the_release),
         LIGHT_CASE(physical_memory_accepts_unknown_properties_in_silence),
         LIGHT_CASE(a_pool_checks_what_used_to_be_reserved),
