@@ -118,6 +118,17 @@ static cudl_status carry_original(struct cudli_image_load *load)
     return CUDL_SUCCESS;
 }
 
+/* Under a cap, PTX of an old version can still hold a construct that only a newer driver takes. */
+static bool passes_at_a_glance(const char *image, bool linking)
+{
+    int release = cudli_state->version;
+    if (!cudli_image_is_old_enough(image, release, linking))
+        return false;
+    if (release == cudli_state->search.version || *image == '\177')
+        return true;
+    return *image != CUDLI_FATBIN_MAGIC[0] && cudli_ptx_check(image, release) == CUDL_SUCCESS;
+}
+
 cudl_status cudli_image_load_data(struct cudli_image_load *load, const void *image, size_t size)
 {
     load->original = (struct cudli_view){image, size};
@@ -133,8 +144,7 @@ cudl_status cudli_image_load_data(struct cudli_image_load *load, const void *ima
     if (size && cudli_image_check_whole(load->original) != CUDL_SUCCESS)
         return refuse_load(load, CUDL_ERROR_INVALID_IMAGE);
     bool ended = size == 0 || load->file || memchr(image, '\0', size);
-    if (ended &&
-        cudli_image_is_old_enough(image, cudli_state->version, load->use == CUDLI_FOR_LINKER))
+    if (ended && passes_at_a_glance(image, load->use == CUDLI_FOR_LINKER))
         return CUDL_SUCCESS;
     return carry_original(load);
 }

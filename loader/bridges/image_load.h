@@ -6,7 +6,9 @@
 #include "state.h"
 
 /* The table as it was before cudli_guard_images(), with the other guards in place. */
-extern __attribute__((visibility("hidden"))) cudl_table cudli_unguarded;
+#pragma GCC visibility push(hidden)
+extern cudl_table cudli_unguarded;
+#pragma GCC visibility pop
 
 /* Sets a member of `table`, unless `state` says that the driver lacks the call. */
 #define CUDLI_GUARD_ENTRY(member, entry) \

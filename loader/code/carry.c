@@ -33,20 +33,29 @@ static struct cudli_code_target target_for(int release, struct cudli_code_target
 }
 
 /*
- * Appends the entry's PTX for `target`, and updates the entry's version and target.
- *
- * A release that does not know the target has such a GPU only under a version cap. The cap cannot
- * change the GPU, so the PTX is lowered as for the first release that knew the target.
+ * A driver has a GPU that its release does not know only under a version cap. The cap cannot change
+ * the GPU, so code for that very GPU is treated as by the first release that knew it.
  */
-static cudl_status add_carried_ptx(struct cudli_fatbin_entry *entry, struct cudli_view ptx,
-                                   struct cudli_code_target target, int release,
-                                   struct cudli_bytes *out)
+static int release_for(const struct cudli_recipient *recipient, int architecture)
 {
-    int first = cudli_architecture_since(target.architecture);
-    int version = cudli_ptx_of_cuda(first > release ? first : release);
+    for (size_t i = 0; i < recipient->gpu_count; i++)
+        if (recipient->gpus[i] == architecture &&
+            !knows_architecture(recipient->release, architecture))
+            return cudli_architecture_since(architecture);
+    return recipient->release;
+}
+
+/* Appends the entry's PTX for `target`, and updates the entry's version and target. */
+static cudl_status add_carried_ptx(struct cudli_fatbin_entry *entry, struct cudli_view ptx,
+                                   struct cudli_code_target target,
+                                   const struct cudli_recipient *recipient, struct cudli_bytes *out)
+{
+    int release = release_for(recipient, target.architecture);
+    int version = cudli_ptx_of_cuda(release);
     if (entry->version <= version) {
         cudli_bytes_add(out, ptx);
-        return CUDL_SUCCESS;
+        /* The real driver would take some constructs that the one named by the cap does not. */
+        return recipient->capped ? cudli_ptx_check(ptx.data, release) : CUDL_SUCCESS;
     }
     if (cudli_arch_first_ptx(target.architecture, target.suffix) > version)
         return cudli_fail(
@@ -75,7 +84,7 @@ static cudl_status add_carried_entry(struct cudli_fatbin_entry entry,
     cudl_status status = cudli_fatbin_unpack(&entry, &storage, &code);
     size_t start = cudli_fatbin_begin_entry(fatbin, &entry);
     if (status == CUDL_SUCCESS && entry.kind == CUDLI_ENTRY_PTX)
-        status = add_carried_ptx(&entry, code, target, recipient->release, fatbin);
+        status = add_carried_ptx(&entry, code, target, recipient, fatbin);
     else if (status == CUDL_SUCCESS)
         cudli_bytes_add(fatbin, code);
     cudli_bytes_free(&storage);
@@ -191,7 +200,7 @@ static cudl_status carry_fatbin(struct cudli_view fatbin, const struct cudli_rec
 {
     struct cudli_view entries;
     CUDLI_RETURN_ON_ERROR(cudli_fatbin_open(fatbin, &entries));
-    cudl_status status = cudli_entries_check(entries, recipient, false);
+    cudl_status status = cudli_entries_check(entries, recipient, recipient->capped);
     if (status == CUDL_SUCCESS || !has_entry_for(entries, recipient))
         return CUDL_SUCCESS;
 
@@ -218,7 +227,7 @@ static cudl_status carry_bare_entry(struct cudli_view image, struct cudli_fatbin
         CUDLI_RETURN_ON_ERROR(cudli_entry_check_gpus(&entry, recipient));
 
     struct cudli_view text = {entry.payload.data, entry.payload.size - 1};
-    CUDLI_RETURN_ON_ERROR(add_carried_ptx(&entry, text, entry.target, release, carried));
+    CUDLI_RETURN_ON_ERROR(add_carried_ptx(&entry, text, entry.target, recipient, carried));
     if (carried->failed)
         return fail_carry_memory();
     if (cudli_view_equal(cudli_bytes_view(carried), cudli_view_part(image, 0, carried->size)))

@@ -38,7 +38,8 @@ static void track_registers(struct lowering *pass, const struct cudli_ptx_statem
         pass->depth++;
     } else if (statement->kind == CUDLI_PTX_BLOCK_END && pass->depth > 0) {
         pass->depth--;
-        while (registers->count && registers->names[registers->count - 1].value / 2 > pass->depth)
+        while (registers->count &&
+               registers->names[registers->count - 1].value / CUDLI_REGISTER_DEPTH > pass->depth)
             cudli_name_table_pop(registers);
     } else if (statement->kind == CUDLI_PTX_DIRECTIVE) {
         /* A function's heading can declare registers too, which belong to its body. */
@@ -52,8 +53,11 @@ static void track_registers(struct lowering *pass, const struct cudli_ptx_statem
                 is_predicate = false;
             }
             is_predicate |= cudli_ptx_token_is(token, ".pred");
-            if (is_register && cudli_ptx_is_name(token))
-                cudli_name_table_add(registers, token, depth * 2 + is_predicate);
+            if (!is_register || !cudli_ptx_is_name(token))
+                continue;
+            size_t flags = is_predicate ? CUDLI_REGISTER_PREDICATE : 0;
+            flags |= *cudli_ptx_token_after(token).data == '<' ? CUDLI_REGISTER_NUMBERED : 0;
+            cudli_name_table_add(registers, token, depth * CUDLI_REGISTER_DEPTH + flags);
         }
     }
 }

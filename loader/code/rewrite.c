@@ -158,7 +158,9 @@ static struct statement_parts take_apart(const struct cudli_ptx_statement *state
     const char *start = NULL;
     for (int depth = 0; token.data < end && *token.data != ';';
          token = cudli_ptx_token_after(token)) {
-        if (depth == 0 && (*token.data == ',' || *token.data == '|')) {
+        /* After the first operand, `|` joins two results. Elsewhere it is an operator. */
+        if (depth == 0 &&
+            (*token.data == ',' || (*token.data == '|' && parts.operand_count == 1))) {
             start = NULL;
             continue;
         }
@@ -188,6 +190,37 @@ static void add_statement(const struct cudli_rule *rule, const struct statement_
     cudli_bytes_add(out, cudli_view_of(";"));
 }
 
+/* Element `index` of the vector operand, `{a, b, c, d}`, of a load or a store. */
+static struct cudli_view vector_element(const struct statement_parts *parts, int index)
+{
+    struct cudli_view vector = parts->operands[*parts->operands[0].data != '{'];
+    const char *start = vector.data + 1;
+    const char *end = vector.data + vector.size - 1;
+    for (struct cudli_view token = cudli_ptx_token_at(start); token.data < end;
+         token = cudli_ptx_token_after(token)) {
+        if (*token.data == ',' && index-- == 0)
+            end = token.data;
+        else if (*token.data == ',')
+            start = cudli_ptx_token_after(token).data;
+    }
+    return span(start, start < end && index <= 0 ? end : start);
+}
+
+/* What `$` and the character after it stand for, other than `$=`. */
+static struct cudli_view named_part(const struct cudli_rule *rule,
+                                    const struct statement_parts *parts, char name)
+{
+    if (name >= 'a' && name <= 'h')
+        return vector_element(parts, name - 'a');
+    if (name == '[') {
+        struct cudli_view address = parts->operands[*parts->operands[0].data != '['];
+        return span(address.data, address.data + address.size - 1);
+    }
+    if (name == '-')
+        return find_word(marked_word(rule), parts->head);
+    return name == '@' ? parts->guard : name == 'T' ? parts->type : parts->operands[name - '0'];
+}
+
 static void add_replacement(const struct cudli_rule *rule, const struct statement_parts *parts,
                             struct cudli_bytes *out)
 {
@@ -202,11 +235,12 @@ static void add_replacement(const struct cudli_rule *rule, const struct statemen
             struct cudli_view temporaries = {at + 2, strspn(at + 2, "0123456789")};
             add_statement(rule, parts, temporaries, out);
             at += 2 + temporaries.size;
+        } else if (*at == '$' && at[1] == 'V') {
+            char vector[] = {'.', 'v', at[2], '\0'};
+            add_respelled(out, parts->head, marked_word(rule), vector);
+            at += 3;
         } else if (*at == '$') {
-            cudli_ptx_add_tokens(out, at[1] == '@'   ? parts->guard
-                                      : at[1] == 'T' ? parts->type
-                                      : at[1] == '-' ? find_word(marked_word(rule), parts->head)
-                                                     : parts->operands[at[1] - '0']);
+            cudli_ptx_add_tokens(out, named_part(rule, parts, at[1]));
             at += 2;
         }
     }
@@ -215,7 +249,8 @@ static void add_replacement(const struct cudli_rule *rule, const struct statemen
 static bool has_operands_for(const struct cudli_rule *rule, const struct statement_parts *parts)
 {
     for (const char *at = rule->text; at && (at = strchr(at, '$')); at++)
-        if (at[1] >= '0' && at[1] <= '9' && (size_t)(at[1] - '0') >= parts->operand_count)
+        if ((at[1] >= '0' && at[1] <= '9' && (size_t)(at[1] - '0') >= parts->operand_count) ||
+            (at[1] == '[' && parts->operand_count != 2))
             return false;
     return parts->operand_count > 0 && parts->operand_count <= MAX_OPERANDS;
 }

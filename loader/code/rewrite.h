@@ -22,7 +22,7 @@ bool cudli_rule_matches(const struct cudli_rule *rule, const struct cudli_ptx_st
 
 /*
  * Appends what the rule makes of a statement that it matches, on one line. A statement with too few
- * or too many operands is appended as it is, for the assembler to report.
+ * operands is appended as it is, for the assembler to report.
  */
 void cudli_rule_apply(const struct cudli_rule *rule, const struct cudli_ptx_statement *statement,
                       struct cudli_bytes *out);

@@ -3,26 +3,38 @@
 
 #include "ptx_variable.h"
 
-/* `.reg .pred %p<3>` declares %p0 to %p2, and is listed as "%p". */
 static bool is_predicate(struct cudli_view name, const struct cudli_rule_context *context)
 {
-    const struct cudli_name *found = cudli_name_table_find(&context->registers, name);
-    for (size_t digits = 0; !found && digits < 10 && name.size > 1; digits++) {
+    for (size_t digits = 0; digits < 10 && name.size > 0; digits++) {
+        const struct cudli_name *found = cudli_name_table_find(&context->registers, name);
+        if (found && (digits > 0) == ((found->value & CUDLI_REGISTER_NUMBERED) != 0))
+            return found->value & CUDLI_REGISTER_PREDICATE;
         if (!strchr("0123456789", name.data[--name.size]))
             break;
-        found = cudli_name_table_find(&context->registers, name);
     }
-    return found && found->value % 2;
+    return false;
 }
 
-static bool has_predicate_operand(const struct cudli_ptx_statement *statement,
-                                  const struct cudli_rule_context *context)
+static bool has_predicate_as_fourth_operand(const struct cudli_ptx_statement *statement,
+                                            const struct cudli_rule_context *context)
 {
-    struct cudli_view token = cudli_ptx_token_after(statement->opcode);
-    for (; token.data < cudli_ptx_end_of(statement); token = cudli_ptx_token_after(token))
-        if (cudli_ptx_is_name(token) && is_predicate(token, context))
-            return true;
-    return false;
+    struct cudli_view token = statement->opcode;
+    for (int commas = 0; commas < 3 && token.data < cudli_ptx_end_of(statement);
+         token = cudli_ptx_token_after(token))
+        commas += *token.data == ',';
+    cudli_ptx_take(&token, "!");
+    return token.data < cudli_ptx_end_of(statement) && is_predicate(token, context);
+}
+
+/* The last type of a conversion is that of its source. */
+static bool converts_from_bf16(const struct cudli_ptx_statement *statement,
+                               const struct cudli_rule_context *context)
+{
+    (void)context;
+    struct cudli_view last = statement->opcode;
+    while (*cudli_ptx_token_after(last).data == '.')
+        last = cudli_ptx_token_after(last);
+    return cudli_ptx_token_is(last, ".bf16");
 }
 
 /* In an initial value, `0xFF00(address)` stands for one byte of an address. */
@@ -102,6 +114,7 @@ const struct cudli_rule cudli_rules[] = {
     {RESPELL(74, "* -.L2::64B,.L2::128B,.L2::256B", "")},
     {RESPELL(74, "prefetch -.L2::evict*", ".L2")},
     {.since = 74, .action = CUDLI_RULE_DROP_WITH_OPERAND, .pattern = "* -.L2::cache_hint"},
+    {RESPELL(88, "ld,st -.L2::evict*", "")},
     {REPLACE(74, "createpolicy", "$@ mov.b64 $0, 0;")},
     {REPLACE(74, "applypriority,discard", "")},
     {.since = 83, .action = CUDLI_RULE_DROP_PRAGMA, .pattern = ".pragma -\"used_bytes_mask*"},
@@ -111,7 +124,7 @@ const struct cudli_rule cudli_rules[] = {
 
     /* Constructs with no older form. */
     {REFUSE(71, "mbarrier .parity")},
-    {REFUSE(71, "mma .sp,.and")},
+    {REFUSE(71, "mma,wmma .sp,.and")},
     {REFUSE(71, "tex,tld4 |")},
     {REFUSE(71, ".* = ("), .when = has_address_byte},
     {REFUSE(72, "min,max .xorsign")},
@@ -146,8 +159,9 @@ const struct cudli_rule cudli_rules[] = {
     {REFUSE(84, "mma .e4m3,.e5m2")},
     {REFUSE(86, "fence .proxy .sync_restrict*")},
     {REFUSE(87, "mma .m16n8k16,.f16 .e4m3,.e5m2")},
-    {REFUSE(88, "ld,st .v8")},
-    {REFUSE(88, "ld,st .b64,.u64,.s64,.f64 .v4")},
+    {REFUSE(88, "ld,st .v8 _,.L2::cache_hint")},
+    {REFUSE(88, "ld,st .v4 .b64,.u64,.s64,.f64 _,.L2::cache_hint")},
+
     {REFUSE(90, ".* .blocksareclusters,.abi_preserve*")},
 
     /* Instructions that a few older ones compute exactly. A shift by 32 or more gives 0. */
@@ -159,11 +173,11 @@ const struct cudli_rule cudli_rules[] = {
     {REPLACE(76, "szext .clamp", "{ .reg .b32 #n; min.u32 #n, $2, 32; $@ bfe$T $0, $1, 0, #n; }")},
     {REPLACE(76, "szext .wrap", "{ .reg .b32 #n; and.b32 #n, $2, 31; $@ bfe$T $0, $1, 0, #n; }")},
     /* PTX 7.1 has this conversion, but the compilers of CUDA 11.2 and 11.4 refuse it. */
-    {REPLACE(77, "cvt !.rn,.rz,.rm,.rp,.ftz .f32 .bf16",
+    {REPLACE(77, "cvt !.ftz .f32 .bf16",
              "{ .reg .b32 #w; cvt.u32.u16 #w, $1; $@ shl.b32 $0, #w, 16; }"),
-     .by_driver = true},
+     .when = converts_from_bf16, .by_driver = true},
     {REPLACE(75, "cp .async", "{ .reg .b32 #3; mov.b32 #3, $2; @$3 mov.b32 #3, 0; $=3 }"),
-     .when = has_predicate_operand},
+     .when = has_predicate_as_fourth_operand},
     {REPLACE(71, "mbarrier _", "{ .reg .b64 #0; $=0 }")},
     {REPLACE(82, "lop3 -.or,.and _",
              "{ .reg .b32 #d; lop3.b32 #d, $2, $3, $4, $5; $@ setp.ne$-.b32 $1, #d, 0, $6; }")},
@@ -175,6 +189,15 @@ const struct cudli_rule cudli_rules[] = {
 
     {REPLACE(81, "cvt .f32 .f16x2 -.satfinite", SATURATE_TWO(LARGEST_F16))},
     {REPLACE(81, "cvt .f32 .bf16x2 -.satfinite", SATURATE_TWO(LARGEST_BF16))},
+    /* 32 bytes move as two halves. A load writes no result before its last use of the address. */
+    {REPLACE(88, "st .b32,.u32,.s32,.f32 -.v8",
+             "$@ $V4 $[], {$a, $b, $c, $d}; $@ $V4 $[+16], {$e, $f, $g, $h};")},
+    {REPLACE(88, "st .b64,.u64,.s64,.f64 -.v4", "$@ $V2 $[], {$a, $b}; $@ $V2 $[+16], {$c, $d};")},
+    {REPLACE(88, "ld .b32,.u32,.s32,.f32 -.v8",
+             "$@ $V4 {$a, $b, $c, $d}, $[]; $@ $V4 {$e, $f, $g, $h}, $[+16];")},
+    {REPLACE(88, "ld .b64,.u64,.s64,.f64 -.v4",
+             "{ .reg $T #a, #b; $@ $V2 {#a, #b}, $[]; $@ $V2 {$c, $d}, $[+16]; $@ mov$T $a, #a; "
+             "$@ mov$T $b, #b; }")},
     /*
      * Lane n holds two elements of row n / 4. After the transposition they come from lane
      * n % 4 * 8 + n / 8 and from the lane 4 above it, in the half that bit 2 of n selects.

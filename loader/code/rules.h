@@ -25,15 +25,24 @@ enum cudli_rule_action {
      *   $-        the token that the marked word matched
      *   $=        the whole statement without the marked word. For each digit N that follows, the
      *             temporary #N takes the place of operand N
+     *   $a to $h  an element of the vector that a load or store moves
+     *   $[        its address, without the closing bracket
+     *   $V2, $V4  its opcode and modifiers, with .v2 or .v4 in place of the marked word
      *   #name     a temporary register, which `text` declares
      */
     CUDLI_RULE_REPLACE,
 };
 
+enum {
+    CUDLI_REGISTER_PREDICATE = 1,
+    CUDLI_REGISTER_NUMBERED = 2, /* `%p<3>` declares %p0 to %p2, and is listed as "%p" */
+    CUDLI_REGISTER_DEPTH = 4,    /* times the depth of the block that declares it */
+};
+
 /* What a rule's condition can ask about, beside the statement itself. */
 struct cudli_rule_context {
     struct cudli_code_target target;
-    struct cudli_name_table registers; /* those in scope; the value is odd for a predicate */
+    struct cudli_name_table registers; /* those in scope, with the flags above as their values */
 };
 
 struct cudli_rule {

@@ -63,6 +63,8 @@ bool cudli_image_is_old_enough(const char *image, int release, bool linking)
     if (cudli_view_starts(start, CUDLI_FATBIN_MAGIC))
         return fatbin_is_old_enough(cudli_image_measure(image), release, linking);
     if (cudli_view_starts(start, "\177ELF\2\1")) {
+        if (cudli_elf_machine((struct cudli_view){image, PTRDIFF_MAX}) != CUDLI_ELF_MACHINE_CUDA)
+            return false;
         struct cudli_elf cubin = cudli_elf_header_of(image);
         int newest =
             cubin.abi_version < 8 ? cudli_cubin_release(&cubin) : cudli_newest_known_cuda();

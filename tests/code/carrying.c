@@ -131,6 +131,13 @@ TEST(under_a_cap_the_gpus_own_architecture_is_the_one_exception)
     assert_contains(cudl_last_error(), "kernel fill uses `alloca.u64 %rd1, 8`");
 }
 
+TEST(a_cap_makes_no_exception_for_another_gpus_architecture)
+{
+    add_ptx(&image, kernel_ptx(90, "sm_86", ""), CUDLI_PACKING_NONE);
+    assert_status(carry_to(11000, 90), CUDL_ERROR_INVALID_PTX);
+    assert_contains(cudl_last_error(), "sm_86 needs CUDA 11.1");
+}
+
 TEST(an_architecture_specific_target_needs_the_release_that_brought_it)
 {
     add_ptx(&image, kernel_ptx(90, "sm_90a", ""), CUDLI_PACKING_NONE);
@@ -260,6 +267,7 @@ int main(void)
         CASE(the_best_ptx_is_taken_and_lesser_ptx_stands_in_for_it),
         CASE(a_target_that_the_release_lacks_becomes_the_next_that_it_has),
         CASE(under_a_cap_the_gpus_own_architecture_is_the_one_exception),
+        CASE(a_cap_makes_no_exception_for_another_gpus_architecture),
         CASE(an_architecture_specific_target_needs_the_release_that_brought_it),
         CASE(cuda_11_0_has_no_code_of_its_own_for_ptx_that_is_too_new),
         CASE(cubins_alone_cannot_be_carried),

@@ -92,6 +92,11 @@ class Lower(unittest.TestCase):
         self.assertIn("sm_75 could not be carried", done.stderr)
         self.assertRegex(done.stdout, r'"lost_gpus": \[\s*"sm_75"\s*\]')
 
+    def test_code_for_a_gpu_that_the_release_does_not_know_is_dropped_with_a_warning(self):
+        both = fatbin((BMSK, 75, False), (BMSK, 90, False))
+        done = self.lower(both, "--cuda", "11.4", out="out.fatbin", check=True)
+        self.assertIn("knows no sm_90", done.stderr)
+
     def test_what_cannot_be_carried_exits_1_and_writes_nothing(self):
         for code, options, words in (
             (ALLOCA, ("--cuda", "11.2"), r"kernel fill uses `alloca.*CUDA 11\.3"),
@@ -111,6 +116,8 @@ class Lower(unittest.TestCase):
             (BMSK, ("--cuda", "11.4", "--gpu", "banana"), "such as sm_86"),
             ("", ("--cuda", "11.4"), ".version"),
             (b"\1\0\2", ("--cuda", "11.4"), "neither PTX"),
+            (BMSK[:-9], ("--cuda", "11.4"), "cut short"),
+            (fatbin((BMSK, 80, False)) * 2, ("--cuda", "11.4"), "one fatbin at a time"),
             (fatbin((BMSK, 80, False))[:-9], ("--cuda", "11.4"), "cut short"),
         ):
             done = self.lower(code, *options)

@@ -67,7 +67,7 @@ class Constructs(unittest.TestCase):
             with self.subTest(row["name"]):
                 major, minor = row["lowest"].split(".")
                 lowered = self.lower(row, f"{int(major) + 4}.{minor}")
-                options = ("-arch=sm_90", "-o", self.folder / "out.cubin")
+                options = (f"-arch=sm_{max(90, int(row['target']))}", "-o", self.folder / "out.cubin")
                 harness.run(newest_tool("ptxas"), lowered, *options, check=True)
 
 

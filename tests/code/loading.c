@@ -149,8 +149,8 @@ TEST(a_wrapper_is_carried_as_a_wrapper)
 TEST(an_image_that_needs_nothing_costs_no_other_call)
 {
     const cudl_sim *sim = simulator();
-    if (!sim) {
-        skip_because("only the simulator counts calls");
+    if (!sim || cudli_state->version < cudli_state->search.version) {
+        skip_because("only the simulator counts calls, and a cap takes a closer look");
         return;
     }
     add_ptx(&image, kernel_ptx(70, "sm_75", ""), CUDLI_PACKING_LZ4);
@@ -190,6 +190,16 @@ TEST(a_construct_that_cudl_does_not_know_is_named_by_the_drivers_log)
     assert_contains(cudl_last_error(), "PTX 19.9 needs CUDA 23.9");
     assert_contains(cudl_last_error(), "refuses kernel fill");
     assert_contains(cudl_last_error(), "line 10");
+}
+
+TEST(old_ptx_may_not_call_a_function_that_the_driver_lacks)
+{
+    if (driver_version() >= 12030)
+        skip_because("this driver has the function");
+    image = kernel_ptx(70, "sm_75", "call cudaGraphSetConditional, (%rd0, %r);");
+    cudl_module module;
+    assert_status(cu->ModuleLoadData(&module, image.data), CUDL_ERROR_INVALID_PTX);
+    assert_contains(cudl_last_error(), "of CUDA 12.3");
 }
 
 TEST(a_cubin_of_cuda_13_is_refused_before_that_release)
@@ -241,6 +251,7 @@ int main(void)
         CASE(an_image_that_needs_nothing_costs_no_other_call),
         CASE(what_cannot_be_carried_is_named_in_the_message_and_the_log),
         CASE(a_construct_that_cudl_does_not_know_is_named_by_the_drivers_log),
+        CASE(old_ptx_may_not_call_a_function_that_the_driver_lacks),
         CASE(a_cubin_of_cuda_13_is_refused_before_that_release),
         CASE(an_image_for_another_gpu_names_the_option_that_mends_it),
         CASE(a_file_that_is_cut_short_or_missing_is_reported),

@@ -55,7 +55,7 @@ TEST(each_construct_is_kept_rewritten_or_refused_as_the_table_says)
 static bool has_sample(const struct cudli_rule *rule, const struct construct *row)
 {
     struct cudli_rule_context context = {.target = {row->target, 0}};
-    cudli_name_table_add(&context.registers, cudli_view_of("%p"), 1);
+    cudli_name_table_add(&context.registers, cudli_view_of("%p"), CUDLI_REGISTER_PREDICATE);
     struct cudli_ptx_statement statement =
         cudli_ptx_statement_at(row->code + (*row->code == 'M' ? 6 : 0));
     while (statement.kind != CUDLI_PTX_END && !cudli_rule_matches(rule, &statement, &context))
@@ -135,10 +135,29 @@ TEST(only_the_step_that_writes_the_result_is_guarded)
         "{ .reg .b32 %cudl_n; and.b32 %cudl_n, b, 31; @!p bfe.s32 a, a, 0, %cudl_n; }");
 }
 
+TEST(an_operand_may_be_an_expression)
+{
+    assert_lowers_to(
+        "szext.wrap.s32 a, 1|2, (3|4)|5;",
+        "{ .reg .b32 %cudl_n; and.b32 %cudl_n, (3|4)|5, 31;  bfe.s32 a, 1|2, 0, %cudl_n; }");
+}
+
+TEST(a_load_of_32_bytes_may_overwrite_its_own_address)
+{
+    assert_lowers_to(
+        "ld.global.v4.u64 {a, b, c, d}, [a+8];",
+        "{ .reg .u64 %cudl_a, %cudl_b;  ld.global.v2.u64 {%cudl_a, %cudl_b}, [a+8];  "
+        "ld.global.v2.u64 {c, d}, [a+8+16];  mov.u64 a, %cudl_a;  mov.u64 b, %cudl_b; }");
+    assert_lowers_to("@p st.v8.f32 [x], {a,b,c,d,e,f,g,-1};",
+                     "@p st.v4.f32 [x], {a, b, c, d}; @p st.v4.f32 [x+16], {e, f, g, -1};");
+}
+
 TEST(a_register_has_the_type_of_its_innermost_declaration)
 {
     assert_lowers_to(".entry a() { .reg .pred n; } .entry b() { .reg .b32 n; { .reg .pred n; } "
                      "cp.async.ca.shared.global [s], [g], 4, n; }",
+                     NULL);
+    assert_lowers_to(".entry a() { .reg .pred p; cp.async.ca.shared.global [p1], [g], 4, p2; }",
                      NULL);
     assert_lowers_to(".func f(.reg .pred n) { cp.async.ca.shared.global [s], [g], 4, n; }",
                      ".func f(.reg .pred n) { { .reg .b32 %cudl_3; mov.b32 %cudl_3, 4; @n mov.b32 "
@@ -188,6 +207,8 @@ int main(void)
         cmocka_unit_test(comments_strings_and_names_are_not_instructions),
         cmocka_unit_test(a_statement_is_found_however_it_is_laid_out),
         cmocka_unit_test(only_the_step_that_writes_the_result_is_guarded),
+        cmocka_unit_test(an_operand_may_be_an_expression),
+        cmocka_unit_test(a_load_of_32_bytes_may_overwrite_its_own_address),
         cmocka_unit_test(a_register_has_the_type_of_its_innermost_declaration),
         cmocka_unit_test(a_malformed_instruction_is_left_for_the_assembler),
         cmocka_unit_test(a_refusal_names_the_kernel_the_construct_and_the_newest_release_needed),

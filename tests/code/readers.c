@@ -182,6 +182,7 @@ TEST(the_code_in_an_archives_objects_is_carried_for_the_linker)
     assert_true(cudli_archive_next(&archive));
     assert_true(cudli_view_equal(archive.name, VIEW("a_rather_long_name.o")));
     assert_ok(cudli_elf_open(archive.bytes, &object));
+    assert_false(cudli_image_is_old_enough(archive.bytes.data, 13050, true));
     assert_ok(
         cudli_image_check(cudli_elf_section_named(&object, "__nv_relfatbin").bytes, &recipient));
     assert_false(cudli_archive_next(&archive) || archive.corrupt);

@@ -5,6 +5,7 @@
 #include "base/paths.h"
 #include "base/settings.h"
 #include "code/carry.h"
+#include "code/declarations.h"
 #include "code/detect.h"
 #include "json.h"
 
@@ -40,7 +41,7 @@ static bool parse_lower_options(int argc, char **argv, struct lower_request *req
     if (!request->input || argc - optind != 1)
         fault = "takes one file to lower; see cudl lower --help";
     else if (!request->release)
-        fault = "needs --cuda and the oldest driver to serve, such as --cuda 11.4";
+        fault = "needs --cuda and the driver's version, such as --cuda 11.4";
     else if (!request->output)
         fault = "needs -o and the file to write";
     else if (request->json && strcmp(request->output, "-") == 0)
@@ -58,12 +59,25 @@ static cudl_status as_fatbin(struct cudli_view image, struct cudli_bytes *fatbin
     if (cudli_code_binary_kind(image) == CUDL_CODE_FATBIN) {
         struct cudli_view entries;
         CUDLI_RETURN_ON_ERROR(cudli_fatbin_open(image, &entries));
+        for (size_t at = cudli_fatbin_measure(image); at < image.size; at++)
+            if (image.data[at])
+                return cudli_fail(
+                    CUDL_ERROR_INVALID_IMAGE,
+                    "more data follows the fatbin, at byte %zu. Lower one fatbin at a "
+                    "time.",
+                    at);
         cudli_bytes_add(fatbin, image);
         return CUDL_SUCCESS;
     }
     struct cudli_bytes storage = {0};
     struct cudli_fatbin_entry entry;
     cudl_status status = cudli_entry_of_image(image, &storage, &entry);
+    /* No compiler will look at the result here, so this is what notices a file that is cut short.
+     */
+    struct cudli_declarations declarations = {0};
+    if (status == CUDL_SUCCESS)
+        status = cudli_declarations_read(image, 0, &declarations);
+    cudli_declarations_free(&declarations);
     if (status == CUDL_SUCCESS) {
         size_t start = cudli_fatbin_begin_entry(fatbin, &entry);
         cudli_bytes_add(fatbin, storage.data ? cudli_bytes_view(&storage) : image);
@@ -116,6 +130,23 @@ static size_t find_lost_gpus(struct cudli_view before, struct cudli_view after,
     return lost;
 }
 
+/* On a newer driver, such GPUs would run the result's older PTX in place of their own code. */
+static void warn_of_newer_gpus(struct cudli_view fatbin, int release)
+{
+    int warned = 0;
+    cudli_fatbin_open(fatbin, &fatbin);
+    for (struct cudli_fatbin_entry entry; cudli_fatbin_next(&fatbin, &entry);) {
+        int architecture = entry.target.architecture;
+        if (cudli_architecture_since(architecture) <= release || architecture == warned)
+            continue;
+        cli_fail(CLI_FINE,
+                 "warning: CUDA %d.%d knows no sm_%d, so the result has no code made for it. "
+                 "Give newer drivers the original",
+                 CUDLI_VERSION_PARTS(release), architecture);
+        warned = architecture;
+    }
+}
+
 static void report_lowered(const struct lower_request *request,
                            const struct cudli_recipient *recipient, struct cudli_view original,
                            struct cudli_view carried)
@@ -125,6 +156,8 @@ static void report_lowered(const struct lower_request *request,
     for (size_t i = 0; i < lost; i++)
         cli_fail(CLI_FINE, "warning: the code for sm_%d could not be carried; --gpu sm_%d says why",
                  gpus[i], gpus[i]);
+    if (carried.size && !request->gpu)
+        warn_of_newer_gpus(original, request->release);
     if (!request->json)
         return;
     json_object(NULL);
@@ -219,7 +252,7 @@ const struct cli_command cli_lower = {
         "It needs no driver and no toolkit. The exit status is 1 if the code cannot be carried.\n"
         "\n"
         "Options:\n"
-        "  --cuda X.Y        the oldest driver that must load the result\n"
+        "  --cuda X.Y        the version of the driver that will load the result\n"
         "  --gpu sm_NN       keep only the code for this GPU, not for all that the driver knows\n"
         "  -o, --output OUT  PTX if OUT ends in .ptx, else a fatbin; - is standard output\n"
         "  --json            report the result as JSON\n"
