@@ -66,8 +66,13 @@ class Constructs(unittest.TestCase):
         for row in (row for row in ROWS if row["lowest"] != row["since"]):
             with self.subTest(row["name"]):
                 major, minor = row["lowest"].split(".")
-                lowered = self.lower(row, f"{int(major) + 4}.{minor}")
-                options = (f"-arch=sm_{max(90, int(row['target']))}", "-o", self.folder / "out.cubin")
+                cuda = "12.8" if row["target"] == "100" else f"{int(major) + 4}.{minor}"
+                lowered = self.lower(row, cuda)
+                options = (
+                    f"-arch=sm_{max(90, int(row['target']))}",
+                    "-o",
+                    self.folder / "out.cubin",
+                )
                 harness.run(newest_tool("ptxas"), lowered, *options, check=True)
 
 
