@@ -96,7 +96,8 @@ CUDL_API cudl_status cudl_buffer_write(cudl_buffer *buffer, size_t offset, size_
 /**
  * Start to upload a buffer, beside other copies and kernels. A later dispatch waits for the upload.
  *
- * The call waits only if pending kernels still use the device memory, or to spill. @since 1.1
+ * The host array must be ready: the upload does not wait for queued work that fills the array. The
+ * call waits only if pending kernels still use the device memory, or to spill. @since 1.1
  */
 CUDL_API cudl_status cudl_buffer_prefetch(cudl_buffer *buffer);
 

@@ -39,7 +39,6 @@ static struct cudli_host_array *rotate_up(struct cudli_host_array *node, size_t 
     return updated(child);
 }
 
-/* NOLINTBEGIN(misc-no-recursion): the depth is that of a balanced tree. */
 static struct cudli_host_array *with(struct cudli_host_array *root, struct cudli_host_array *array)
 {
     if (!root) {
@@ -63,7 +62,6 @@ static struct cudli_host_array *without(struct cudli_host_array *root,
     root->children[side] = without(root->children[side], array);
     return updated(root);
 }
-/* NOLINTEND(misc-no-recursion) */
 
 static const struct cudli_host_array *find_overlap(const struct cudli_host_array *node,
                                                    const struct cudli_host_array *array)

@@ -41,7 +41,8 @@ static inline bool cudli_range_set_meets(const struct cudli_range_set *set,
 
 static inline bool cudli_ranges_overlap(struct cudli_range first, struct cudli_range second)
 {
-    return first.start < second.end && second.start < first.end;
+    size_t start = first.start > second.start ? first.start : second.start;
+    return start < first.end && start < second.end;
 }
 
 #endif

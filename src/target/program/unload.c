@@ -102,10 +102,13 @@ void cudli_program_hold(cudl_program *program)
 static void poll_draining(struct cudli_programs *programs, size_t most)
 {
     const struct cudli_link *last = programs->draining.previous;
+    struct cudli_link *link = programs->draining.next;
     bool done = cudli_list_is_empty(&programs->draining);
     for (size_t i = 0; i < most && !done; i++) {
-        done = programs->draining.next == last;
-        retire(program_at(programs->draining.next));
+        struct cudli_link *next = link->next;
+        done = link == last;
+        retire(program_at(link));
+        link = next;
     }
 }
 
