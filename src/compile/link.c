@@ -129,6 +129,12 @@ static cudl_status link_lto_ir(struct cudli_job *job)
 static cudl_status link_with_nvjitlink(struct cudli_job *job)
 {
     CUDLI_RETURN_ON_ERROR(cudli_job_choose_form_by_version(job, CUDL_TOOLKIT_NVJITLINK));
+    /* One PTX module is a whole program, whose calls need not pay for being relocatable. */
+    const struct cudli_input *first = job->inputs;
+    if (job->input_count == 1 && first->kind == CUDL_CODE_PTX && job->options.argument_count == 0 &&
+        job->result->kind == CUDL_CODE_CUBIN && strstr(first->code.data, ".func") &&
+        cudli_assemble_with_nvrtc(job, first->code.data))
+        return check_kernels(job);
     CUDLI_RETURN_ON_ERROR(
         job->survey->lto_modules > 0
             ? link_lto_ir(job)

@@ -120,6 +120,8 @@ class EveryToolkit:
         ptx = self.make("k.ptx", "k.cu")
         for name, toolkit in self.assemblers().items():
             self.assertEqual(machine_code(self.make("k.cubin", ptx, toolkit=toolkit)), direct, name)
+        if "NVRTC" in self.assemblers():
+            self.assertEqual(machine_code(self.link("linked.cubin", ptx)), direct)
 
     def test_every_assembler_takes_the_same_files_and_arguments(self):
         ptx = self.make("k.ptx", self.write("k.cu", CALLS)).read_text()

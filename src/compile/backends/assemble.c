@@ -178,12 +178,20 @@ static bool suits_nvrtc(const struct cudli_job *job, const struct cudli_ptx_head
            header->version >= cudli_arch_first_ptx(target, header->target.suffix);
 }
 
+bool cudli_assemble_with_nvrtc(struct cudli_job *job, const char *ptx)
+{
+    struct cudli_ptx_header header;
+    if (!cudli_ptx_read_header(ptx, &header) || !suits_nvrtc(job, &header))
+        return false;
+    const struct requirement need = {cudli_cuda_of_ptx(header.version), job->architecture};
+    return part_fits(job->toolkit, CUDL_TOOLKIT_NVRTC, &need) && cudli_nvrtc_assemble(job, ptx);
+}
+
 static cudl_status assemble_in_process(struct cudli_job *job, const struct cudli_ptx_header *header,
                                        const struct requirement *need)
 {
     const char *ptx = cudli_bytes_view(&job->result->image).data;
-    if (suits_nvrtc(job, header) && part_fits(job->toolkit, CUDL_TOOLKIT_NVRTC, need) &&
-        cudli_nvrtc_assemble(job, ptx))
+    if (cudli_assemble_with_nvrtc(job, ptx))
         return CUDL_SUCCESS;
     /* The driver compiles a whole program when it loads PTX, so that beats a relocatable compile.
      */

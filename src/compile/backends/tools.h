@@ -68,7 +68,11 @@ void cudli_ptxas_find(struct cudli_job *job);
 /* Turns the PTX in the result into a cubin. It stays PTX if no tool fits and the options allow. */
 cudl_status cudli_assemble(struct cudli_job *job);
 
-/* Assembles `ptx` with NVRTC's built-in assembler. Returns false, and changes nothing, if not. */
+/*
+ * Assembles `ptx` as a whole program, with the assembler inside the toolkit's NVRTC. Returns false,
+ * and changes nothing, if that NVRTC cannot. The second function is the part that calls NVRTC.
+ */
+bool cudli_assemble_with_nvrtc(struct cudli_job *job, const char *ptx);
 bool cudli_nvrtc_assemble(struct cudli_job *job, const char *ptx);
 
 /* ---- Linkers ---- */

@@ -1,7 +1,7 @@
 #ifndef CUDLI_COMPILE_WINDOWS_PRIVATE_FOLDER_H
 #define CUDLI_COMPILE_WINDOWS_PRIVATE_FOLDER_H
 
-/* Makes a folder for this user alone. Gives 0 or an errno. */
+/* Makes a folder for this user alone. Returns 0 or an errno. */
 int cudli_private_make_folder(const char *path);
 
 #endif

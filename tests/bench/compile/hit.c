@@ -5,8 +5,8 @@
 #include "fresh.h"
 
 enum {
-    ROUNDS = 7,
-    PEER_ROUNDS = 3,
+    ROUNDS = 9,
+    PEER_ROUNDS = 5,
 };
 
 static const char cub_source[] =

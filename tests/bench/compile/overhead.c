@@ -6,7 +6,7 @@
 #include "nvrtc_table.h"
 
 enum {
-    MISS_ROUNDS = 75,
+    MISS_ROUNDS = 41,
     HIT_ROUNDS = 101,
 };
 
@@ -27,13 +27,13 @@ static int time_bare(const char *source)
     cudl_toolkit_info info = {.size = sizeof info};
     require(find_toolkit(&toolkit));
     require(cudl_toolkit_get_info(toolkit, &info));
-    struct cudli_bytes words = {0};
-    cudli_string_list_add(&words, "", info.version >= 12090 ? "--no-cache" : "-DNOTHING");
-    cudli_string_list_add(&words, "", "-arch=sm_80");
+    struct cudli_bytes list = {0};
+    cudli_string_list_add(&list, "", info.version >= 12090 ? "--no-cache" : "-DNOTHING");
+    cudli_string_list_add(&list, "", "-arch=sm_80");
     for (const char *const *folder = info.include_folders; *folder; folder++)
-        cudli_string_list_add(&words, "-I", *folder);
+        cudli_string_list_add(&list, "-I", *folder);
     int count;
-    const char **arguments = cudli_string_list_array(&words, &count);
+    const char **arguments = cudli_string_list_array(&list, &count);
 
     uint64_t start = cudli_clock_ns();
     struct cudli_nvrtc_table nvrtc;
@@ -45,7 +45,7 @@ static int time_bare(const char *source)
         cudli_library_open(cudl_toolkit_get_part_path(toolkit, CUDL_TOOLKIT_NVRTC), NULL, 0));
     if (nvrtc.CreateProgram(&program, source, "source", 0, NULL, NULL) ||
         nvrtc.CompileProgram(program, count, arguments) || nvrtc.GetCUBINSize(program, &size) ||
-        nvrtc.GetCUBIN(program, cudli_bytes_extend(&words, size)) || nvrtc.DestroyProgram(&program))
+        nvrtc.GetCUBIN(program, cudli_bytes_extend(&list, size)) || nvrtc.DestroyProgram(&program))
         return 1;
     return print_time_since(start);
 }
