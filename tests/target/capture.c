@@ -5,29 +5,10 @@
 
 #include <time.h>
 
-static uint64_t begin(cudl_stream stream)
-{
-    uint64_t id;
-    assert_ok(cudl_capture_begin(stream, CUDL_STREAM_CAPTURE_MODE_GLOBAL));
-    assert_ok(cudl_capture_get_status(stream, NULL, &id));
-    return id;
-}
-
-/* Fails if anything has broken the capture. */
-static cudl_graph_exec end(cudl_stream stream)
-{
-    cudl_graph graph;
-    cudl_graph_exec exec;
-    assert_ok(cudl_capture_end(stream, &graph));
-    assert_ok(cudl_graph_instantiate(graph, 0, &exec));
-    assert_ok(cudl_graph_destroy(graph));
-    return exec;
-}
-
 static void keeps_blocks_for_the_graph(cudl_stream stream)
 {
     cudl_stream other = lease();
-    uint64_t id = begin(stream);
+    uint64_t id = begin_capture(stream);
     cudl_device_ptr block = allocate(4 * KIB, stream);
     assert_ok(fill(block, 4 * KIB, 5, stream));
     assert_ok(verify(block, 4 * KIB, 5, stream));
@@ -36,7 +17,7 @@ static void keeps_blocks_for_the_graph(cudl_stream stream)
     assert_int_equal(allocate(4 * KIB, stream), block);
     assert_ok(cudl_target_free(target, block, stream));
     assert_status(cudl_target_free(target, block, stream), CUDL_ERROR_INVALID_VALUE);
-    cudl_graph_exec exec = end(stream);
+    cudl_graph_exec exec = end_capture(stream);
 
     assert_ok(cudl_graph_exec_launch(exec, stream));
     assert_ok(cudl_target_synchronize(target));
@@ -65,11 +46,11 @@ TEST(a_block_is_kept_if_only_its_allocation_or_its_free_was_captured)
 {
     cudl_stream stream = lease();
     cudl_device_ptr earlier = allocate(KIB, stream);
-    begin(stream);
+    begin_capture(stream);
     assert_ok(cudl_target_free(target, earlier, stream));
     cudl_device_ptr later = allocate(KIB, stream);
     assert_int_not_equal(later, earlier);
-    assert_ok(cudl_graph_exec_destroy(end(stream)));
+    assert_ok(cudl_graph_exec_destroy(end_capture(stream)));
     assert_ok(cudl_target_free(target, later, stream));
     assert_int_equal(stats().held_for_graphs, 2 * KIB);
     assert_ok(cudl_target_release_capture(target, CUDL_EVERY_CAPTURE, stream));
@@ -84,9 +65,9 @@ TEST(a_capture_neither_waits_nor_frees_when_memory_is_short)
     cudl_device_ptr block = allocate(64 * KIB, busy);
     stall(busy);
     assert_ok(cudl_target_free(target, block, busy));
-    begin(stream);
+    begin_capture(stream);
     assert_status(cudl_target_allocate(target, KIB, stream, &block), CUDL_ERROR_OUT_OF_MEMORY);
-    cudl_graph_exec exec = end(stream);
+    cudl_graph_exec exec = end_capture(stream);
     assert_status(driver->StreamQuery(busy), CUDL_ERROR_NOT_READY);
     assert_int_equal(stats().reserved, 64 * KIB);
     resume();
@@ -96,12 +77,12 @@ TEST(a_capture_neither_waits_nor_frees_when_memory_is_short)
 TEST(a_capture_grows_the_pool_without_waiting_for_a_trim)
 {
     cudl_stream stream = lease();
-    begin(stream);
+    begin_capture(stream);
     pthread_mutex_lock(&target->pool.growth); /* as a trim does while the driver frees */
     allocate(KIB, stream);
     pthread_mutex_unlock(&target->pool.growth);
     assert_int_equal(stats().driver_allocations, 1);
-    assert_ok(cudl_graph_exec_destroy(end(stream)));
+    assert_ok(cudl_graph_exec_destroy(end_capture(stream)));
 }
 
 static pthread_t rival;
@@ -132,10 +113,10 @@ static void share_the_last_segment(bool rival_captures)
     slow.MemAlloc_v2 = allocate_after_the_rival_has_come;
     target->timeline.table = &slow;
     rival_stream = streams[!rival_captures];
-    begin(streams[0]);
+    begin_capture(streams[0]);
     allocate(256, streams[rival_captures]);
     pthread_join(rival, NULL);
-    assert_ok(cudl_graph_exec_destroy(end(streams[0])));
+    assert_ok(cudl_graph_exec_destroy(end_capture(streams[0])));
     assert_ok(rival_status);
     assert_int_equal(stats().driver_allocations, 2);
 }
@@ -160,7 +141,7 @@ TEST(work_on_other_streams_does_not_break_a_capture)
     cudl_device_ptr before = allocate(16 * MIB, stream);
     assert_ok(cudl_target_free(target, before, stream));
 
-    begin(stream);
+    begin_capture(stream);
     cudl_stream other = lease();
     cudl_device_ptr block = allocate(16 * MIB, other);
     assert_int_not_equal(block, before);
@@ -170,7 +151,7 @@ TEST(work_on_other_streams_does_not_break_a_capture)
     assert_ok(mix(buffer, buffer, buffer, 4, 1, 0, NULL));
     assert_ok(cudl_buffer_use_on_host(buffer, CUDL_BUFFER_READ));
     assert_int_equal(words[3], 26);
-    assert_ok(cudl_graph_exec_destroy(end(stream)));
+    assert_ok(cudl_graph_exec_destroy(end_capture(stream)));
 }
 
 TEST(a_buffer_whose_writer_cannot_be_waited_for_is_neither_used_nor_spilled)
@@ -183,14 +164,14 @@ TEST(a_buffer_whose_writer_cannot_be_waited_for_is_neither_used_nor_spilled)
     assert_ok(fill_buffer(fill_kernel, other, 1, 20, NULL, NULL));
     assert_ok(fill_buffer(fill_kernel, pending, 1, 10, stream, NULL));
     assert_ok(fill_buffer(fill_kernel, other, 1, 30, NULL, NULL));
-    begin(stream);
+    begin_capture(stream);
     assert_status(cudl_buffer_use_on_host(pending, CUDL_BUFFER_READ),
                   CUDL_ERROR_STREAM_CAPTURE_UNSUPPORTED);
     assert_status(mix(other, pending, pending, 1, 0, 0, NULL),
                   CUDL_ERROR_STREAM_CAPTURE_UNSUPPORTED);
     allocate(256, lease());
     assert_int_equal(words[1], 30);
-    assert_ok(cudl_graph_exec_destroy(end(stream)));
+    assert_ok(cudl_graph_exec_destroy(end_capture(stream)));
     assert_ok(cudl_buffer_use_on_host(pending, CUDL_BUFFER_READ));
     assert_int_equal(words[0], 10);
 }
@@ -200,7 +181,7 @@ TEST(what_a_capture_cannot_hold_is_refused_and_leaves_it_whole)
     static uint32_t word;
     cudl_stream stream = lease();
     cudl_completion *completion;
-    begin(stream);
+    begin_capture(stream);
     assert_status(fill_buffer(fill_kernel, tie(&word, 4), 1, 0, stream, &completion),
                   CUDL_ERROR_STREAM_CAPTURE_UNSUPPORTED);
     assert_status(cudl_target_release_stream(target, stream),
@@ -208,13 +189,13 @@ TEST(what_a_capture_cannot_hold_is_refused_and_leaves_it_whole)
     assert_status(cudl_target_synchronize(target), CUDL_ERROR_STREAM_CAPTURE_UNSUPPORTED);
     assert_status(cudl_target_release_capture(target, CUDL_EVERY_CAPTURE, stream),
                   CUDL_ERROR_STREAM_CAPTURE_UNSUPPORTED);
-    assert_ok(cudl_graph_exec_destroy(end(stream)));
+    assert_ok(cudl_graph_exec_destroy(end_capture(stream)));
     assert_ok(cudl_target_release_stream(target, stream));
 }
 
 TEST(destroying_the_target_ends_a_capture_on_its_stream)
 {
-    begin(lease());
+    begin_capture(lease());
     assert_ok(cudl_target_destroy(target));
     target = NULL;
     assert_ok(driver->CtxSynchronize());
@@ -232,13 +213,13 @@ TEST(a_block_passed_on_unused_waits_for_a_last_reader_that_a_capture_hides)
     assert_ok(cudl_target_free(target, block, first));
     assert_int_equal(allocate(4 * KIB, first), block);
 
-    begin(first);
+    begin_capture(first);
     cudl_device_ptr early;
     assert_ok(cudl_target_free(target, block, second));
     assert_status(cudl_target_free(target, block, second), CUDL_ERROR_INVALID_VALUE);
     assert_int_equal(stats().in_use, 0);
     assert_status(cudl_target_allocate(target, 4 * KIB, second, &early), CUDL_ERROR_OUT_OF_MEMORY);
-    assert_ok(cudl_graph_exec_destroy(end(first)));
+    assert_ok(cudl_graph_exec_destroy(end_capture(first)));
     assert_int_equal(allocate(4 * KIB, second), block);
     assert_ok(driver->StreamQuery(first));
 }
@@ -252,10 +233,10 @@ static void destroy_during_capture(cudl_stream hidden, cudl_stream other)
     assert_ok(fill_buffer(fill_kernel, in, 1, 10, NULL, NULL));
     assert_ok(mix(tie(&words[1], 4), in, in, 1, 0, 0, hidden));
     assert_ok(mix(tie(&words[2], 4), in, in, 1, 0, 0, other));
-    begin(hidden);
+    begin_capture(hidden);
     assert_ok(cudl_buffer_discard(in));
     assert_int_equal(stats().in_use, 512);
-    assert_ok(cudl_graph_exec_destroy(end(hidden)));
+    assert_ok(cudl_graph_exec_destroy(end_capture(hidden)));
 }
 
 TEST(a_buffer_destroyed_during_its_readers_capture_gives_its_memory_back)
@@ -286,7 +267,7 @@ TEST(a_buffer_destroyed_during_three_readers_captures_waits_for_each)
         assert_ok(mix(outs[i], in, in, 1, 1, 0, streams[i]));
     }
     for (size_t i = 0; i < 3; i++)
-        begin(streams[i]);
+        begin_capture(streams[i]);
     assert_ok(cudl_buffer_discard(in));
     assert_int_equal(stats().in_use, 768);
 

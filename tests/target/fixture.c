@@ -276,3 +276,21 @@ cudl_device_ptr overwrite_new_block(size_t bytes, cudl_stream stream)
     assert_ok(driver->StreamSynchronize(stream));
     return block;
 }
+
+uint64_t begin_capture(cudl_stream stream)
+{
+    uint64_t id;
+    assert_ok(cudl_capture_begin(stream, CUDL_STREAM_CAPTURE_MODE_GLOBAL));
+    assert_ok(cudl_capture_get_status(stream, NULL, &id));
+    return id;
+}
+
+cudl_graph_exec end_capture(cudl_stream stream)
+{
+    cudl_graph graph;
+    cudl_graph_exec exec;
+    assert_ok(cudl_capture_end(stream, &graph));
+    assert_ok(cudl_graph_instantiate(graph, 0, &exec));
+    assert_ok(cudl_graph_destroy(graph));
+    return exec;
+}

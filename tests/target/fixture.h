@@ -61,6 +61,10 @@ cudl_status fill_buffer(cudl_kernel *kernel, cudl_buffer *out, uint32_t n, uint3
 cudl_status mix(cudl_buffer *out, cudl_buffer *a, cudl_buffer *b, uint32_t n, uint32_t k,
                 uint32_t salt, cudl_stream stream);
 
+/* Returns the capture's id. Ending fails the test if anything has broken the capture. */
+uint64_t begin_capture(cudl_stream stream);
+cudl_graph_exec end_capture(cudl_stream stream);
+
 #define SCALAR(variable) ((cudl_kernel_argument){.value = &(variable), .bytes = sizeof(variable)})
 #define BUFFER(which, how) ((cudl_kernel_argument){.buffer = (which), .access = CUDL_BUFFER_##how})
 

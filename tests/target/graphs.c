@@ -10,22 +10,6 @@ static uint32_t total[WORDS], step[WORDS];
 static cudl_buffer *total_buffer, *step_buffer;
 static uint64_t capture;
 
-static void begin(cudl_stream stream)
-{
-    assert_ok(cudl_capture_begin(stream, CUDL_STREAM_CAPTURE_MODE_GLOBAL));
-    assert_ok(cudl_capture_get_status(stream, NULL, &capture));
-}
-
-static cudl_graph_exec end(cudl_stream stream)
-{
-    cudl_graph graph;
-    cudl_graph_exec exec;
-    assert_ok(cudl_capture_end(stream, &graph));
-    assert_ok(cudl_graph_instantiate(graph, 0, &exec));
-    assert_ok(cudl_graph_destroy(graph));
-    return exec;
-}
-
 /* Captures total += step, by way of a temporary that is destroyed within the capture. */
 static cudl_graph_exec capture_addition(cudl_stream stream)
 {
@@ -36,12 +20,12 @@ static cudl_graph_exec capture_addition(cudl_stream stream)
     }
     total_buffer = tie(total, BYTES);
     step_buffer = tie(step, BYTES);
-    begin(stream);
+    capture = begin_capture(stream);
     assert_ok(cudl_buffer_create_temporary(target, BYTES, &temporary));
     assert_ok(mix(temporary, step_buffer, step_buffer, WORDS, 0, 0, stream));
     assert_ok(mix(total_buffer, total_buffer, temporary, WORDS, 1, 0, stream));
     assert_ok(cudl_buffer_destroy(temporary));
-    return end(stream);
+    return end_capture(stream);
 }
 
 static void launch_late(cudl_graph_exec exec, cudl_stream stream)
@@ -111,9 +95,9 @@ TEST(a_graph_keeps_its_program_until_the_capture_is_released)
     assert_ok(cudl_program_create(target, CUDL_CODE_PTX, PTX_HEADER PTX_FILL, 0, NULL, &own));
     assert_ok(cudl_program_get_kernel(own, "fill", &kernel));
     assert_ok(fill_buffer(kernel, total_buffer, WORDS, 1, stream, NULL));
-    begin(stream);
+    capture = begin_capture(stream);
     assert_ok(fill_buffer(kernel, total_buffer, WORDS, 8, stream, NULL));
-    cudl_graph_exec exec = end(stream);
+    cudl_graph_exec exec = end_capture(stream);
     assert_ok(cudl_program_release(own));
     assert_ok(cudl_target_synchronize(target));
     assert_total(1);
@@ -130,11 +114,11 @@ TEST(a_borrowed_address_may_be_captured)
     cudl_device_ptr address;
     cudl_stream stream = lease();
     total_buffer = tie(total, BYTES);
-    begin(stream);
+    capture = begin_capture(stream);
     assert_ok(cudl_buffer_borrow_address(total_buffer, CUDL_BUFFER_WRITE, stream, &address));
     assert_ok(driver->MemsetD32Async(address, 42, WORDS, stream));
     assert_ok(cudl_buffer_return_address(total_buffer, stream));
-    cudl_graph_exec exec = end(stream);
+    cudl_graph_exec exec = end_capture(stream);
     launch_late(exec, stream);
     assert_total(42);
     assert_ok(cudl_graph_exec_destroy(exec));
@@ -143,11 +127,11 @@ TEST(a_borrowed_address_may_be_captured)
 TEST(a_stream_that_is_not_attached_captures_no_buffer)
 {
     cudl_stream stream = own_stream();
-    begin(stream);
+    capture = begin_capture(stream);
     assert_status(fill_buffer(fill_kernel, tie(total, BYTES), WORDS, 1, stream, NULL),
                   CUDL_ERROR_STREAM_CAPTURE_UNSUPPORTED);
     assert_contains(cudl_last_error(), "cudl_target_attach_stream");
-    assert_ok(cudl_graph_exec_destroy(end(stream)));
+    assert_ok(cudl_graph_exec_destroy(end_capture(stream)));
 }
 
 int main(void)
