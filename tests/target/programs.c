@@ -336,6 +336,20 @@ TEST(parameters_are_known_however_the_text_was_saved)
     }
 }
 
+TEST(code_for_a_named_architecture_suits_the_driver)
+{
+    if (sim && !getenv("CUDL_TEST_REFERENCES"))
+        skip_because("it runs a real compiler, and so only in a full test run");
+    char arch[16];
+    cudl_kernel *kernel;
+    cudl_target_info info = {.size = sizeof info};
+    assert_ok(cudl_target_get_info(target, &info));
+    snprintf(arch, sizeof arch, "sm_%d%d", info.properties->major, info.properties->minor);
+    cudl_compile_options options = {.size = sizeof options, .arch = arch};
+    cudl_program *built = build(CUDL_CODE_CUDA, "extern \"C\" __global__ void k() {}", 0, &options);
+    assert_ok(cudl_program_get_kernel(built, "k", &kernel));
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
@@ -353,6 +367,7 @@ int main(void)
         TARGET_TEST(a_release_does_not_wait_for_an_unrelated_kernel),
         TARGET_TEST(released_modules_do_not_pile_up),
         TARGET_TEST(parameters_are_known_however_the_text_was_saved),
+        TARGET_TEST(code_for_a_named_architecture_suits_the_driver),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }

@@ -4,6 +4,7 @@
 #include "code/detect.h"
 #include "compile/cache/records.h"
 
+#include <cudl/loader.h>
 #include <cudl/module.h>
 
 _Static_assert(offsetof(cudl_compile_options, cache_limit) + sizeof(uint64_t) ==
@@ -159,6 +160,20 @@ static bool needs_compiler(const struct cudli_build *build)
            (build->kind == CUDL_CODE_PTX && build->has_options);
 }
 
+/* A program must load on this driver, even where `arch` keeps cudl_compile() from asking it. */
+static cudl_status compile_for(const cudl_target *target, struct cudli_build *build,
+                               const cudl_compile_options *given)
+{
+    struct cudli_view code = cudli_bytes_view(&build->code);
+    cudl_driver_info driver = {.size = sizeof driver};
+    CUDLI_RETURN_ON_ERROR(cudl_driver_get_info(&driver));
+    cudl_compile_options own = *given;
+    own.size = sizeof own;
+    own.device = own.arch ? NULL : &target->device;
+    own.driver_version = own.driver_version ? own.driver_version : driver.version;
+    return cudl_compile(build->kind, code.data, code.size, &own, &build->compilation);
+}
+
 cudl_status cudli_build_compile(struct cudli_build *build, const cudl_compile_options *options,
                                 cudl_program *program)
 {
@@ -167,10 +182,7 @@ cudl_status cudli_build_compile(struct cudli_build *build, const cudl_compile_op
         build->image = code;
     if (build->image.data)
         return CUDL_SUCCESS;
-    cudl_compile_options own = *options;
-    own.size = sizeof own;
-    own.device = own.arch ? NULL : &program->target->device;
-    cudl_status status = cudl_compile(build->kind, code.data, code.size, &own, &build->compilation);
+    cudl_status status = compile_for(program->target, build, options);
     if (status != CUDL_SUCCESS) {
         add_log(program, cudl_compilation_get_log(build->compilation));
         return status;
