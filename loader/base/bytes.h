@@ -27,12 +27,11 @@ bool cudli_view_equal(struct cudli_view first, struct cudli_view second);
 bool cudli_view_starts(struct cudli_view view, const char *prefix);
 
 /* Reads a little-endian number of `size` bytes, 8 at most. */
-static inline uint64_t cudli_number_get(const char *bytes, size_t size)
+__attribute__((always_inline)) static inline uint64_t cudli_number_get(const char *bytes,
+                                                                       size_t size)
 {
     uint64_t number = 0;
-#pragma GCC unroll 8
-    for (size_t i = 0; i < size; i++)
-        number |= (uint64_t)(unsigned char)bytes[i] << 8 * i;
+    __builtin_memcpy(&number, bytes, size); /* every supported CPU is little-endian */
     return number;
 }
 

@@ -135,7 +135,7 @@ cudl_status cudli_image_load_data(struct cudli_image_load *load, const void *ima
     if (!image)
         return CUDL_SUCCESS;
     bool may_be_wrapper = !load->file && (size == 0 || size >= sizeof load->wrapper);
-    if (may_be_wrapper && strncmp(image, CUDLI_WRAPPER_MAGIC, 4) == 0) {
+    if (may_be_wrapper && cudli_image_starts(image, CUDLI_WRAPPER_MAGIC)) {
         memcpy(&load->wrapper, image, sizeof load->wrapper);
         load->original = (struct cudli_view){load->wrapper.fatbin, 0};
         bool passes = !load->wrapper.fatbin || wrapper_is_old_enough(&load->wrapper);
@@ -239,8 +239,11 @@ cudl_status cudli_image_load_finish(struct cudli_image_load *load, cudl_status s
                    status == CUDL_ERROR_INVALID_PTX || status == CUDL_ERROR_UNSUPPORTED_PTX_VERSION;
     if (refused && load->original.data)
         explain_refusal(load, status);
-    free(load->file);
-    cudli_bytes_free(&load->carried);
-    cudli_bytes_free(&load->inputs);
+    /* A small module loads in 15 microseconds, so even three calls of free() would show. */
+    if (load->file || load->carried.data || load->inputs.data) {
+        free(load->file);
+        cudli_bytes_free(&load->carried);
+        cudli_bytes_free(&load->inputs);
+    }
     return status;
 }

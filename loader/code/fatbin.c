@@ -37,10 +37,18 @@ size_t cudli_fatbin_measure(struct cudli_view bytes)
     return whole ? (size_t)(header + entries) : 0;
 }
 
+struct cudli_view cudli_fatbin_entries_of(const char *fatbin)
+{
+    return (struct cudli_view){fatbin + cudli_number_get(fatbin + FATBIN_HEADER_SIZE, 2),
+                               (size_t)cudli_number_get(fatbin + FATBIN_ENTRIES_SIZE, 8)};
+}
+
 bool cudli_fatbin_next(struct cudli_view *entries, struct cudli_fatbin_entry *entry)
 {
-    uint64_t header_size = cudli_view_number(*entries, ENTRY_HEADER_SIZE, 4);
-    uint64_t size = cudli_view_number(*entries, ENTRY_PAYLOAD_SIZE, 8);
+    if (entries->size < ENTRY_SHORTEST_HEADER)
+        return false;
+    uint64_t header_size = cudli_number_get(entries->data + ENTRY_HEADER_SIZE, 4);
+    uint64_t size = cudli_number_get(entries->data + ENTRY_PAYLOAD_SIZE, 8);
     if (header_size < ENTRY_SHORTEST_HEADER || !cudli_view_holds(*entries, header_size, size))
         return false;
     const char *header = entries->data;

@@ -59,6 +59,9 @@ size_t cudli_fatbin_measure(struct cudli_view bytes);
  */
 cudl_status cudli_fatbin_open(struct cudli_view fatbin, struct cudli_view *entries);
 
+/* The entries of a fatbin whose size is not given, so that its header must be trusted. */
+struct cudli_view cudli_fatbin_entries_of(const char *fatbin);
+
 /* Takes the first entry off `entries`. Returns false if no whole entry is left. */
 bool cudli_fatbin_next(struct cudli_view *entries, struct cudli_fatbin_entry *entry);
 

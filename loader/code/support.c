@@ -34,35 +34,29 @@ static bool surely_takes_cubin(const struct cudli_fatbin_entry *entry, int relea
 
 struct cudli_view cudli_image_measure(const char *image)
 {
-    struct cudli_view start = {image, strnlen(image, 8)};
     struct cudli_view unbounded = {image, PTRDIFF_MAX};
-    if (cudli_view_starts(start, CUDLI_FATBIN_MAGIC))
+    if (cudli_image_starts(image, CUDLI_FATBIN_MAGIC))
         return (struct cudli_view){image, cudli_fatbin_measure(unbounded)};
-    if (cudli_view_starts(start, "\177ELF\2\1"))
+    if (cudli_image_starts(image, "\177ELF\2\1"))
         return (struct cudli_view){image, cudli_elf_measure(unbounded)};
     return cudli_view_of(image);
 }
 
-static bool fatbin_is_old_enough(struct cudli_view fatbin, int release, bool linking)
+static bool fatbin_is_old_enough(struct cudli_view entries, int release, bool linking)
 {
-    int newest_ptx = cudli_ptx_of_cuda(release);
-    struct cudli_view entries;
-    if (cudli_fatbin_open(fatbin, &entries) != CUDL_SUCCESS)
-        return false;
     for (struct cudli_fatbin_entry entry; cudli_fatbin_next(&entries, &entry);)
         if (!cudli_driver_reads_packing(release, entry.packing) ||
-            (entry.kind == CUDLI_ENTRY_PTX && entry.version > newest_ptx) ||
+            (entry.kind == CUDLI_ENTRY_PTX && entry.version > cudli_ptx_of_cuda(release)) ||
             (entry.kind == CUDLI_ENTRY_CUBIN && !surely_takes_cubin(&entry, release, linking)))
             return false;
-    return true;
+    return entries.size == 0;
 }
 
 bool cudli_image_is_old_enough(const char *image, int release, bool linking)
 {
-    struct cudli_view start = {image, strnlen(image, 8)};
-    if (cudli_view_starts(start, CUDLI_FATBIN_MAGIC))
-        return fatbin_is_old_enough(cudli_image_measure(image), release, linking);
-    if (cudli_view_starts(start, "\177ELF\2\1")) {
+    if (cudli_image_starts(image, CUDLI_FATBIN_MAGIC))
+        return fatbin_is_old_enough(cudli_fatbin_entries_of(image), release, linking);
+    if (cudli_image_starts(image, "\177ELF\2\1")) {
         if (cudli_elf_machine((struct cudli_view){image, PTRDIFF_MAX}) != CUDLI_ELF_MACHINE_CUDA)
             return false;
         struct cudli_elf cubin = cudli_elf_header_of(image);
@@ -70,7 +64,7 @@ bool cudli_image_is_old_enough(const char *image, int release, bool linking)
             cubin.abi_version < 8 ? cudli_cubin_release(&cubin) : cudli_newest_known_cuda();
         return takes_cubin_of(newest, release, linking);
     }
-    if (cudli_code_is_tile_ir(start))
+    if (cudli_code_is_tile_ir((struct cudli_view){image, strnlen(image, 8)}))
         return release >= FIRST_WITH_TILE_IR;
     struct cudli_ptx_header header;
     return cudli_ptx_read_header(image, &header) && header.version <= cudli_ptx_of_cuda(release);
@@ -200,14 +194,11 @@ static struct cudli_image_summary summarize_entries(struct cudli_view entries)
 
 struct cudli_image_summary cudli_image_summarize(const char *image)
 {
+    if (cudli_image_starts(image, CUDLI_FATBIN_MAGIC))
+        return summarize_entries(cudli_fatbin_entries_of(image));
     struct cudli_image_summary summary = {0};
-    struct cudli_view start = {image, strnlen(image, 8)};
-    struct cudli_view entries;
     struct cudli_ptx_header header;
-    if (cudli_view_starts(start, CUDLI_FATBIN_MAGIC)) {
-        if (cudli_fatbin_open(cudli_image_measure(image), &entries) == CUDL_SUCCESS)
-            summary = summarize_entries(entries);
-    } else if (cudli_view_starts(start, "\177ELF\2\1")) {
+    if (cudli_image_starts(image, "\177ELF\2\1")) {
         struct cudli_elf cubin = cudli_elf_header_of(image);
         add_to_summary(&summary, CUDLI_ENTRY_CUBIN, cudli_cubin_target(&cubin));
     } else if (cudli_ptx_read_header(image, &header)) {

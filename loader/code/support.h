@@ -27,6 +27,14 @@ cudl_status cudli_image_check(struct cudli_view image, const struct cudli_recipi
  */
 bool cudli_image_is_old_enough(const char *image, int release, bool linking);
 
+/* Compares the start of an image whose size is not given. It stops at the end of a short string. */
+static inline bool cudli_image_starts(const char *image, const char *magic)
+{
+    while (*magic && *magic == *image++)
+        magic++;
+    return !*magic;
+}
+
 /* The extent of an image whose size is not given. The image must be whole. */
 struct cudli_view cudli_image_measure(const char *image);
 
