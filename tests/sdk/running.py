@@ -61,6 +61,12 @@ class Running(unittest.TestCase):
                 self.assertEqual(done.stdout, "0 12020\n")
                 self.assertEqual(done.stderr.count("] cuDriverGetVersion("), 1)
 
+    def test_only_a_runtime_that_the_cap_admits_is_told_the_true_version(self):
+        program = self.build(HERE / "like_runtime.c", harness.sim_driver("13.0"))
+        for runtime, expected in (("12080", "13000 12040\n"), ("13000", "12040 12040\n")):
+            done = self.simulate("13.0", *RUN, program, runtime, CUDL_MAX_CUDA="12.4")
+            self.assertEqual(done.stdout, expected)
+
     def test_a_program_built_with_cudl_passes_over_the_library(self):
         driver = harness.sim_driver("12.4")
         for env in ({"CUDL_DRIVER": driver}, {"LD_LIBRARY_PATH": driver.parent}):

@@ -32,11 +32,13 @@ def texts(options: argparse.Namespace) -> list[str]:
     if options.kind == "dropin":
         by_symbol = {row.symbol: row for row in rows}
         return [emit.dropin_source([by_symbol[path.stem]], marked=True) for path in options.outputs]
+    if options.kind == "forwarders":
+        # The shared libcuda.so.1 has look-ups of its own, in src/dropin/cuda/lookup.c.
+        return [emit.dropin_source([row for row in rows if row.base != "cuGetProcAddress"])]
     writers: dict[str, Callable[[list[model.Row]], str]] = {
         "table": emit.table_header,
         "driver": emit.driver_source,
         "trace": emit.trace_source,
-        "forwarders": emit.dropin_source,
     }
     return [writers[options.kind](rows)]
 

@@ -2,7 +2,7 @@
 run_dir = private_dir / 'run'
 shared_driver_kwargs = {
   'soversion': '1',
-  'link_whole': static_library('forwarders', 'extras.c',
+  'link_whole': static_library('forwarders', 'extras.c', 'lookup.c',
     custom_target(
       output: 'forwarders.c',
       command: [generate, 'forwarders', driver_registry, '@OUTPUT@'],

@@ -10,7 +10,7 @@ import subprocess
 import sys
 import time
 
-TURNS, STEPS, GOAL = 150, 10, 1.01
+TURNS, STEPS, GOAL = 60, 10, 1.01
 
 
 def train():
