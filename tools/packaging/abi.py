@@ -42,6 +42,8 @@ class Build:
         self.library, self.includes, self.scratch = library, includes, scratch
         paths = sorted(path for folder in includes for path in folder.glob("cudl/*.h"))
         self.opening = "".join(f"#include <cudl/{path.name}>\n" for path in paths)
+        text = "".join(path.read_text(encoding="utf-8") for path in paths)
+        self.defined = set(re.findall(r"struct (\w+)\s*\{", text))
         self.entries = [entry for path in paths for entry in reference.read_header(path).entries]
         self.names = sorted({name for entry in self.entries for name in entry.names})
 
@@ -59,7 +61,24 @@ class Build:
             for function in unit.findall("function-decl"):
                 if not function.get("elf-symbol-id"):
                     unit.remove(function)
+        self.hide_private_structs(corpus)
         return corpus
+
+    def hide_private_structs(self, corpus: Element) -> None:
+        """Makes opaque each struct that the public headers do not define.
+
+        libabigail tells a public header by its file name alone, which a private one may share.
+        """
+        for struct in list(corpus.iter("class-decl")):
+            name = struct.attrib["name"]
+            if (
+                name.startswith("cudl")
+                and name not in self.defined
+                and not struct.get("is-anonymous")
+            ):
+                del struct[:]
+                struct.attrib.pop("size-in-bits", None)
+                struct.set("is-declaration-only", "yes")
 
     def of_library(self) -> Element:
         """The exports, and the public types that they reach."""
