@@ -1,15 +1,17 @@
 /** @file
- * NVIDIA's runtime library, libcudart 11, 12 or 13, with one signature for all three.
+ * Calls a shared libcudart of CUDA 11, 12 or 13, with one signature for all three.
  *
- * Only a shared libcudart can be adopted. One that is linked statically, as nvcc does by default,
- * exports nothing, and a second copy beside it does not know its kernels. Build such programs with
- * `nvcc -cudart shared`.
+ * This header is for plugins and tools that work inside a runtime-API program. To run such a
+ * program on older drivers, link cudl's own libcudart instead (pkg-config cudl-cudart13).
  *
- * libcudart loads the driver itself, so these calls see no bridge, cap or trace, and the simulator
- * cannot serve them. Streams, events and device ordinals pass freely to the rest of cudl.
+ * cudl can adopt only a shared libcudart. nvcc links a static one by default, which exports
+ * nothing, and a second copy does not know the program's kernels. Build with `nvcc -cudart shared`.
  *
- * Every call is thread-safe, and works on the calling thread's current device. A failure gives the
- * nearest cudl_status, and cudl_last_error() has libcudart's own name and code for it.
+ * NVIDIA's libcudart loads the driver itself, so its calls get no bridge, cap or trace, and cannot
+ * run on the simulator. Streams, events and device ordinals can be passed to the rest of cudl.
+ *
+ * Every call is thread-safe, and works on the calling thread's current device. A failure returns
+ * the nearest cudl_status, and cudl_last_error() has libcudart's own name and code for the error.
  */
 #ifndef CUDL_RUNTIME_H
 #define CUDL_RUNTIME_H
@@ -31,31 +33,31 @@ typedef struct cudl_runtime cudl_runtime;
 typedef struct cudl_runtime_options {
     size_t size;      /**< sizeof(cudl_runtime_options). */
     const char *path; /**< This file, or this name as the system loader finds it. */
-    const char *root; /**< The one in this toolkit that the driver supports. */
+    const char *root; /**< A toolkit's folder, in which to search for libcudart. */
 } cudl_runtime_options;
 
 /**
- * Get a libcudart, for cudl_runtime_close(). `options` may be NULL.
+ * Open a libcudart. Free the handle with cudl_runtime_close(). `options` may be NULL.
  *
- * By default it adopts the first copy that the process has loaded. With none, it takes one that the
- * driver supports: as cudl_toolkit_find() finds it, or else as the system loader does. It does not
- * initialise the driver. Fails with CUDL_ERROR_NO_TOOLKIT or CUDL_ERROR_VERSION_MISMATCH.
+ * By default, cudl adopts the first libcudart that the process has loaded. If there is none, it
+ * loads one that the driver supports, from cudl_toolkit_find() or else from the system loader.
+ * The driver is not initialised. Fails with CUDL_ERROR_NO_TOOLKIT or CUDL_ERROR_VERSION_MISMATCH.
  */
 CUDL_API cudl_status cudl_runtime_open(const cudl_runtime_options *options, cudl_runtime **runtime);
 
-/** Free the handle, once no thread uses it. libcudart stays loaded, with all that it holds. */
+/** Free a handle that no thread is using. libcudart stays loaded, and keeps its resources. */
 CUDL_API void cudl_runtime_close(cudl_runtime *runtime);
 
 /** A copy of libcudart. */
 typedef struct cudl_runtime_info {
     size_t size;      /**< Set to sizeof(cudl_runtime_info) before the call. */
-    const char *path; /**< Its file. The string is the handle's. */
+    const char *path; /**< The library's file. Valid until the handle is closed. */
     int major;        /**< 11, 12 or 13. */
     bool adopted;     /**< The process had loaded it before this handle was opened. */
     bool reserved[3]; /**< Zero. */
 } cudl_runtime_info;
 
-/** Describe the copy, without calling it. */
+/** Describe the library that the handle opened. This makes no call to libcudart. */
 CUDL_API cudl_status cudl_runtime_get_info(const cudl_runtime *runtime, cudl_runtime_info *info);
 
 /** Get libcudart's version, such as 12040. libcudart 11 may initialise the driver to answer. */
@@ -73,7 +75,7 @@ CUDL_API cudl_status cudl_runtime_get_symbol(const cudl_runtime *runtime, const 
 /** Get this thread's last cudaError_t, such as that of a `<<<>>>` launch, or 0. */
 CUDL_API cudl_status cudl_runtime_error_peek(const cudl_runtime *runtime, int *code);
 
-/** The same, and reset it. */
+/** Get this thread's last cudaError_t, and reset it to 0. */
 CUDL_API cudl_status cudl_runtime_error_take(const cudl_runtime *runtime, int *code);
 
 /** libcudart's name for a cudaError_t. Never NULL, and static. */
@@ -82,17 +84,17 @@ CUDL_API const char *cudl_runtime_error_name(const cudl_runtime *runtime, int co
 /** libcudart's phrase for a cudaError_t. Never NULL, and static. */
 CUDL_API const char *cudl_runtime_error_description(const cudl_runtime *runtime, int code);
 
-/* ---- Devices. One that is an output is -1 on failure. ---- */
+/* ---- Devices. A call that returns a device sets it to -1 on failure. ---- */
 
 /** Count the devices. With none: 0, and CUDL_ERROR_NO_DEVICE or CUDL_ERROR_NO_DRIVER. */
 CUDL_API cudl_status cudl_runtime_device_count(const cudl_runtime *runtime, int *count);
 
-/** Get the record that cudl_device_get_properties() gives, whichever layout libcudart has. */
+/** Get a device's properties as cudl_device_get_properties() does, for any major version. */
 CUDL_API cudl_status cudl_runtime_device_get_properties(const cudl_runtime *runtime,
                                                         cudl_device device,
                                                         cudl_device_properties *properties);
 
-/** Get any attribute. */
+/** Get one attribute of a device. */
 CUDL_API cudl_status cudl_runtime_device_get_attribute(const cudl_runtime *runtime,
                                                        cudl_device device,
                                                        cudl_device_attribute attribute, int *value);
@@ -100,7 +102,7 @@ CUDL_API cudl_status cudl_runtime_device_get_attribute(const cudl_runtime *runti
 /**
  * Have libcudart choose the device nearest to `wanted`, where a zero field asks for nothing.
  *
- * It may fall short of them. For hard requirements, use cudl_device_choose().
+ * The chosen device may not meet every wish. For hard requirements, use cudl_device_choose().
  */
 CUDL_API cudl_status cudl_runtime_device_choose(const cudl_runtime *runtime,
                                                 const cudl_device_properties *wanted,
@@ -125,18 +127,18 @@ CUDL_API cudl_status cudl_runtime_device_get_flags(const cudl_runtime *runtime,
 /** Set the current device's cudl_context_flags. */
 CUDL_API cudl_status cudl_runtime_device_set_flags(const cudl_runtime *runtime, unsigned int flags);
 
-/** Get a limit. */
+/** Get a limit of the current device. */
 CUDL_API cudl_status cudl_runtime_device_get_limit(const cudl_runtime *runtime, cudl_limit limit,
                                                    size_t *value);
 
-/** Set a limit, which the driver may round. */
+/** Set a limit of the current device. The driver may round the value. */
 CUDL_API cudl_status cudl_runtime_device_set_limit(const cudl_runtime *runtime, cudl_limit limit,
                                                    size_t value);
 
 /** Wait for all work of the current device. */
 CUDL_API cudl_status cudl_runtime_device_synchronize(const cudl_runtime *runtime);
 
-/** Free all that the current device's primary context holds, for all its users. */
+/** Reset the current device's primary context. Every library loses what it had allocated there. */
 CUDL_API cudl_status cudl_runtime_device_reset(const cudl_runtime *runtime);
 
 /** Whether `device` can be given access to the memory of `peer`. */
@@ -144,7 +146,7 @@ CUDL_API cudl_status cudl_runtime_device_can_access_peer(const cudl_runtime *run
                                                          cudl_device device, cudl_device peer,
                                                          bool *possible);
 
-/** Let the current device reach the memory of `peer`. It holds one way only. */
+/** Let the current device access the memory of `peer`. The reverse needs its own call. */
 CUDL_API cudl_status cudl_runtime_device_enable_peer(const cudl_runtime *runtime, cudl_device peer);
 
 /** Undo cudl_runtime_device_enable_peer(). */
@@ -157,16 +159,16 @@ CUDL_API cudl_status cudl_runtime_device_disable_peer(const cudl_runtime *runtim
 CUDL_API cudl_status cudl_runtime_memory_get_info(const cudl_runtime *runtime, size_t *free_bytes,
                                                   size_t *total_bytes);
 
-/** Allocate device memory, for cudl_runtime_memory_free(). 0 bytes give NULL. */
+/** Allocate device memory, for cudl_runtime_memory_free(). For 0 bytes, the address is NULL. */
 CUDL_API cudl_status cudl_runtime_memory_allocate(const cudl_runtime *runtime, size_t bytes,
                                                   void **memory);
 
-/** The same for `height` rows, `pitch` bytes apart and aligned for any access. */
+/** Allocate `height` rows of device memory, `*pitch` bytes apart and aligned for any access. */
 CUDL_API cudl_status cudl_runtime_memory_allocate_pitched(const cudl_runtime *runtime,
                                                           size_t width_bytes, size_t height,
                                                           void **memory, size_t *pitch);
 
-/** The same for managed memory. `flags` are cudl_attach_flags. Default: global. */
+/** Allocate managed memory. `flags` are cudl_attach_flags, and 0 means global. */
 CUDL_API cudl_status cudl_runtime_memory_allocate_managed(const cudl_runtime *runtime, size_t bytes,
                                                           unsigned int flags, void **memory);
 
@@ -191,7 +193,7 @@ CUDL_API cudl_status cudl_runtime_host_unregister(const cudl_runtime *runtime, v
 CUDL_API cudl_status cudl_runtime_memory_copy(const cudl_runtime *runtime, void *to,
                                               const void *from, size_t bytes);
 
-/** The same in stream order. Host memory must stay valid until it has run. */
+/** Queue a copy on `stream`. Host memory must stay valid until the copy has run. */
 CUDL_API cudl_status cudl_runtime_memory_copy_async(const cudl_runtime *runtime, void *to,
                                                     const void *from, size_t bytes,
                                                     cudl_stream stream);
@@ -202,17 +204,17 @@ CUDL_API cudl_status cudl_runtime_memory_copy_rows(const cudl_runtime *runtime, 
                                                    size_t from_pitch, size_t width_bytes,
                                                    size_t height);
 
-/** The same in stream order. */
+/** Queue a copy of rows on `stream`. Host memory must stay valid until the copy has run. */
 CUDL_API cudl_status cudl_runtime_memory_copy_rows_async(const cudl_runtime *runtime, void *to,
                                                          size_t to_pitch, const void *from,
                                                          size_t from_pitch, size_t width_bytes,
                                                          size_t height, cudl_stream stream);
 
-/** Set each byte of some device memory. */
+/** Set `bytes` bytes of device memory to `value`. */
 CUDL_API cudl_status cudl_runtime_memory_fill(const cudl_runtime *runtime, void *memory,
                                               unsigned char value, size_t bytes);
 
-/** The same in stream order. */
+/** Queue a fill of device memory on `stream`. */
 CUDL_API cudl_status cudl_runtime_memory_fill_async(const cudl_runtime *runtime, void *memory,
                                                     unsigned char value, size_t bytes,
                                                     cudl_stream stream);
@@ -239,7 +241,7 @@ CUDL_API cudl_status cudl_runtime_stream_synchronize(const cudl_runtime *runtime
 CUDL_API cudl_status cudl_runtime_stream_query(const cudl_runtime *runtime, cudl_stream stream,
                                                bool *done);
 
-/** Hold up later work on `stream` until `event`'s latest record has run. */
+/** Make later work on `stream` wait until `event`'s latest record has run. */
 CUDL_API cudl_status cudl_runtime_stream_wait_event(const cudl_runtime *runtime, cudl_stream stream,
                                                     cudl_event event);
 
@@ -255,22 +257,22 @@ CUDL_API cudl_status cudl_runtime_event_create(const cudl_runtime *runtime, unsi
 /** Destroy an event, even a pending one. */
 CUDL_API cudl_status cudl_runtime_event_destroy(const cudl_runtime *runtime, cudl_event event);
 
-/** Make `event` stand for all work that `stream` has been given so far. */
+/** Record `event`, which completes when all work queued on `stream` so far has run. */
 CUDL_API cudl_status cudl_runtime_event_record(const cudl_runtime *runtime, cudl_event event,
                                                cudl_stream stream);
 
-/** Whether that work has run. Pending work is no error. */
+/** Whether the work before the event's latest record has run. Pending work is no error. */
 CUDL_API cudl_status cudl_runtime_event_query(const cudl_runtime *runtime, cudl_event event,
                                               bool *done);
 
-/** Wait for that work. */
+/** Wait until the work before the event's latest record has run. */
 CUDL_API cudl_status cudl_runtime_event_synchronize(const cudl_runtime *runtime, cudl_event event);
 
 /** Get the time between two events, or CUDL_ERROR_NOT_READY if one is pending. */
 CUDL_API cudl_status cudl_runtime_event_get_elapsed(const cudl_runtime *runtime, cudl_event start,
                                                     cudl_event end, float *milliseconds);
 
-/* ---- Kernels. One is the host address of a __global__ function that this copy knows. ---- */
+/* ---- Kernels. A kernel is the host address of a __global__ function of this libcudart. ---- */
 
 /** One launch. In `grid` and `block`, a y or z of 0 means 1. */
 typedef struct cudl_runtime_launch_config {
@@ -290,15 +292,15 @@ CUDL_API cudl_status cudl_runtime_launch(const cudl_runtime *runtime,
                                          cudl_stream stream);
 
 /**
- * Get an attribute, up to CUDL_FUNC_ATTRIBUTE_CLUSTER_SCHEDULING_POLICY_PREFERENCE. Those of
- * clusters need libcudart 12. Any other gives CUDL_ERROR_NOT_SUPPORTED.
+ * Get an attribute, up to CUDL_FUNC_ATTRIBUTE_CLUSTER_SCHEDULING_POLICY_PREFERENCE. The cluster
+ * attributes need libcudart 12. A later attribute returns CUDL_ERROR_NOT_SUPPORTED.
  */
 CUDL_API cudl_status cudl_runtime_function_get_attribute(const cudl_runtime *runtime,
                                                          const void *kernel,
                                                          cudl_function_attribute attribute,
                                                          int *value);
 
-/** Set one of those, such as CUDL_FUNC_ATTRIBUTE_MAX_DYNAMIC_SHARED_SIZE_BYTES. */
+/** Set a kernel's attribute, such as CUDL_FUNC_ATTRIBUTE_MAX_DYNAMIC_SHARED_SIZE_BYTES. */
 CUDL_API cudl_status cudl_runtime_function_set_attribute(const cudl_runtime *runtime,
                                                          const void *kernel,
                                                          cudl_function_attribute attribute,

@@ -1,4 +1,4 @@
-/* Calling a copy of libcudart, and reporting its failures. */
+/* Calls a shared libcudart that was opened at run time, and reports its failures. */
 #ifndef CUDLI_RUNTIME_CALL_H
 #define CUDLI_RUNTIME_CALL_H
 
@@ -16,7 +16,7 @@ struct cudl_runtime {
     char path[];
 };
 
-/* Turns the `code` that `symbol` returned into a status and a message. */
+/* Turns the cudaError_t that libcudart's function `symbol` returned into a status and a message. */
 __attribute__((cold)) cudl_status cudli_runtime_fail(const cudl_runtime *runtime, int code,
                                                      const char *caller, const char *symbol);
 
@@ -26,18 +26,18 @@ static inline cudl_status cudli_runtime_check(const cudl_runtime *runtime, int c
     return code ? cudli_runtime_fail(runtime, code, caller, symbol) : CUDL_SUCCESS;
 }
 
-/* Yields an error that names `argument` if that is NULL. */
+/* Evaluates to an error that names `argument` if the argument is NULL, and else to success. */
 #define CUDLI_RUNTIME_NEED(argument) \
     ((argument) ? CUDL_SUCCESS       \
                 : cudli_fail(CUDL_ERROR_INVALID_VALUE, "%s: `%s` is NULL.", __func__, #argument))
 
-/* Yields the status of `member`, called with `arguments` (in brackets) if `runtime` is not NULL. */
+/* Calls libcudart's `member` with `arguments` (in brackets), and evaluates to a cudl_status. */
 #define CUDLI_RUNTIME_CALL(runtime, member, arguments)                                     \
     ((runtime) ? cudli_runtime_check(runtime, (runtime)->table.member arguments, __func__, \
                                      "cuda" #member)                                       \
                : CUDLI_RUNTIME_NEED(runtime))
 
-/* Takes `code`, which was an answer and no failure, back out of libcudart's last error. */
+/* Clears libcudart's last error if it is `code`, an expected answer such as "not ready". */
 void cudli_runtime_forget(const cudl_runtime *runtime, int code);
 
 #endif

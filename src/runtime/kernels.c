@@ -29,7 +29,7 @@ cudl_status cudl_runtime_launch(const cudl_runtime *runtime,
     if (own.flags & ~(unsigned)CUDL_LAUNCH_COOPERATIVE || own.reserved)
         return cudli_fail(CUDL_ERROR_INVALID_VALUE, "%s: the launch has an unknown flag.",
                           __func__);
-    /* libcudart would drop the upper half. */
+    /* NVIDIA's libcudart would silently keep only the low 32 bits. */
     if (own.shared_bytes > UINT32_MAX)
         return cudli_fail(CUDL_ERROR_INVALID_VALUE, "%s: no device has %zu bytes of shared memory.",
                           __func__, own.shared_bytes);
@@ -50,7 +50,7 @@ cudl_status cudl_runtime_launch(const cudl_runtime *runtime,
     return about_kernel(status, kernel);
 }
 
-/* Beyond the clusters' attributes, libcudart's numbers are not the driver's. */
+/* After the cluster attributes, libcudart numbers its attributes differently from the driver. */
 static cudl_status check_attribute(const char *caller, cudl_function_attribute attribute,
                                    cudl_function_attribute last)
 {

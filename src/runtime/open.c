@@ -1,4 +1,4 @@
-/* Adopting or finding a libcudart, and telling which it is. */
+/* Adopts the libcudart that the process has loaded, or finds one, and reads its major version. */
 #include "runtime/call.h"
 
 #include "base/library.h"
@@ -17,7 +17,7 @@ enum {
 static const char caller[] = "cudl_runtime_open";
 static const char version_call[] = "cudaRuntimeGetVersion";
 
-/* Before 12 the version call initialises the driver, so there the exports have to tell. */
+/* Before CUDA 12 the version call initialises the driver, so those are told by their exports. */
 static int major_of(void *library, const char *path)
 {
     if (cudli_library_resolve("cudaBindTexture", library))
@@ -27,7 +27,7 @@ static int major_of(void *library, const char *path)
     int version = 0;
     if (get_version(&version) == 0)
         return version / 1000;
-    /* On Windows, 13 leaves even this call to the driver, and there may be none. */
+    /* On Windows, libcudart 13 needs a driver even for the version call. Use the file name. */
     for (int major = NEWEST_MAJOR; major >= OLDEST_MAJOR; major--)
         if (strcasecmp(cudli_path_name(path), cudli_part_file_names(CUDLI_RUNTIME, major)) == 0)
             return major;
@@ -82,7 +82,7 @@ struct adoption {
     cudl_status status;
 };
 
-/* Goes on past a library that is only named like libcudart. */
+/* Stops the search at a real libcudart, and skips a library that only has a similar name. */
 static bool adopt(const char *path, void *user)
 {
     struct adoption *adoption = user;
@@ -109,7 +109,7 @@ static cudl_status open_from_toolkit(const char *root, int driver_version, cudl_
 
 static cudl_status search(const char *root, cudl_runtime **runtime)
 {
-    /* With no driver its version is 0, and any libcudart will do to say so. */
+    /* With no driver the version is 0. Any libcudart is then accepted, and reports the lack. */
     cudl_driver_info driver = {.size = sizeof driver};
     cudl_driver_get_info(&driver);
     cudl_status status = open_from_toolkit(root, driver.version, runtime);
@@ -149,7 +149,7 @@ cudl_status cudl_runtime_open(const cudl_runtime_options *options, cudl_runtime 
     if (own.path)
         return open_file(own.path, runtime);
 
-    /* A success leaves the last error alone, though some places failed on the way. */
+    /* A successful search must leave cudl_last_error() alone, although some places fail. */
     char earlier[CUDLI_MESSAGE_SIZE];
     snprintf(earlier, sizeof earlier, "%s", cudl_last_error());
     CUDLI_RETURN_ON_ERROR(adopt_or_search(own.root, runtime));

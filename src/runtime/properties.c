@@ -1,4 +1,4 @@
-/* Between cudl's record of a device and the three layouts of cudaDeviceProp. */
+/* Converts between cudl_device_properties and the three layouts of cudaDeviceProp. */
 #include "runtime/call.h"
 
 #include "base/sized.h"
@@ -6,7 +6,7 @@
 #include <limits.h>
 #include <string.h>
 
-/* Room for the cudaDeviceProp of any release. That of libcudart 11 is the start of 12's. */
+/* Room for the cudaDeviceProp of any release. CUDA 11's layout is the start of CUDA 12's. */
 union cudli_runtime_device {
     unsigned char bytes[CUDLI_PROP_12_SIZE];
     size_t alignment;
@@ -67,28 +67,13 @@ _Static_assert(CUDLI_PROP_13_SIZE <= CUDLI_PROP_12_SIZE, "12's cudaDeviceProp is
     X(host_native_atomics, hostNativeAtomicSupported)               \
     X(cooperative_launch, cooperativeLaunch)
 
-/* The fields that some cudaDeviceProp lacks, each with its CUDL_DEVICE_ATTRIBUTE_ and NVIDIA's. */
-#define DEVICE_ATTRIBUTES(X)                                                 \
-    X(clock_khz, CLOCK_RATE, cudaDevAttrClockRate)                           \
-    X(memory_clock_khz, MEMORY_CLOCK_RATE, cudaDevAttrMemoryClockRate)       \
-    X(single_to_double_ratio, SINGLE_TO_DOUBLE_PRECISION_PERF_RATIO,         \
-      cudaDevAttrSingleToDoublePrecisionPerfRatio)                           \
-    X(compute_mode, COMPUTE_MODE, cudaDevAttrComputeMode)                    \
-    X(kernel_timeout, KERNEL_EXEC_TIMEOUT, cudaDevAttrKernelExecTimeout)     \
-    X(cluster_launch, CLUSTER_LAUNCH, cudaDevAttrClusterLaunch)              \
-    X(memory_pools, MEMORY_POOLS_SUPPORTED, cudaDevAttrMemoryPoolsSupported) \
-    X(virtual_memory, VIRTUAL_MEMORY_MANAGEMENT_SUPPORTED,                   \
-      CU_DEVICE_ATTRIBUTE_VIRTUAL_MEMORY_MANAGEMENT_SUPPORTED)
-
 #define FIELD(own, theirs)                    \
     {offsetof(cudl_device_properties, own),   \
      sizeof((cudl_device_properties){0}.own), \
      CUDLI_PROP_13_SIZE_##theirs,             \
      {CUDLI_PROP_12_OFFSET_##theirs, CUDLI_PROP_13_OFFSET_##theirs}},
-#define ATTRIBUTE(own, attribute, theirs) \
-    {offsetof(cudl_device_properties, own), CUDL_DEVICE_ATTRIBUTE_##attribute},
 
-/* The two sizes differ only where cudl has a size_t for an int. */
+/* A field's two sizes differ only where cudl has a size_t and NVIDIA has an int. */
 static const struct field {
     uint16_t own_offset;
     uint16_t own_size;
@@ -96,12 +81,29 @@ static const struct field {
     uint16_t offsets[2];
 } fields[] = {DEVICE_FIELDS(FIELD)};
 
+#define ATTRIBUTE(own, attribute, since)                                                \
+    {                                                                                   \
+        offsetof(cudl_device_properties, own), CUDL_DEVICE_ATTRIBUTE_##attribute, since \
+    }
+
+/* The fields that some cudaDeviceProp lacks, and the first driver that knows each one's attribute.
+ */
 static const struct {
     uint16_t own_offset;
     uint16_t attribute;
-} attributes[] = {DEVICE_ATTRIBUTES(ATTRIBUTE)};
+    uint16_t since;
+} attributes[] = {
+    ATTRIBUTE(clock_khz, CLOCK_RATE, 0),
+    ATTRIBUTE(memory_clock_khz, MEMORY_CLOCK_RATE, 0),
+    ATTRIBUTE(single_to_double_ratio, SINGLE_TO_DOUBLE_PRECISION_PERF_RATIO, 0),
+    ATTRIBUTE(compute_mode, COMPUTE_MODE, 0),
+    ATTRIBUTE(kernel_timeout, KERNEL_EXEC_TIMEOUT, 0),
+    ATTRIBUTE(virtual_memory, VIRTUAL_MEMORY_MANAGEMENT_SUPPORTED, 0),
+    ATTRIBUTE(memory_pools, MEMORY_POOLS_SUPPORTED, 11020),
+    ATTRIBUTE(cluster_launch, CLUSTER_LAUNCH, 11080),
+};
 
-static const struct field *const fields_end = fields + sizeof fields / sizeof *fields;
+static const struct field *const fields_end = fields + CUDLI_COUNT_OF(fields);
 
 static void read_fields(int major, const union cudli_runtime_device *theirs,
                         cudl_device_properties *own)
@@ -136,11 +138,16 @@ static void write_fields(int major, const cudl_device_properties *own,
     }
 }
 
-/* An attribute that the driver is too old to know stays 0. Gives libcudart's code. */
+/*
+ * Returns libcudart's code. An attribute that the driver is too old to know stays 0, and is not
+ * asked for: the refusal would replace the program's last error, such as that of a failed launch.
+ */
 static int read_attributes(const cudl_runtime *runtime, cudl_device device,
                            cudl_device_properties *own)
 {
-    for (size_t i = 0; i < sizeof attributes / sizeof *attributes; i++) {
+    int driver = 0;
+    runtime->table.DriverGetVersion(&driver);
+    for (size_t i = 0; i < CUDLI_COUNT_OF(attributes) && attributes[i].since <= driver; i++) {
         int value = 0;
         int code = runtime->table.DeviceGetAttribute(&value, attributes[i].attribute, device);
         if (code == CUDL_ERROR_INVALID_VALUE)

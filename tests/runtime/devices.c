@@ -1,5 +1,7 @@
 #include "behaviour.h"
 
+#include <stdlib.h>
+
 static cudl_device_properties properties_of(cudl_device device)
 {
     cudl_device_properties properties = {.size = sizeof properties};
@@ -62,6 +64,20 @@ TEST(a_device_past_the_count_is_refused_by_number)
                   CUDL_ERROR_INVALID_DEVICE);
     assert_int_equal(properties.major, 0);
     assert_contains(cudl_last_error(), "device 77");
+}
+
+TEST(properties_keep_the_last_error_on_a_driver_that_lacks_an_attribute)
+{
+    if (!mock)
+        skip_because("needs a driver before CUDA 11.8");
+    int code;
+    assert_status(cudl_runtime_device_set_current(runtime, 77), CUDL_ERROR_INVALID_DEVICE);
+    setenv("MOCK_DRIVER_VERSION", "11040", 1);
+    cudl_device_properties properties = properties_of(0);
+    unsetenv("MOCK_DRIVER_VERSION");
+    assert_int_equal(properties.cluster_launch, 0);
+    assert_ok(cudl_runtime_error_take(runtime, &code));
+    assert_int_equal(code, CUDL_ERROR_INVALID_DEVICE);
 }
 
 static int wanted_at(size_t offset)
@@ -147,6 +163,7 @@ size_t device_tests(struct CMUnitTest *tests)
     const struct CMUnitTest own[] = {
         cmocka_unit_test(properties_come_out_in_the_one_record),
         cmocka_unit_test(a_device_past_the_count_is_refused_by_number),
+        cmocka_unit_test(properties_keep_the_last_error_on_a_driver_that_lacks_an_attribute),
         cmocka_unit_test(choosing_passes_the_wanted_properties_in_this_layout),
         cmocka_unit_test(the_current_device_follows_the_order_and_the_setting),
         cmocka_unit_test(flags_read_back),

@@ -149,7 +149,9 @@ int cudaDeviceGetAttribute(int *value, int attribute, int device)
 {
     if (check_device(device))
         return last_error;
-    if (attribute > (MAJOR == 11 ? 119 : 200))
+    int driver;
+    cudaDriverGetVersion(&driver);
+    if (attribute > (MAJOR == 11 || driver < 11080 ? 119 : 200))
         return fail(1);
     *value = 10000 + attribute;
     return 0;
