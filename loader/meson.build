@@ -43,7 +43,7 @@ if get_option('trace')
     ),
     table_type_h,
     include_directories: private_inc,
-    c_args: '-O1',
+    c_args: ['-Os', '-fno-asynchronous-unwind-tables', '-fno-unwind-tables'],
     gnu_symbol_visibility: 'hidden',
     pic: true,
   )
