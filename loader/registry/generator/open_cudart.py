@@ -41,7 +41,7 @@ class Export:
     parameters: tuple[str, ...]
     per_thread: bool
     differs: bool
-    """Whether the other major version has another function of this name."""
+    """Whether the other major version has a function of this name that takes other arguments."""
 
     def declaration(self) -> str:
         """The C declarator, whose parameters are a1, a2 and so on."""
@@ -52,7 +52,8 @@ class Export:
 def read_exports(registry: Path, major: int) -> list[Export]:
     """Every export of one major version."""
     rows = read_table(registry / "open_cudart_exports.tsv")
-    count = Counter(row["symbol"] for row in rows)
+    forms = {(row["symbol"], row["signature"], row["group"] == OLDER) for row in rows}
+    count = Counter(symbol for symbol, _, _ in forms)
     exports = []
     for row in for_major(rows, major):
         result, _, parameters = row["signature"].removesuffix(")").partition("(")

@@ -10,6 +10,8 @@ cudaError_t cudli_rt_allocate_array_3d(cudl_array *array,
     if (!array)
         return cudaErrorInvalidValue;
     *array = NULL;
+    if (!extent.width)
+        return cudaErrorInvalidValue;
     CUDLI_RETURN_ON_ERROR(cudli_rt_convert_shape(format, extent, flags, &shape));
     return cudli_rt_table->Array3DCreate_v2(array, &shape);
 }
@@ -28,6 +30,8 @@ cudaError_t cudli_rt_allocate_mipmap(cudl_mipmapped_array *mipmap,
     if (!mipmap)
         return cudaErrorInvalidValue;
     *mipmap = NULL;
+    if (!extent.width)
+        return cudaErrorInvalidValue;
     CUDLI_RETURN_ON_ERROR(cudli_rt_convert_shape(format, extent, flags, &shape));
     return cudli_rt_table->MipmappedArrayCreate(mipmap, &shape, levels);
 }

@@ -39,6 +39,7 @@ cudaError_t cudli_rt_check_major(const char *call);
 
 cudaError_t cudli_rt_device_count(int *count);
 cudaError_t cudli_rt_get_device(int *device);
+cudaError_t cudli_rt_set_device(int device);
 cudaError_t cudli_rt_set_valid_devices(const int *devices, int count);
 cudaError_t cudli_rt_set_device_flags(unsigned flags);
 cudaError_t cudli_rt_get_device_flags(unsigned *flags);
@@ -279,6 +280,8 @@ cudaError_t cudli_rt_wait_semaphores_v1(const cudl_external_semaphore *semaphore
 
 /* ---- graphics.c */
 
+cudaError_t cudli_rt_set_interop_device(int device);
+cudaError_t cudli_rt_gl_devices(unsigned *count, int *devices, unsigned capacity, int list);
 cudaError_t cudli_rt_map_gl_buffer(void **pointer, unsigned buffer, cudaStream_t stream,
                                    bool async);
 cudaError_t cudli_rt_present_egl_frame(cudl_egl_connection *connection, cudaEglFrame given,

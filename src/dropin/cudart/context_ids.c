@@ -85,12 +85,8 @@ static cudaError_t find_witness(cudl_context context, struct witness *found)
     return cudaSuccess;
 }
 
-__attribute__((noinline)) static cudaError_t id_by_witness(uint64_t *id)
+__attribute__((noinline)) static cudaError_t id_by_witness(cudl_context context, uint64_t *id)
 {
-    cudl_context context = NULL;
-    CUDLI_RETURN_ON_ERROR(cudli_rt_table->CtxGetCurrent(&context));
-    if (!context)
-        return CUDL_ERROR_INVALID_CONTEXT;
     if (context != last_witness.context || !is_alive(&last_witness)) {
         pthread_mutex_lock(&witnesses_lock);
         cudaError_t status = find_witness(context, &last_witness);
@@ -101,10 +97,30 @@ __attribute__((noinline)) static cudaError_t id_by_witness(uint64_t *id)
     return cudaSuccess;
 }
 
+/* A primary context that the runtime does not hold may be inactive. */
+static bool is_inactive_primary(cudl_context context)
+{
+    for (int i = 0; i < cudli_rt_devices_count; i++) {
+        unsigned flags;
+        int active = 1;
+        if (!cudli_rt_devices[i].retained && cudli_rt_devices[i].primary == context)
+            cudli_rt_table->DevicePrimaryCtxGetState(i, &flags, &active);
+        if (!active)
+            return true;
+    }
+    return false;
+}
+
 cudaError_t cudli_rt_context_id(uint64_t *id)
 {
+    cudl_context context = NULL;
+    CUDLI_RETURN_ON_ERROR(cudli_rt_table->CtxGetCurrent(&context));
+    if (!context)
+        return CUDL_ERROR_INVALID_CONTEXT;
+    if (is_inactive_primary(context))
+        return CUDL_ERROR_CONTEXT_IS_DESTROYED;
     if (!cudli_rt_driver_is_12)
-        return id_by_witness(id);
+        return id_by_witness(context, id);
     unsigned long long own = 0;
     cudaError_t status = cudli_rt_table->CtxGetId(NULL, &own);
     *id = own + 1;

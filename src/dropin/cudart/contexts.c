@@ -42,19 +42,32 @@ static cudaError_t retain_primary(int ordinal, struct cudli_rt_device *device)
     device->retained = false;
     cudl_context primary;
     CUDLI_RETURN_ON_ERROR(cudli_rt_table->DevicePrimaryCtxRetain(&primary, ordinal));
-    device->retained = true;
     device->primary = primary;
+    device->retained = true;
     return cudaSuccess;
 }
 
 cudaError_t cudli_rt_primary_context(int ordinal, cudl_context *context)
 {
     CUDLI_RETURN_ON_ERROR(cudli_rt_check_device(ordinal));
+    if (cudli_rt_in_child)
+        return cudaErrorInitializationError;
     struct cudli_rt_device *device = &cudli_rt_devices[ordinal];
     pthread_mutex_lock(&device->lock);
     cudaError_t status = retain_primary(ordinal, device);
     pthread_mutex_unlock(&device->lock);
     *context = device->primary;
+    return status;
+}
+
+cudaError_t cudli_rt_reset_primary(int ordinal)
+{
+    struct cudli_rt_device *device = &cudli_rt_devices[ordinal];
+    pthread_mutex_lock(&device->lock);
+    if (atomic_exchange(&device->retained, false))
+        cudli_rt_table->DevicePrimaryCtxRelease_v2(ordinal);
+    cudaError_t status = cudli_rt_table->DevicePrimaryCtxReset_v2(ordinal);
+    pthread_mutex_unlock(&device->lock);
     return status;
 }
 
@@ -80,6 +93,14 @@ static void share_primary(int ordinal)
     pthread_mutex_unlock(&device->lock);
 }
 
+bool cudli_rt_primary_is_current(int ordinal)
+{
+    cudl_context current = cudli_rt_current_context();
+    if (current && !cudli_rt_devices[ordinal].primary)
+        share_primary(ordinal);
+    return current && current == cudli_rt_devices[ordinal].primary;
+}
+
 /* Notes that the context with this id, which is current, is the thread's from now on. */
 static cudaError_t use_context(uint64_t id)
 {
@@ -93,6 +114,7 @@ static cudaError_t use_context(uint64_t id)
         cudli_rt_prepare_images();
         cudli_rt_devices[ordinal].known_context = id;
     }
+    cudli_rt_thread.in_primary = cudli_rt_current_context() == cudli_rt_devices[ordinal].primary;
     return cudaSuccess;
 }
 
@@ -113,7 +135,8 @@ cudaError_t cudli_rt_enter_device(int ordinal)
 {
     CUDLI_RETURN_ON_ERROR(cudli_rt_check_device(ordinal));
     cudl_context primary = cudli_rt_devices[ordinal].primary;
-    cudaError_t status = primary ? enter_context(primary) : CUDL_ERROR_INVALID_CONTEXT;
+    cudaError_t status = primary && cudli_rt_devices[ordinal].retained ? enter_context(primary)
+                                                                       : CUDL_ERROR_INVALID_CONTEXT;
     if (!is_missing_or_dead(status))
         return status;
     CUDLI_RETURN_ON_ERROR(cudli_rt_primary_context(ordinal, &primary));

@@ -45,6 +45,7 @@ cudaError_t cudli_rt_copy_to_symbol(const void *symbol, const void *from, size_t
     void *to;
     if (!bytes)
         return cudaSuccess;
+    CUDLI_RETURN_ON_ERROR(cudli_rt_need_context());
     CUDLI_RETURN_ON_ERROR(
         cudli_rt_symbol_range(symbol, offset, bytes, kind, cudaMemcpyHostToDevice, &to));
     return cudli_rt_copy(to, from, bytes, kind, stream, async);
@@ -56,6 +57,7 @@ cudaError_t cudli_rt_copy_from_symbol(void *to, const void *symbol, size_t bytes
     void *from;
     if (!bytes)
         return cudaSuccess;
+    CUDLI_RETURN_ON_ERROR(cudli_rt_need_context());
     CUDLI_RETURN_ON_ERROR(
         cudli_rt_symbol_range(symbol, offset, bytes, kind, cudaMemcpyDeviceToHost, &from));
     return cudli_rt_copy(to, from, bytes, kind, stream, async);

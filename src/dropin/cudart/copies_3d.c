@@ -44,7 +44,9 @@ static cudaError_t convert_end(struct cudli_copy_end *end, bool is_source,
     CUDLI_RETURN_ON_ERROR(
         cudli_rt_set_end(end, is_source, given->kind, NULL, memory.ptr, memory.pitch));
     if (array) {
-        /* An array is on the device, whatever the kind of copy says. */
+        /* NVIDIA's library overlooks a kind that calls the target array host memory. */
+        if (is_source && end->type == CUDL_MEMORYTYPE_HOST)
+            return cudaErrorInvalidValue;
         *end = (struct cudli_copy_end){.type = CUDL_MEMORYTYPE_ARRAY, .array = array};
     } else {
         bool several_rows = extent.height > 1 || extent.depth > 1;

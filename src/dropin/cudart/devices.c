@@ -16,16 +16,41 @@ cudaError_t cudli_rt_device_count(int *count)
 
 cudaError_t cudli_rt_get_device(int *device)
 {
+    cudl_context current = NULL;
     if (!device)
         return cudaErrorInvalidValue;
-    cudaError_t status = cudli_rt_table->CtxGetDevice(device);
-    if (status != CUDL_ERROR_INVALID_CONTEXT && status != CUDL_ERROR_CONTEXT_IS_DESTROYED)
-        return status;
-    cudl_context current = cudli_rt_current_context();
-    int ordinal = current ? cudli_rt_device_of_primary(current) : cudli_rt_thread.device;
-    if (ordinal < 0)
-        return status;
+    CUDLI_RETURN_ON_ERROR(cudli_rt_table->CtxGetCurrent(&current));
+    int ordinal = cudli_rt_thread.device;
+    if (current && current != cudli_rt_devices[ordinal].primary) {
+        cudaError_t status = cudli_rt_table->CtxGetDevice(&ordinal);
+        if (status == CUDL_ERROR_INVALID_CONTEXT || status == CUDL_ERROR_CONTEXT_IS_DESTROYED)
+            ordinal = cudli_rt_device_of_primary(current);
+        else if (status != cudaSuccess)
+            return status;
+        if (ordinal < 0)
+            return status;
+    }
     *device = ordinal;
+    return cudaSuccess;
+}
+
+cudaError_t cudli_rt_set_device(int device)
+{
+    struct cudli_rt_thread *thread = &cudli_rt_thread;
+    uint64_t id;
+    if (thread->in_primary && thread->device == device && cudli_rt_context_id(&id) == cudaSuccess &&
+        id == thread->context_id)
+        return cudaSuccess;
+    CUDLI_RETURN_ON_ERROR(cudli_rt_check_device(device));
+    cudaError_t status = cudli_rt_enter_device(device);
+    /* A context that has faulted has no id, but its device can still be chosen, to be reset. */
+    int current;
+    if (status == cudaSuccess || cudli_rt_table->CtxGetDevice(&current) != CUDL_SUCCESS ||
+        cudli_rt_current_context() != cudli_rt_devices[device].primary)
+        return status;
+    thread->context_id = 0;
+    thread->device = device;
+    thread->device_chosen = true;
     return cudaSuccess;
 }
 
@@ -57,24 +82,28 @@ cudaError_t cudli_rt_set_device_flags(unsigned flags)
 {
     int device;
     CUDLI_RETURN_ON_ERROR(cudli_rt_get_device(&device));
+    if (cudli_rt_current_context() && !cudli_rt_primary_is_current(device))
+        return cudaErrorIncompatibleDriverContext;
     CUDLI_RETURN_ON_ERROR(set_primary_flags(device, flags));
     return cudli_rt_need_context();
 }
 
 cudaError_t cudli_rt_get_device_flags(unsigned *flags)
 {
+    int device;
+    int active;
     if (!flags)
         return cudaErrorInvalidValue;
-    if (cudli_rt_table->CtxGetFlags(flags) != CUDL_SUCCESS) {
-        int device;
-        int active;
-        CUDLI_RETURN_ON_ERROR(cudli_rt_get_device(&device));
-        CUDLI_RETURN_ON_ERROR(cudli_rt_table->DevicePrimaryCtxGetState(device, flags, &active));
-        /* NVIDIA's library leaves the next flag out while a context that was reset is current. */
-        if (cudli_rt_current_context())
-            return cudaSuccess;
-    }
-    *flags |= CUDL_CTX_MAP_HOST;
+    CUDLI_RETURN_ON_ERROR(cudli_rt_get_device(&device));
+    bool has_context = cudli_rt_current_context() != NULL;
+    if (has_context && !cudli_rt_primary_is_current(device))
+        return cudli_rt_table->CtxGetFlags(flags);
+    CUDLI_RETURN_ON_ERROR(cudli_rt_table->DevicePrimaryCtxGetState(device, flags, &active));
+    if (active && has_context)
+        cudli_rt_table->CtxGetFlags(flags);
+    /* NVIDIA's library leaves this flag out while a context that was reset is current. */
+    if (active || !has_context)
+        *flags |= CUDL_CTX_MAP_HOST;
     return cudaSuccess;
 }
 
@@ -90,9 +119,10 @@ cudaError_t cudli_rt_reset_device(void)
 {
     int device;
     CUDLI_RETURN_ON_ERROR(cudli_rt_get_device(&device));
-    /* A thread that has no context leaves those of other threads alone. */
-    return cudli_rt_current_context() ? cudli_rt_table->DevicePrimaryCtxReset_v2(device)
-                                      : cudaSuccess;
+    /* A thread with no context, or with one that the program made, resets nothing. */
+    if (!cudli_rt_primary_is_current(device))
+        return cudaSuccess;
+    return cudli_rt_reset_primary(device);
 }
 
 cudaError_t cudli_rt_enable_peer(int peer, unsigned flags)

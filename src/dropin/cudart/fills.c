@@ -26,8 +26,7 @@ cudaError_t cudli_rt_fill_3d(struct cudaPitchedPtr to, int value, struct cudaExt
         return cudaSuccess;
     size_t rows;
     size_t slice_bytes;
-    if (((extent.height > 1 || extent.depth > 1) &&
-         (extent.height > to.ysize || extent.width > to.pitch)) ||
+    if (extent.height > to.ysize || (extent.depth > 1 && extent.width > to.pitch) ||
         __builtin_mul_overflow(extent.height, extent.depth, &rows) ||
         __builtin_mul_overflow(to.pitch, to.ysize, &slice_bytes))
         return cudaErrorInvalidValue;

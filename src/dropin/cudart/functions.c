@@ -2,16 +2,35 @@
 #include "calls.h"
 #include "images.h"
 
+/* The kernels that this thread used last, so that launching one again takes no lock. */
+static _Thread_local struct recent_kernel {
+    const void *host;
+    uint64_t context_id;
+    unsigned images_version;
+    cudl_function function;
+} recent_kernels[13];
+
 cudaError_t cudli_rt_function_of(const void *kernel, cudl_function *function)
 {
     if (!kernel)
         return cudaErrorInvalidDeviceFunction;
+    struct recent_kernel *recent =
+        &recent_kernels[(uintptr_t)kernel % CUDLI_COUNT_OF(recent_kernels)];
+    struct recent_kernel wanted = {kernel, cudli_rt_thread.context_id, cudli_rt_images_version,
+                                   NULL};
+    *function = recent->function;
+    if (recent->host == kernel && recent->context_id == wanted.context_id &&
+        recent->images_version == wanted.images_version)
+        return cudaSuccess;
+
     bool known;
     struct cudli_rt_location location = {0};
-    cudaError_t status = cudli_rt_locate(kernel, true, &known, &location);
-    *function = location.address;
-    if (known)
-        return status;
+    CUDLI_RETURN_ON_ERROR(cudli_rt_locate(kernel, true, &known, &location));
+    if (known) {
+        *function = wanted.function = location.address;
+        *recent = wanted;
+        return cudaSuccess;
+    }
     if (!cudli_rt_driver_is_12)
         return cudaErrorInvalidResourceHandle;
     return cudli_rt_table->KernelGetFunction(function, (cudl_library_kernel)kernel);
@@ -19,10 +38,9 @@ cudaError_t cudli_rt_function_of(const void *kernel, cudl_function *function)
 
 cudaError_t cudli_rt_get_function(cudl_function *function, const void *kernel)
 {
-    if (!function)
-        return cudaErrorInvalidValue;
-    cudaError_t status = cudli_rt_function_of(kernel, function);
-    return status == cudaErrorInvalidResourceHandle ? cudaErrorInvalidDeviceFunction : status;
+    if (!cudli_rt_find_symbol(kernel, true))
+        return cudaErrorInvalidDeviceFunction;
+    return function ? cudli_rt_function_of(kernel, function) : cudaErrorInvalidValue;
 }
 
 /* The compiler keeps this handle for good, for every device and across resets. */
@@ -90,9 +108,9 @@ cudaError_t cudli_rt_function_name(const char **name, const void *kernel)
         *name = symbol->name;
         return cudaSuccess;
     }
-    cudl_function function;
-    CUDLI_RETURN_ON_ERROR(cudli_rt_function_of(kernel, &function));
-    return cudli_rt_table->FuncGetName(name, function);
+    if (!cudli_rt_driver_is_12)
+        return cudaErrorInvalidResourceHandle;
+    return cudli_rt_table->KernelGetName(name, (cudl_library_kernel)kernel);
 }
 
 cudaError_t cudli_rt_function_parameter(const void *kernel, size_t index, size_t *offset,
@@ -105,6 +123,8 @@ cudaError_t cudli_rt_function_parameter(const void *kernel, size_t index, size_t
 
 cudaError_t cudli_rt_set_function_attribute(const void *kernel, int attribute, int value)
 {
+    if (attribute < CUDL_FUNC_ATTRIBUTE_MAX_DYNAMIC_SHARED_SIZE_BYTES)
+        return cudaErrorInvalidValue;
     cudl_function function;
     CUDLI_RETURN_ON_ERROR(cudli_rt_function_of(kernel, &function));
     return cudli_rt_table->FuncSetAttribute(function, attribute, value);
@@ -112,6 +132,8 @@ cudaError_t cudli_rt_set_function_attribute(const void *kernel, int attribute, i
 
 cudaError_t cudli_rt_set_kernel_attribute(cudaKernel_t kernel, int attribute, int value, int device)
 {
+    if (attribute < CUDL_FUNC_ATTRIBUTE_MAX_DYNAMIC_SHARED_SIZE_BYTES)
+        return cudaErrorInvalidValue;
     if (cudli_rt_driver_is_12)
         return cudli_rt_table->KernelSetAttribute(attribute, value, kernel, device);
     cudl_context before = cudli_rt_current_context();
@@ -124,17 +146,25 @@ cudaError_t cudli_rt_set_kernel_attribute(cudaKernel_t kernel, int attribute, in
     return status;
 }
 
+/* For two calls, CUDA 12 has another code for a pointer that is no kernel. */
+static cudaError_t function_to_configure(const void *kernel, cudl_function *function)
+{
+    cudaError_t status = cudli_rt_function_of(kernel, function);
+    bool renamed = status == cudaErrorInvalidResourceHandle && cudli_rt_release.version < 13000;
+    return renamed ? cudaErrorInvalidDeviceFunction : status;
+}
+
 cudaError_t cudli_rt_set_function_cache(const void *kernel, int config)
 {
     cudl_function function;
-    CUDLI_RETURN_ON_ERROR(cudli_rt_function_of(kernel, &function));
+    CUDLI_RETURN_ON_ERROR(function_to_configure(kernel, &function));
     return cudli_rt_table->FuncSetCacheConfig(function, config);
 }
 
 cudaError_t cudli_rt_set_function_banks(const void *kernel, int config)
 {
     cudl_function function;
-    CUDLI_RETURN_ON_ERROR(cudli_rt_function_of(kernel, &function));
+    CUDLI_RETURN_ON_ERROR(function_to_configure(kernel, &function));
     return cudli_rt_table->FuncSetSharedMemConfig(function, config);
 }
 
@@ -150,6 +180,8 @@ cudaError_t cudli_rt_active_blocks(int *blocks, const void *kernel, int block_si
 cudaError_t cudli_rt_available_shared_memory(size_t *bytes, const void *kernel, int blocks,
                                              int block_size)
 {
+    if (kernel && cudli_rt_release.version >= 13000 && (blocks <= 0 || block_size <= 0))
+        return cudaErrorInvalidValue;
     cudl_function function;
     CUDLI_RETURN_ON_ERROR(cudli_rt_function_of(kernel, &function));
     return cudli_rt_table->OccupancyAvailableDynamicSMemPerBlock(bytes, function, blocks,

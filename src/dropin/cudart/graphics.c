@@ -4,6 +4,23 @@
 
 #include <string.h>
 
+/* Interop has needed no context of its own since CUDA 5, so this only chooses the device. */
+cudaError_t cudli_rt_set_interop_device(int device)
+{
+    unsigned flags;
+    int active;
+    CUDLI_RETURN_ON_ERROR(cudli_rt_check_device(device));
+    CUDLI_RETURN_ON_ERROR(cudli_rt_table->DevicePrimaryCtxGetState(device, &flags, &active));
+    return active ? cudaErrorSetOnActiveProcess : cudli_rt_set_device(device);
+}
+
+cudaError_t cudli_rt_gl_devices(unsigned *count, int *devices, unsigned capacity, int list)
+{
+    if (list < CUDL_GL_DEVICE_LIST_ALL || list > CUDL_GL_DEVICE_LIST_NEXT_FRAME)
+        return cudaErrorInvalidValue;
+    return cudli_rt_table->GLGetDevices_v2(count, devices, capacity, list);
+}
+
 cudaError_t cudli_rt_map_gl_buffer(void **pointer, unsigned buffer, cudaStream_t stream, bool async)
 {
     cudl_device_ptr *address = (cudl_device_ptr *)pointer;
@@ -100,7 +117,7 @@ cudaError_t cudli_rt_return_egl_frame(cudl_egl_connection *connection, cudaEglFr
 {
     struct cudli_egl_planes frame = {0};
     if (!out)
-        return cudaErrorInvalidValue;
+        return cudaErrorInvalidResourceHandle;
     CUDLI_RETURN_ON_ERROR(cudli_rt_table->EGLStreamProducerReturnFrame(connection, &frame, stream));
     return restore_frame(&frame, out);
 }
@@ -110,7 +127,7 @@ cudaError_t cudli_rt_mapped_egl_frame(cudaEglFrame *out, cudl_graphics_resource 
 {
     struct cudli_egl_planes frame = {0};
     if (!out)
-        return cudaErrorInvalidValue;
+        return cudaErrorInvalidResourceHandle;
     CUDLI_RETURN_ON_ERROR(
         cudli_rt_table->GraphicsResourceGetMappedEglFrame(&frame, resource, index, level));
     return restore_frame(&frame, out);

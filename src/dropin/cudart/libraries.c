@@ -141,15 +141,17 @@ cudaError_t cudli_rt_unload_library(cudl_library library)
     if (cudli_rt_driver_is_12)
         return cudli_rt_table->LibraryUnload(library);
     if (!library)
-        return cudaErrorInvalidValue;
+        return cudaErrorInvalidResourceHandle;
     cudli_rt_unregister_image((void **)library);
     return cudaSuccess;
 }
 
 static cudaError_t module_of(cudl_library library, const char *name, cudl_module *module)
 {
-    if (!library || !name)
+    if (!name)
         return cudaErrorInvalidValue;
+    if (!library)
+        return cudaErrorInvalidResourceHandle;
     CUDLI_RETURN_ON_ERROR(cudli_rt_need_context());
     return cudli_rt_load_module((struct cudli_rt_image *)library, module);
 }

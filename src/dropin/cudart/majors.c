@@ -73,6 +73,8 @@ cudaError_t cudli_rt_check_major(const char *call)
     unsigned version = cudli_rt_images_version;
     if (version == checked_version)
         return cudaSuccess;
+    if (cudli_rt_in_child)
+        return cudaErrorInitializationError;
     if (cudli_rt_each_image(check_image) != cudaSuccess)
         return cudli_rt_refuse_other_major(call);
     checked_version = version;

@@ -112,7 +112,8 @@ foreach major, calls : other_majors_calls
       name: 'cudl-' + name,
       description: 'An open CUDA @0@ runtime library, in place of NVIDIA\'s'.format(major),
       variables: ['runtimedir=${libdir}/cudl/' + name],
-      libraries: ['-L${runtimedir}', '-lcudl-' + name, '-ldl', '-lpthread'],
+      libraries: ['-L${runtimedir}', '-lcudl-' + name, '-ldl', '-lpthread']
+        + (get_option('link_zstd') ? ['-lzstd'] : []),
       extra_cflags: flags,
     )
   endif

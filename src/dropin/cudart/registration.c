@@ -159,6 +159,8 @@ static struct cudli_rt_symbol *look_up(const void *host, bool kernel)
 
 struct cudli_rt_symbol *cudli_rt_find_symbol(const void *host, bool kernel)
 {
+    if (cudli_rt_in_child)
+        return NULL;
     pthread_mutex_lock(&registry_lock);
     struct cudli_rt_symbol *symbol = look_up(host, kernel);
     pthread_mutex_unlock(&registry_lock);
@@ -230,21 +232,15 @@ static void *check_memory(void *allocated)
     return allocated;
 }
 
-/* The child of a fork may have inherited a held lock, and can never use an image. */
-static bool is_abandoned(void)
-{
-    return cudli_rt_start_status == cudaErrorInitializationError;
-}
-
 void **cudli_rt_register_image(void *wrapper)
 {
-    return is_abandoned() ? NULL : check_memory(cudli_rt_add_image(wrapper, NULL));
+    return cudli_rt_in_child ? NULL : check_memory(cudli_rt_add_image(wrapper, NULL));
 }
 
 static void register_symbol(void **image, const void *host, const char *name,
                             enum cudli_rt_symbol_kind kind)
 {
-    if (!is_abandoned())
+    if (!cudli_rt_in_child)
         check_memory(cudli_rt_add_symbol((struct cudli_rt_image *)image, host, name, kind));
 }
 
@@ -265,7 +261,8 @@ void cudli_rt_register_managed(void **image, void **host_pointer, const char *na
 
 void cudli_rt_unregister_image(void **image)
 {
-    /* Once the runtime has been taken down, its images are gone or the process is ending. */
-    if (image && !is_abandoned() && cudli_rt_start_status != cudaErrorCudartUnloading)
+    /* Once the runtime has been taken down, its images are gone already. */
+    if (image && !cudli_rt_in_child && cudli_rt_start_status != cudaErrorCudartUnloading &&
+        !cudli_rt_exiting)
         remove_image((struct cudli_rt_image *)image);
 }

@@ -2,6 +2,8 @@
 #include "calls.h"
 #include "images.h"
 
+#include "base/settings.h"
+
 #include <stdlib.h>
 
 _Thread_local struct cudli_rt_thread cudli_rt_thread;
@@ -10,6 +12,9 @@ const cudl_table *cudli_rt_table;
 struct cudli_rt_device *cudli_rt_devices;
 int cudli_rt_devices_count;
 bool cudli_rt_driver_is_12;
+bool cudli_rt_launches_by_config;
+bool cudli_rt_in_child;
+atomic_bool cudli_rt_exiting;
 
 static pthread_mutex_t start_lock = PTHREAD_MUTEX_INITIALIZER;
 
@@ -20,10 +25,23 @@ const cudl_table *cudli_rt_load_table(void)
     return table;
 }
 
-/* The child of a fork cannot use its parent's driver, and may have inherited a held lock. */
-static void refuse_in_child(void)
+static void note_child(void)
 {
-    cudli_rt_start_status = cudaErrorInitializationError;
+    cudli_rt_in_child = true;
+}
+
+/*
+ * A handler given to atexit() also runs when its library is unloaded, so it cannot tell the two
+ * apart. One that is registered under a key of its own runs only at exit, or when asked to.
+ */
+/* NOLINTBEGIN(bugprone-reserved-identifier,cert-dcl37-c,cert-dcl51-cpp) */
+int __cxa_atexit(void (*handler)(void *), void *argument, void *key);
+void __cxa_finalize(void *key);
+/* NOLINTEND(bugprone-reserved-identifier,cert-dcl37-c,cert-dcl51-cpp) */
+
+static void note_exit(__attribute__((unused)) void *unused)
+{
+    cudli_rt_exiting = true;
 }
 
 static cudaError_t initialise_driver(const cudl_table *table, int *count)
@@ -38,13 +56,16 @@ static cudaError_t initialise_driver(const cudl_table *table, int *count)
 static cudaError_t publish(const cudl_table *table, int count)
 {
     cudli_rt_devices = calloc((size_t)count, sizeof *cudli_rt_devices);
-    if (!cudli_rt_devices || pthread_atfork(NULL, NULL, refuse_in_child) != 0)
+    if (!cudli_rt_devices || pthread_atfork(NULL, NULL, note_child) != 0 ||
+        __cxa_atexit(note_exit, NULL, &cudli_rt_exiting) != 0)
         return cudaErrorMemoryAllocation;
     for (int i = 0; i < count; i++)
         pthread_mutex_init(&cudli_rt_devices[i].lock, NULL);
-    int version = 0;
-    table->DriverGetVersion(&version);
-    cudli_rt_driver_is_12 = version >= 12000;
+    cudl_driver_info driver = {.size = sizeof driver};
+    cudl_driver_get_info(&driver);
+    cudli_rt_driver_is_12 = driver.version >= 12000;
+    cudli_rt_launches_by_config =
+        cudli_rt_driver_is_12 && !driver.simulated && !cudli_trace_requested();
     cudli_rt_devices_count = count;
     cudli_rt_table = table;
     return cudaSuccess;
@@ -68,13 +89,12 @@ cudaError_t cudli_rt_start(void)
 /* The priority puts this after the library's exit handlers and static destructors. */
 __attribute__((destructor(101))) static void stop(void)
 {
-    if (cudli_rt_start_status != cudaSuccess)
+    /* At exit the driver has shut down first, and other threads may still be inside the runtime. */
+    bool exiting = cudli_rt_exiting;
+    __cxa_finalize(&cudli_rt_exiting);
+    if (exiting || cudli_rt_in_child || cudli_rt_start_status != cudaSuccess)
         return;
     cudli_rt_start_status = cudaErrorCudartUnloading;
-    /* At exit the driver has shut down first, and other threads may still be inside the runtime. */
-    int count;
-    if (cudli_rt_table->DeviceGetCount(&count) != CUDL_SUCCESS)
-        return;
     cudli_rt_unload_all_images();
     cudli_rt_forget_context_ids();
     for (int i = 0; i < cudli_rt_devices_count; i++) {

@@ -51,7 +51,7 @@ extern const struct cudli_rt_release {
 struct cudli_rt_device {
     pthread_mutex_t lock;           /* held to retain the primary context */
     _Atomic cudl_context primary;   /* the handle, once retained; it survives a reset */
-    bool retained;                  /* whether the runtime holds a reference to `primary` */
+    atomic_bool retained;           /* whether the runtime holds a reference to `primary` */
     _Atomic uint64_t known_context; /* the id of the context that was last prepared for use */
     char *_Atomic properties;       /* a cudaDeviceProp, once asked for */
 };
@@ -66,6 +66,7 @@ struct cudli_rt_thread {
     uint64_t context_id; /* of the context that was current in the last call; 0 if unknown */
     int device;          /* the device of that context, or the one to try first */
     bool device_chosen;  /* whether `device` is the only device to try */
+    bool in_primary;     /* whether the runtime knows that context to be the primary one */
     /* The list given to cudaSetValidDevices(). If it is empty, every device is tried. */
     int candidate_count;
     unsigned short candidates[CUDLI_RT_MOST_CANDIDATES];
@@ -81,6 +82,18 @@ extern const cudl_table *cudli_rt_table;
 extern struct cudli_rt_device *cudli_rt_devices;
 extern int cudli_rt_devices_count;
 extern bool cudli_rt_driver_is_12; /* The driver has libraries and context ids of its own. */
+
+/*
+ * Whether a plain launch uses cuLaunchKernelEx, which takes the driver about 2% less time. A trace
+ * and the simulator get cuLaunchKernel, whose shape a trace shows and whose name users give --fail.
+ */
+extern bool cudli_rt_launches_by_config;
+
+/* Set in the child of a fork, which cannot use the driver and may have inherited a held lock. */
+extern bool cudli_rt_in_child;
+
+/* Set once exit() has begun, just before the driver shuts down. */
+extern atomic_bool cudli_rt_exiting;
 
 /* The table, for calls that work before the driver is initialised. */
 const cudl_table *cudli_rt_load_table(void);
@@ -102,11 +115,17 @@ cudaError_t cudli_rt_need_context(void);
 
 cudl_context cudli_rt_current_context(void);
 
-/* The primary context of `device`, retained and alive. The current context does not change. */
-cudaError_t cudli_rt_primary_context(int device, cudl_context *context);
+/* The primary context of a device, retained and alive. The current context does not change. */
+cudaError_t cudli_rt_primary_context(int ordinal, cudl_context *context);
 
-/* Makes the primary context of `device` current, as cudli_rt_need_context() would. */
-cudaError_t cudli_rt_enter_device(int device);
+/* Makes the primary context of a device current, as cudli_rt_need_context() would. */
+cudaError_t cudli_rt_enter_device(int ordinal);
+
+/* Ends the primary context of a device, for every library in the process. */
+cudaError_t cudli_rt_reset_primary(int ordinal);
+
+/* Whether the current context is the primary one of a device, and not the program's own. */
+bool cudli_rt_primary_is_current(int ordinal);
 
 /* The device whose primary context has the handle of this dead context, or -1. */
 int cudli_rt_device_of_primary(cudl_context context);
@@ -120,6 +139,9 @@ static inline cudaError_t cudli_rt_check_device(int device)
  * A primary context keeps its handle when it is reset, although its modules are gone. An id tells
  * the two lives apart: it is never 0 and never used twice. Fails with CUDL_ERROR_INVALID_CONTEXT if
  * no context is current, and with CUDL_ERROR_CONTEXT_IS_DESTROYED if the current one is dead.
+ *
+ * compute-sanitizer reports every driver call that fails. So the two usual cases, no context and
+ * one that cudaDeviceReset() ended, are found without such a call.
  */
 cudaError_t cudli_rt_context_id(uint64_t *id);
 

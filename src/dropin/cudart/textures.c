@@ -9,7 +9,7 @@
 enum texel {
     NARROW_INTEGER, /* read as it is, or as a normalized float */
     WIDE_INTEGER,   /* read only as it is */
-    FLOAT,          /* read as it is, whatever the mode */
+    FLOAT,          /* read only as it is, and may be filtered */
     NORMALIZED,     /* read only as a normalized float */
 };
 
@@ -71,7 +71,9 @@ static cudaError_t texel_of(const struct cudli_resource *resource, enum texel *t
         CUDLI_RETURN_ON_ERROR(cudli_rt_table->Array3DGetDescriptor_v2(&shape, array));
     struct cudaChannelFormatDesc format;
     CUDLI_RETURN_ON_ERROR(cudli_rt_restore_format(shape.format, 1, &format));
-    if (format.f == cudaChannelFormatKindFloat)
+    if (format.f == cudaChannelFormatKindFloat || shape.format == CUDL_AD_FORMAT_BC6H_UF16 ||
+        shape.format == CUDL_AD_FORMAT_BC6H_SF16 ||
+        shape.format == CUDL_AD_FORMAT_UNORM_INT_101010_2)
         *texel = FLOAT;
     else if (format.f > cudaChannelFormatKindNone)
         *texel = NORMALIZED;
@@ -84,10 +86,10 @@ static cudaError_t convert_sampler(const struct cudaTextureDesc *given, enum tex
                                    struct cudli_sampler *sampler)
 {
     bool as_it_is = given->readMode == cudaReadModeElementType;
-    bool as_integer = as_it_is && texel <= WIDE_INTEGER;
-    if (as_integer && given->filterMode == CUDL_TR_FILTER_MODE_LINEAR)
+    bool as_integer = as_it_is && texel == NARROW_INTEGER;
+    if ((as_integer || texel == WIDE_INTEGER) && given->filterMode == CUDL_TR_FILTER_MODE_LINEAR)
         return cudaErrorInvalidFilterSetting;
-    if (as_it_is ? texel == NORMALIZED : texel == WIDE_INTEGER)
+    if (as_it_is ? texel == NORMALIZED : (texel == WIDE_INTEGER || texel == FLOAT))
         return cudaErrorInvalidNormSetting;
     *sampler = (struct cudli_sampler){
         .filter = given->filterMode,
@@ -120,7 +122,7 @@ cudaError_t cudli_rt_create_texture(cudaTextureObject_t *texture,
     CUDLI_RETURN_ON_ERROR(convert_resource(given_resource, &resource));
     CUDLI_RETURN_ON_ERROR(texel_of(&resource, &texel));
     if (!given_sampler)
-        return cudaErrorInvalidValue;
+        return cudaErrorInvalidResourceHandle;
     CUDLI_RETURN_ON_ERROR(convert_sampler(given_sampler, texel, &sampler));
     if (given_view)
         memcpy(&view, given_view, sizeof *given_view);
@@ -139,10 +141,10 @@ cudaError_t cudli_rt_texture_resource(struct cudaResourceDesc *out, cudaTextureO
 cudaError_t cudli_rt_texture_sampler(struct cudaTextureDesc *out, cudaTextureObject_t texture)
 {
     struct cudli_resource resource;
-    struct cudli_sampler sampler;
+    struct cudli_sampler sampler = {0};
     enum texel texel;
     if (!out)
-        return cudaErrorInvalidValue;
+        return cudaErrorInvalidResourceHandle;
     CUDLI_RETURN_ON_ERROR(cudli_rt_table->TexObjectGetResourceDesc(&resource, texture));
     CUDLI_RETURN_ON_ERROR(cudli_rt_table->TexObjectGetTextureDesc(&sampler, texture));
     CUDLI_RETURN_ON_ERROR(texel_of(&resource, &texel));
@@ -182,14 +184,14 @@ cudaError_t cudli_rt_create_surface(cudaSurfaceObject_t *surface,
 {
     struct cudli_resource resource;
     CUDLI_RETURN_ON_ERROR(convert_resource(given, &resource));
+    if (resource.type == CUDL_RESOURCE_TYPE_ARRAY && !resource.array)
+        return cudaErrorInvalidResourceHandle;
     return cudli_rt_table->SurfObjectCreate(surface, &resource);
 }
 
 cudaError_t cudli_rt_surface_resource(struct cudaResourceDesc *out, cudaSurfaceObject_t surface)
 {
     struct cudli_resource resource;
-    if (!out)
-        return cudaErrorInvalidValue;
     CUDLI_RETURN_ON_ERROR(cudli_rt_table->SurfObjectGetResourceDesc(&resource, surface));
-    return restore_resource(&resource, out);
+    return out ? restore_resource(&resource, out) : cudaErrorInvalidValue;
 }

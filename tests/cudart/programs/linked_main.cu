@@ -23,7 +23,7 @@ int main()
 {
     int value = 0;
 #ifdef NESTED
-    if (!driver_has(12000, "the device runtime of CUDA 12"))
+    if (!driver_has(CUDART_VERSION / 1000 * 1000, "this toolkit's device runtime"))
         return 0;
 #endif
     CHECK(cudaMemcpyFromSymbol(&value, factor, sizeof value));

@@ -31,6 +31,8 @@ int main()
         scale<<<1, 32>>>(x, 2.0f);
         CHECK(cudaGetLastError());
         CHECK(cudaFree(x));
+        CHECK(cudaDeviceReset());
+        CHECK(cudaDeviceSynchronize());
     }
     printf("ok\n");
 }

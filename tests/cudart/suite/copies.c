@@ -206,6 +206,9 @@ static void volumes(void)
     SEE((p = up, p.extent.depth = 0, cudaMemcpy3D(&p)));
     SEE((p = up, p.extent.depth = 0, p.kind = 9, cudaMemcpy3D(&p)));
     SEE((p = down, p.kind = H2D, cudaMemcpy3D(&p)));
+    SEE((p = down, p.kind = H2D, p.dstPtr.ptr = host, cudaMemcpy3D(&p)));
+    SEE((p = down, p.kind = H2H, p.dstPtr.ptr = host, cudaMemcpy3D(&p)));
+    SEE((p = up, p.kind = D2H, p.srcPtr.ptr = b, cudaMemcpy3D(&p)));
     SEE((p = plain, p.dstPtr.pitch = 4, cudaMemcpy3D(&p)));
     SEE((p = plain, p.dstPtr.ysize = 0, cudaMemcpy3D(&p)));
     SEE((p = plain, p.dstPtr.ysize = 0, p.extent.depth = 1, cudaMemcpy3D(&p)));

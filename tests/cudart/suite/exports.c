@@ -1,7 +1,7 @@
 /*
  * Calls every export with zeroed arguments, and again with each pointer aimed at zeroed memory.
- * That shows how each treats a null handle or pointer, and whether it binds a context to a thread
- * that has none. write_calls.py writes the calls.
+ * That shows how each treats a null handle or pointer, and whether a success binds a context to a
+ * thread that has none. write_calls.py writes the calls.
  */
 #include "suite.h"
 
@@ -36,7 +36,7 @@ static void try_call(const struct call *call, bool with_memory)
         return;
     }
     int status = call->make(with_memory);
-    bool bound = current_context() != NULL;
+    bool bound = status == cudaSuccess && current_context() != NULL;
     say(call->name, "%d%s%s", status, cudaGetLastError() == status ? "" : " unrecorded",
         bound ? " bound" : "");
 }

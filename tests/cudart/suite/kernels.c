@@ -101,6 +101,7 @@ static void names_and_clusters(void)
     struct cudli_launch_attribute cluster = {CUDL_LAUNCH_ATTRIBUTE_CLUSTER_DIMENSION,
                                              .cluster = {2, 1, 1}};
     cudaLaunchConfig_t config = {{4, 1, 1}, {32, 1, 1}, 0, NULL, &cluster, 1};
+    /* NOLINTNEXTLINE(bugprone-suspicious-string-compare): the sum is 0 if both are. */
     SEE(cudaFuncGetName(&name, store) + strcmp(name, "store"));
     SEE(cudaFuncGetName(&name, no_kernel));
     SEE(cudaFuncGetParamInfo(store, 1, &offset, &size) + offset * 10 + size);

@@ -50,6 +50,55 @@ static void error_names(void)
     say("texts", "%s; %s; %s", cudaGetErrorString(0), cudaGetErrorString(1), cudaGetErrorString(2));
 }
 
+/* Shows the result of a call on a thread with no context, and whether the call gave it one. */
+#define SEE_UNBOUND(...) (driver()->CtxSetCurrent(NULL), see_unbound(#__VA_ARGS__, __VA_ARGS__))
+static void see_unbound(const char *what, int status)
+{
+    say(what, "%d%s", status, current_context() ? " bound" : "");
+}
+
+/* Helper threads make such calls, and must not get a context on device 0 for it. */
+static void handles_on_a_thread_with_no_context(void)
+{
+    const struct cudaChannelFormatDesc bytes = {8, 0, 0, 0, cudaChannelFormatKindSigned};
+    cudaEvent_t event;
+    cudaStream_t stream;
+    cudaArray_t array;
+    cudaKernel_t kernel;
+    const char *name;
+    float milliseconds;
+    unsigned flags;
+    DO(cudaEventCreate(&event));
+    DO(cudaStreamCreate(&stream));
+    DO(cudaEventRecord(event, stream));
+    DO(cudaMallocArray(&array, &bytes, 4, 4, 0));
+    SEE_UNBOUND(cudaEventSynchronize(event));
+    SEE_UNBOUND(cudaEventQuery(event));
+    SEE_UNBOUND(cudaEventElapsedTime(&milliseconds, event, event));
+    SEE_UNBOUND(cudaStreamSynchronize(stream));
+    SEE_UNBOUND(cudaStreamQuery(stream));
+    SEE_UNBOUND(cudaArrayGetInfo(NULL, NULL, &flags, array));
+    SEE_UNBOUND(cudaGetKernel(&kernel, store));
+    SEE_UNBOUND(cudaFuncGetName(&name, store));
+    SEE_UNBOUND(cudaEventDestroy(event));
+    SEE_UNBOUND(cudaStreamDestroy(stream));
+    SEE_UNBOUND(cudaFreeArray(array));
+}
+
+static void pools_on_a_thread_with_no_context(void)
+{
+    cudaMemPool_t pool;
+    uint64_t threshold = 0;
+    struct cudli_pool_properties properties = {.type = CUDL_MEM_ALLOCATION_TYPE_PINNED,
+                                               .location = {CUDL_MEM_LOCATION_TYPE_DEVICE, 0}};
+    SEE_UNBOUND(cudaMemPoolCreate(&pool, (void *)&properties));
+    SEE_UNBOUND(cudaMemPoolSetAttribute(pool, CUDL_MEMPOOL_ATTR_RELEASE_THRESHOLD, &threshold));
+    SEE_UNBOUND(cudaMemPoolGetAttribute(pool, CUDL_MEMPOOL_ATTR_RELEASE_THRESHOLD, &threshold));
+    SEE_UNBOUND(cudaMemPoolTrimTo(pool, 0));
+    SEE_UNBOUND(cudaMemPoolDestroy(pool));
+    SEE_UNBOUND(cudaDeviceGetDefaultMemPool(&pool, 0));
+}
+
 static void lazy_start(void)
 {
     int value;
@@ -259,6 +308,8 @@ static void handler_registered_after_first_use(void)
 const struct scenario lifetime_scenarios[] = {
     {"lifetime/last error", last_error, false},
     {"lifetime/error names", error_names, false},
+    {"lifetime/no context", handles_on_a_thread_with_no_context, false},
+    {"lifetime/no context, pools", pools_on_a_thread_with_no_context, false},
     {"lifetime/lazy start", lazy_start, true},
     {"lifetime/resets", resets, true},
     {"lifetime/another library", resets_by_another_library, true},

@@ -136,7 +136,7 @@ int main(__attribute__((unused)) int argc, char **argv)
 {
     const struct scenario *const areas[] = {
         lifetime_scenarios, device_scenarios, memory_scenarios, copy_scenarios,   texture_scenarios,
-        kernel_scenarios,   stream_scenarios, graph_scenarios,  export_scenarios,
+        stream_scenarios,   graph_scenarios,  kernel_scenarios, export_scenarios,
     };
     register_test_image();
     /* Creating a context is slow, so all the scenarios that can share a process do. */
