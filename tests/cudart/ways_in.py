@@ -79,6 +79,12 @@ class WaysIn(unittest.TestCase):
         done = self.simulate("13.5", self.small, options=["--fail", "cuMemAlloc:2=OUT_OF_MEMORY"])
         self.assertRegex(done.stdout, r"cudaMalloc.*cudaErrorMemoryAllocation")
 
+    def test_no_driver_call_fails_in_a_correct_program(self):
+        """compute-sanitizer reports each driver call that fails."""
+        done = self.simulate("13.5", self.small, CUDL_TRACE=1)
+        self.assertIn("cuDevicePrimaryCtxReset", done.stderr)
+        self.assertNotIn("CUDA_ERROR", done.stderr)
+
     def test_the_toolkits_own_folder_may_come_first(self):
         flags = [f"-L{self.toolkit / 'lib'}", *self.flags("--libs", 13)]
         self.assertIn(MARKER, self.link("later", self.object, *flags).read_bytes())
@@ -103,6 +109,32 @@ class WaysIn(unittest.TestCase):
         self.tool("meson", "setup", build, HERE / "projects" / "meson")
         self.tool("ninja", "-C", build)
         self.check_runs(build / "small")
+
+    def test_cudl_run_replaces_nvidias_shared_library_even_behind_an_rpath(self):
+        theirs = self.toolkit / "lib"
+        words = f"--disable-new-dtags,-rpath={theirs},{theirs}/libcudart.so.13"
+        program = self.link("shared", self.object, "-cudart=none", "-Xlinker", words)
+        self.assertIn("cudaErrorInsufficientDriver", self.simulate("12.4", program).stdout)
+        run = [self.prefix / "bin" / "cudl", "run", "--runtime", "--"]
+        self.check_runs(*run, program)
+        self.check_runs(*run, "sh", "-c", '"$0" && true', program)
+        self.assertIn("does not link libcudart", self.simulate("13.5", *run, self.small).stderr)
+
+    def test_cudl_run_gives_each_program_its_own_major_version(self):
+        theirs = harness.references("wheels/12") / "nvidia/cuda_runtime/lib/libcudart.so.12"
+        source = """int cudaFree(void *), cudaRuntimeGetVersion(int *);
+            int main(void) { int v; cudaRuntimeGetVersion(&v); return cudaFree(0) || v != 12090; }"""
+        program = self.folder / "for12"
+        harness.run("cc", "-xc", "-", "-xnone", theirs, "-o", program, input=source, check=True)
+        for start in ([], ["env"]):
+            done = self.simulate("11.0", harness.TOOL, "run", "--runtime", "--", *start, program)
+            self.assertEqual((done.returncode, done.stderr), (0, ""))
+
+    def test_audit_tells_the_runtimes_apart(self):
+        theirs = self.link("theirs", self.object)
+        for program, status in ((self.small, 0), (theirs, 1)):
+            done = harness.cudl("audit", program, "--cuda", "11.4", "--gpu", "sm_80")
+            self.assertEqual(done.returncode, status, done.stdout)
 
     def test_an_object_for_13_is_refused_by_the_libraries_for_12(self):
         flags = self.flags("--libs", 12)

@@ -12,29 +12,40 @@
 #include <errno.h>
 #include <stdlib.h>
 
-static bool holds_library(const char *folder)
+static bool holds(const char *folder, const char *name)
 {
     char path[CUDLI_PATH_MAX];
     struct cudli_file_info info;
-    return cudli_path_format(path, "%s/%s", folder, cudli_driver_name) &&
-           cudli_file_info(path, &info) == 0;
+    return cudli_path_format(path, "%s/%s", folder, name) && cudli_file_info(path, &info) == 0;
 }
 
-/* The library lies in one place beside the built tool, and in another beside the installed one. */
-static int find_library_folder(char folder[CUDLI_PATH_MAX])
+/* A library lies in one place beside the built tool, and in another beside the installed one. */
+struct private_library {
+    const char *name;
+    const char *places[2];
+    const char *package;
+};
+
+static const struct private_library runtimes[] = {
+    {"libcudart.so.12", {"../../src/dropin/cudart/12", RUN_RUNTIMES "12"}, "cudl-cudart"},
+    {"libcudart.so.13", {"../../src/dropin/cudart/13", RUN_RUNTIMES "13"}, "cudl-cudart"},
+};
+
+static int find_folder(const struct private_library *library, char folder[CUDLI_PATH_MAX])
 {
-    static const char *const places[] = {"../../src/dropin/cuda", RUN_INSTALLED};
     char own[CUDLI_PATH_MAX];
     char place[CUDLI_PATH_MAX];
     int error = cli_exec_own_folder(own);
     if (error)
         return cli_fail(CLI_NO, "cannot find its own file: %s", strerror(error));
-    for (size_t i = 0; i < CUDLI_COUNT_OF(places); i++)
-        if (cudli_path_format(place, "%s/%s", places[i][0] == '/' ? "" : own, places[i]) &&
-            cudli_file_real_path(place, folder) == 0 && holds_library(folder))
+    for (size_t i = 0; i < CUDLI_COUNT_OF(library->places); i++) {
+        const char *given = library->places[i];
+        if (cudli_path_format(place, "%s/%s", given[0] == '/' ? "" : own, given) &&
+            cudli_file_real_path(place, folder) == 0 && holds(folder, library->name))
             return CLI_FINE;
-    return cli_fail(CLI_NO, "cudl's %s is not in %s; install all of cudl (cudl-run on Debian)",
-                    cudli_driver_name, place);
+    }
+    return cli_fail(CLI_NO, "cudl's %s is not in %s; install all of cudl (%s on Debian)",
+                    library->name, place, library->package);
 }
 
 /* Switches `folder` to the build of the library that depends on the driver; see its meson.build. */
@@ -42,7 +53,7 @@ static void reach_newer_calls(const char *driver, char folder[CUDLI_PATH_MAX])
 {
     char newer[CUDLI_PATH_MAX];
     char links[CUDLI_PATH_MAX];
-    bool present = cudli_path_format(newer, "%s/newer", folder) && holds_library(newer);
+    bool present = cudli_path_format(newer, "%s/newer", folder) && holds(newer, cudli_driver_name);
     int error = present ? cli_driver_make_link(driver, RUN_DRIVER_LINK, links) : ENOENT;
     if (!error)
         error = cli_exec_prefer_libraries(links);
@@ -96,6 +107,39 @@ static int put_in_front(const char *folder, enum cli_program_kind kind)
                     library, strerror(error));
 }
 
+/* The runtime is preloaded too, since wheels reach NVIDIA's by an RPATH or by its full path. */
+static int put_runtime_in_front(const struct private_library *runtime)
+{
+    char folder[CUDLI_PATH_MAX];
+    char library[CUDLI_PATH_MAX];
+    int status = find_folder(runtime, folder);
+    if (status != CLI_FINE)
+        return status;
+    cudli_path_format(library, "%s/%s", folder, runtime->name);
+    int error = cli_exec_prefer_libraries(folder);
+    if (!error)
+        error = preload(strchr(library, ' ') ? runtime->name : library);
+    return error ? cli_fail(CLI_NO, "cannot make the system loader prefer %s: %s", library,
+                            strerror(error))
+                 : CLI_FINE;
+}
+
+/*
+ * Symbol versions give each library of the process the major version that it was linked with. A
+ * lookup with no version takes the first, so the program's own goes first.
+ */
+static int replace_runtime(const char *command)
+{
+    bool needs_12 = cli_program_needs(command, runtimes[0].name);
+    if (!needs_12 && !cli_program_needs(command, runtimes[1].name) &&
+        cli_program_has_kernels(command))
+        cli_warn("%s does not link libcudart 12 or 13 as a shared library, so its own kernels keep "
+                 "their runtime. Link it with cudl-cudart12 or cudl-cudart13",
+                 command);
+    int status = put_runtime_in_front(&runtimes[!needs_12]);
+    return status == CLI_FINE ? put_runtime_in_front(&runtimes[needs_12]) : status;
+}
+
 static int check_program(const char *command, enum cli_program_kind kind)
 {
     if (kind == CLI_PROGRAM_PRIVILEGED)
@@ -115,8 +159,12 @@ static int check_program(const char *command, enum cli_program_kind kind)
 
 static int run(int argc, char **argv)
 {
-    static const struct option options[] = {{0}};
-    cli_next_option(argc, argv, "+", options);
+    static const struct option options[] = {{"runtime", no_argument, NULL, 'r'}, {0}};
+    const struct private_library driver = {
+        cudli_driver_name, {"../../src/dropin/cuda", RUN_INSTALLED}, "cudl-run"};
+    bool with_runtime = false;
+    while (cli_next_option(argc, argv, "+", options) == 'r')
+        with_runtime = true;
     if (optind == argc)
         return cli_fail(CLI_USAGE, "needs a command to run; see `cudl run --help`");
     char **command = argv + optind;
@@ -124,11 +172,13 @@ static int run(int argc, char **argv)
     enum cli_program_kind kind = cli_program_inspect(command[0]);
     int status = check_program(command[0], kind);
     if (status == CLI_FINE)
-        status = find_library_folder(folder);
+        status = find_folder(&driver, folder);
     if (status == CLI_FINE)
         status = check_driver(folder);
     if (status == CLI_FINE)
         status = put_in_front(folder, kind);
+    if (status == CLI_FINE && with_runtime)
+        status = replace_runtime(command[0]);
     if (status != CLI_FINE)
         return status;
     int error = cli_exec_run(command);
@@ -141,12 +191,16 @@ static int run(int argc, char **argv)
 const struct cli_command cli_run = {
     .name = "run",
     .summary = "Run a program that was not built with cudl, with cudl in front of the driver",
-    .help = "Usage: cudl run -- COMMAND...\n"
+    .help = "Usage: cudl run [--runtime] -- COMMAND...\n"
             "\n"
             "Runs a program behind cudl's own libcuda.so.1, and exits as the program does. The\n"
             "program's calls and device code are carried to an older driver, and CUDL_MAX_CUDA\n"
             "and CUDL_TRACE apply. This works whether the program links the driver, opens it or\n"
             "uses libcudart, and for the programs that it starts.\n"
+            "\n"
+            "Options:\n"
+            "  --runtime   also replace a shared libcudart 12 or 13 by cudl's, which accepts\n"
+            "              every driver from CUDA 11.0 and runs on the simulator\n"
             "\n"
             "Example:\n"
             "  CUDL_TRACE=1 cudl run -- python3 train.py\n",

@@ -15,6 +15,12 @@ enum cli_program_kind {
 /* Looks at the file that `command` names, which it searches for on PATH as execvp() does. */
 enum cli_program_kind cli_program_inspect(const char *command);
 
+/* Whether the program that `command` names is linked directly with the shared library `soname`. */
+bool cli_program_needs(const char *command, const char *soname);
+
+/* Whether that program registers device code of its own with a runtime library. */
+bool cli_program_has_kernels(const char *command);
+
 /* Maps a 64-bit ELF file for the rest of the process's life. Returns false if it is not one. */
 bool cli_program_map(const char *path, struct cudli_elf *elf);
 

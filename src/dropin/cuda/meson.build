@@ -31,6 +31,7 @@ if with_run
   subdir('newer')
   run_config = configuration_data()
   run_config.set_quoted('RUN_INSTALLED', private_dir_from_tool / 'run')
+  run_config.set_quoted('RUN_RUNTIMES', private_dir_from_tool / 'cudart')
   run_config.set_quoted('RUN_DRIVER_LINK', driver_link_name)
   configure_file(output: 'run_config.h', configuration: run_config)
   cli_sources += files(

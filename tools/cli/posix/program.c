@@ -47,17 +47,47 @@ static bool locate(const char *command, char path[CUDLI_PATH_MAX], struct stat *
     }
 }
 
-/* The text of an entry of the dynamic section, such as DT_RPATH, or NULL. */
-static const char *dynamic_text(const struct cudli_elf *elf, int64_t tag)
+/* The text of the entry of the dynamic section after `skip` others with this tag, or NULL. */
+static const char *dynamic_entry(const struct cudli_elf *elf, int64_t tag, size_t skip)
 {
     struct cudli_elf_section section = cudli_elf_section_named(elf, ".dynamic");
     Elf64_Dyn entry;
     for (size_t at = 0; at + sizeof entry <= section.bytes.size; at += sizeof entry) {
         memcpy(&entry, section.bytes.data + at, sizeof entry);
-        if (entry.d_tag == tag)
+        if (entry.d_tag == tag && skip-- == 0)
             return cudli_elf_string(elf, section.link, entry.d_un.d_val);
     }
     return NULL;
+}
+
+static const char *dynamic_text(const struct cudli_elf *elf, int64_t tag)
+{
+    return dynamic_entry(elf, tag, 0);
+}
+
+static bool map_command(const char *command, struct cudli_elf *elf)
+{
+    char path[CUDLI_PATH_MAX];
+    struct stat info;
+    return locate(command, path, &info) && cli_program_map(path, elf);
+}
+
+bool cli_program_needs(const char *command, const char *soname)
+{
+    struct cudli_elf elf;
+    if (!map_command(command, &elf))
+        return false;
+    const char *name;
+    for (size_t i = 0; (name = dynamic_entry(&elf, DT_NEEDED, i)); i++)
+        if (strcmp(name, soname) == 0)
+            return true;
+    return false;
+}
+
+bool cli_program_has_kernels(const char *command)
+{
+    struct cudli_elf elf;
+    return map_command(command, &elf) && cudli_elf_section_named(&elf, ".nvFatBinSegment").index;
 }
 
 static bool rpath_holds_driver(const struct cudli_elf *elf, const char *program)
