@@ -1,8 +1,7 @@
-// Times the runtime that it is linked with, and prints one "name value" line for each figure.
-#include <algorithm>
+// Times the runtime that it is linked with. As a program it prints the milliseconds to the end of
+// its first kernel. As a library it lets compare.py time two runtimes in one process, by turns.
 #include <chrono>
 #include <cstdio>
-#include <cstdlib>
 
 __global__ void touch(int *x)
 {
@@ -16,39 +15,43 @@ static double now_ns()
     return duration<double, std::nano>(steady_clock::now().time_since_epoch()).count();
 }
 
-static void finish()
+static bool finish()
 {
-    if (cudaDeviceSynchronize() != cudaSuccess || cudaGetLastError() != cudaSuccess)
-        exit(1);
+    return cudaDeviceSynchronize() == cudaSuccess && cudaGetLastError() == cudaSuccess;
 }
 
-// The batches are short, so that a launch never waits for room in the GPU's queue.
-template <class Call> static void time_call(const char *name, int batch, Call call)
+// Nanoseconds for one call, or -1. A batch is too short to fill the GPU's queue of launches.
+template <class Call> static double time_batch(int count, Call call)
 {
-    double samples[51];
-    for (double &sample : samples) {
-        double start = now_ns();
-        for (int i = 0; i < batch; i++)
-            call();
-        sample = (now_ns() - start) / batch;
-        finish();
-    }
-    std::sort(samples, samples + 51);
-    printf("%s %g\n", name, samples[25]);
+    double start = now_ns();
+    for (int i = 0; i < count; i++)
+        call();
+    double each = (now_ns() - start) / count;
+    return finish() ? each : -1;
 }
+
+static int device;
+static cudaDeviceProp properties;
+
+#define TIMED(name, count, ...)                        \
+    extern "C" double time_##name()                    \
+    {                                                  \
+        return time_batch(count, [] { __VA_ARGS__; }); \
+    }
+
+// clang-format off
+TIMED(launch, 200, touch<<<1, 1>>>(nullptr))
+TIMED(cudaGetDevice, 2000, cudaGetDevice(&device))
+TIMED(cudaSetDevice, 2000, cudaSetDevice(0))
+TIMED(cudaGetLastError, 2000, cudaGetLastError())
+TIMED(cudaGetDeviceProperties, 2000, cudaGetDeviceProperties(&properties, 0))
+// clang-format on
 
 int main()
 {
     double start = now_ns();
     touch<<<1, 1>>>(nullptr);
-    finish();
-    printf("first_kernel %g\n", (now_ns() - start) / 1e6);
-
-    int device;
-    cudaDeviceProp properties;
-    time_call("launch", 200, [] { touch<<<1, 1>>>(nullptr); });
-    time_call("cudaGetDevice", 2000, [&] { cudaGetDevice(&device); });
-    time_call("cudaSetDevice", 2000, [] { cudaSetDevice(0); });
-    time_call("cudaGetLastError", 2000, [] { cudaGetLastError(); });
-    time_call("cudaGetDeviceProperties", 200, [&] { cudaGetDeviceProperties(&properties, 0); });
+    if (!finish())
+        return 1;
+    printf("%g\n", (now_ns() - start) / 1e6);
 }

@@ -1,5 +1,6 @@
-"""compare.py BUILD [ROUNDS]: cudl's static libcudart 13 beside NVIDIA's, in alternating runs."""
+"""compare.py BUILD [ROUNDS]: cudl's static libcudart 13 beside NVIDIA's, by turns."""
 
+import ctypes
 import shutil
 import statistics
 import subprocess
@@ -8,13 +9,13 @@ import tempfile
 from pathlib import Path
 
 HERE = Path(__file__).resolve().parent
+NVCC = ["nvcc", "-O2", "-arch=sm_80", "-gencode=arch=compute_90,code=sm_90"]
 GOALS = {
-    "launch": ("ns", 0.95),
-    "cudaGetDevice": ("ns", 0.5),
-    "cudaSetDevice": ("ns", 0.5),
-    "cudaGetLastError": ("ns", 0.5),
-    "cudaGetDeviceProperties": ("ns", 1.0),
-    "first_kernel": ("ms", 1.0),
+    "launch": 0.95,
+    "cudaGetDevice": 0.5,
+    "cudaSetDevice": 0.5,
+    "cudaGetLastError": 0.5,
+    "cudaGetDeviceProperties": 1.0,
 }
 
 
@@ -26,39 +27,56 @@ def report(what, unit, own, peer, most):
     )
 
 
-def build(source, runtime, folder):
-    """The program with cudl's runtime, and with NVIDIA's."""
-    nvcc = ["nvcc", "-O2", "-arch=sm_80", "-gencode=arch=compute_90,code=sm_90"]
-    object_file, programs = folder / f"{source.stem}.o", []
-    subprocess.run([*nvcc, "-c", source, "-o", object_file], check=True)
-    for flags in ([f"-L{runtime}"], []):
-        programs.append(folder / f"{source.stem}{len(programs)}")
-        subprocess.run([*nvcc, object_file, *flags, "-Xlinker=-s", "-o", programs[-1]], check=True)
-    return programs
+def compile_object(source, folder, *flags):
+    path = folder / f"{source.stem}.o"
+    subprocess.run([*NVCC, *flags, "-c", source, "-o", path], check=True)
+    return path
+
+
+def link(path, runtime, suffix, *flags):
+    """The object linked with cudl's runtime, and with NVIDIA's."""
+    outputs = [path.with_suffix(f".{name}{suffix}") for name in ("cudl", "nvidia")]
+    for output, search in zip(outputs, ([f"-L{runtime}"], [])):
+        subprocess.run([*NVCC, path, *search, *flags, "-Xlinker=-s", "-o", output], check=True)
+    return outputs
+
+
+def by_turns(measures, rounds):
+    """The median of each of two measures. They take turns at going first."""
+    samples = [[], []]
+    for turn in range(rounds):
+        for side in (turn % 2, 1 - turn % 2):
+            samples[side].append(measures[side]())
+    assert min(samples[0] + samples[1]) > 0, "a call failed"
+    return map(statistics.median, samples)
 
 
 def main(runtime, rounds, folder):
     if not shutil.which("nvcc") or not runtime.is_dir():
         print("skipped: needs nvcc 13 and the open libcudart")
         return 77
-    small = build(HERE.parents[1] / "cudart" / "programs" / "small.cu", runtime, folder)
-    report("a small static program", "kB", *(path.stat().st_size / 1000 for path in small), 0.6)
+    small = compile_object(HERE.parents[1] / "cudart" / "programs" / "small.cu", folder)
+    sizes = (path.stat().st_size / 1000 for path in link(small, runtime, ""))
+    report("a small static program", "kB", *sizes, 0.6)
 
-    programs = build(HERE / "calls.cu", runtime, folder)
-    samples = {program: [] for program in programs}
-    for turn in range(rounds):
-        for program in programs[:: -1 if turn % 2 else 1]:
-            done = subprocess.run(program, capture_output=True, text=True, check=False)
-            if done.returncode and program == programs[1]:
-                print("skipped: the timings need a GPU and a driver for CUDA 13")
-                return 77
-            samples[program].append(dict(line.split() for line in done.stdout.splitlines()))
-    for name, (unit, most) in GOALS.items():
-        runs = ([float(run[name]) for run in samples[p] if run] for p in programs)
-        report(name.replace("_", " "), unit, *map(statistics.median, runs), most)
+    calls = compile_object(HERE / "calls.cu", folder, "-Xcompiler=-fPIC")
+    programs = link(calls, runtime, "")
+    if subprocess.run(programs[1], capture_output=True, check=False).returncode:
+        print("skipped: the timings need a GPU and a driver for CUDA 13")
+        return 77
+    starts = [lambda path=path: float(subprocess.check_output(path)) for path in programs]
+    report("to the end of the first kernel", "ms", *by_turns(starts, rounds), 1.0)
+
+    # A launch's time varies more between processes than between the runtimes.
+    libraries = [ctypes.CDLL(path) for path in link(calls, runtime, ".so", "-shared")]
+    for name, most in GOALS.items():
+        measures = [library[f"time_{name}"] for library in libraries]
+        for measure in measures:
+            measure.restype = ctypes.c_double
+        report(name, "ns", *by_turns(measures, 301), most)
     return 0
 
 
 with tempfile.TemporaryDirectory() as scratch:
     library = Path(sys.argv[1]).resolve() / "src" / "dropin" / "cudart" / "13"
-    sys.exit(main(library, int(sys.argv[2]) if sys.argv[2:] else 15, Path(scratch)))
+    sys.exit(main(library, int(sys.argv[2]) if sys.argv[2:] else 41, Path(scratch)))
