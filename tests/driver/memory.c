@@ -33,15 +33,21 @@ static int range_attribute(cudl_device_ptr address, cudl_range_attribute attribu
 TEST(an_allocation_takes_memory_until_it_is_freed)
 {
     const size_t bytes = (size_t)64 << 20;
-    size_t before;
-    size_t during;
-    size_t total;
-    cudl_device_ptr address;
-    assert_ok(cudl_memory_get_info(&before, &total));
-    assert_ok(cudl_memory_allocate(bytes, &address));
-    assert_ok(cudl_memory_get_info(&during, NULL));
-    assert_true(before <= total && during + bytes <= before);
-    assert_ok(cudl_memory_free(address));
+    cudl_device_ptr address = 0;
+    bool taken = false;
+    /* The figure is the whole device's, so another process can hide the change by freeing memory.
+     */
+    for (int attempt = 0; attempt < 50 && !taken; attempt++) {
+        size_t before;
+        size_t during;
+        size_t total;
+        assert_ok(cudl_memory_get_info(&before, &total));
+        assert_ok(cudl_memory_allocate(bytes, &address));
+        assert_ok(cudl_memory_get_info(&during, NULL));
+        assert_ok(cudl_memory_free(address));
+        taken = before <= total && during + bytes <= before;
+    }
+    assert_true(taken);
     assert_int_equal(describe(address).type, 0);
     assert_invalid(cudl_memory_free(address), "cuMemFree_v2");
 }
