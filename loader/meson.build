@@ -22,7 +22,7 @@ cudl_sources += files(
 
 # Loading runs once and mostly waits for the system, and the generated entries only pass on a number.
 loader_part = static_library('cudl-loader',
-  'bind.c', 'candidates.c', 'search.c', system_dir / 'driver_paths.c',
+  'bind.c', 'candidates.c', 'search.c', system_dir / 'driver_paths.c', base_file_sources,
   custom_target(
     output: 'driver_rows.c',
     command: [generate, 'driver', driver_registry, '@OUTPUT@'],
