@@ -105,7 +105,7 @@ class Guard(unittest.TestCase):
         self.check_fails("cudl_version", ("loader.h", "cudl_version(void)", "cudl_release(void)"))
 
     def test_a_changed_symbol_version_fails(self):
-        self.check_fails("CUDL_1.0", ("cudl.map", "CUDL_1.0 {", "CUDL_2.0 {"))
+        self.check_fails("CUDL_1.0", ("cudl.map", "CUDL_1.0", "CUDL_2.0"))
 
     def test_a_changed_constant_fails(self):
         self.check_fails("CUDL_ERROR_IO was 100006", ("status.h", "= 100006", "= 100099"))
