@@ -62,7 +62,7 @@ class Lower(unittest.TestCase):
         self.lower(BMSK, "--cuda", "11.4", check=True)
         clean = self.out.read_bytes()
         for saved in (BMSK.replace("\n", "\r\n"), "\ufeff" + BMSK, BMSK + "\0"):
-            self.lower(saved, "--cuda", "11.4", "--gpu", "SM_86", out="OUT.PTX", check=True)
+            self.lower(saved, "--cuda", "11.4", "--gpu", "SM_86", out="OTHER.PTX", check=True)
             self.assertEqual(self.out.read_bytes(), clean)
 
     def test_another_name_gives_a_fatbin_which_needs_no_more_change(self):

@@ -21,7 +21,7 @@ static cudl_status never_return(const cudl_sim_launch *launch, void *user)
 {
     (void)launch;
     (void)user;
-    cudli_lock(&target->lock);
+    cudli_lock(&target->timeline.lock);
     holding = true;
     while (holding)
         sched_yield();
