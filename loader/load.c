@@ -93,6 +93,9 @@ static bool load(const char *root, const void *caller, const cudl_driver_options
         candidate->search.path = "";
         candidate->search.root = root;
         candidate->search.caller = caller;
+#ifdef CUDLI_SHARED_LIBRARY
+        candidate->search.in_shared_library = true;
+#endif
         cudli_fill_missing(&candidate->native);
         find_and_bind(candidate, options);
     }

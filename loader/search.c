@@ -188,14 +188,10 @@ static bool try_if_present(const char *path, void *search)
  */
 static bool try_callers_folders(struct cudli_search *search)
 {
-#ifdef CUDLI_SHARED_LIBRARY
-    return adopt(cudli_driver_name, search) ||
-           cudli_library_each_preferred_path(search->caller, cudli_driver_name, try_if_present,
-                                             search);
-#else
-    (void)search;
-    return false;
-#endif
+    return search->in_shared_library &&
+           (adopt(cudli_driver_name, search) ||
+            cudli_library_each_preferred_path(search->caller, cudli_driver_name, try_if_present,
+                                              search));
 }
 
 /* The system loader stops at its first match. This goes on, in the same order, past a wrong one. */

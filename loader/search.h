@@ -22,6 +22,7 @@ struct cudli_search {
     const char *path;   /* the driver's, in `text`; or empty */
     cudl_status status;
     bool chosen;              /* the caller or the environment named the driver */
+    bool in_shared_library;   /* this copy of cudl is libcudl.so */
     bool adopted;             /* the process had loaded the driver before the search */
     int version;              /* the driver's own, before any cap */
     cudl_resolver_fn resolve; /* with `user`, finds the driver's exports */
@@ -37,7 +38,7 @@ struct cudli_search {
     char failure[CUDLI_MESSAGE_SIZE];
 };
 
-/* Fills `search`, which is zero but for `root` and `caller`. The driver is never closed. */
+/* Fills `search`, whose `root`, `caller` and `in_shared_library` are set. The driver stays open. */
 void cudli_search(struct cudli_search *search, const cudl_driver_options *options);
 
 /*
