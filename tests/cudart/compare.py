@@ -130,6 +130,16 @@ class Simulated(unittest.TestCase):
     def test_13_on_the_recorded_driver(self):
         self.check(13, "13.0")
 
+    def test_with_no_driver_each_call_says_so(self):
+        for major in RELEASES:
+            seen = observe(
+                harness.BUILD, major, None, ["exports/zeros"], CUDL_DRIVER="/nonexistent"
+            )
+            others = {label for (_, label, _), value in parse(seen).items() if value != "35"}
+            self.assertEqual(
+                others, {"cudaDriverGetVersion", "cudaGetExportTable", "cudaRuntimeGetVersion"}
+            )
+
     def test_the_majors_differ_where_nvidias_do(self):
         records = [parse(record_path(major).read_text()) for major in RELEASES]
         found, _ = differences(*records, {"anywhere", "simulator"}, 13.0)

@@ -37,6 +37,7 @@ c_tests += {
 }
 
 script_tests += [
+  {'script': 'compare.py', 'depends': suites},
   {'script': 'conformance.py', 'depends': [cudart_shared['12'], cudart_shared['13']]},
 ]
 if standalone

@@ -112,6 +112,7 @@ static void graphs()
     params.kernelParams = arguments;
     CHECK(cudaGraphExecKernelNodeSetParams(exec, node, &params));
     CHECK(cudaGraphLaunch(exec, stream));
+    CHECK(cudaStreamSynchronize(stream));
     EXPECT(read_int(x + 63) == 103);
     CHECK(cudaGraphExecDestroy(exec));
     CHECK(cudaGraphDestroy(graph));
