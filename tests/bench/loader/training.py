@@ -5,12 +5,13 @@ The network is small, so that the step's time is that of its driver calls. Two p
 take turns, and each turn's time is compared with that of the turn just before it.
 """
 
+import os
 import statistics
 import subprocess
 import sys
 import time
 
-TURNS, STEPS, GOAL = 60, 10, 1.01
+TURNS, STEPS, GOAL = 120, 5, 1.01
 
 
 def train():
@@ -36,12 +37,22 @@ def take_turn(worker):
     return float(worker.stdout.readline())
 
 
+def share_cores(worker):
+    """Cores differ in speed by more than the goal, so every worker gets the same two."""
+    for thread in os.listdir(f"/proc/{worker.pid}/task"):
+        os.sched_setaffinity(int(thread), sorted(os.sched_getaffinity(0))[-2:])
+
+
 def compare(tool):
+    os.environ["PYTHONHASHSEED"] = "0"
     pipes = {"stdin": subprocess.PIPE, "stdout": subprocess.PIPE, "text": True}
     prefixes = [[], [tool, "run", "--"]] * 2
     workers = [subprocess.Popen([*words, sys.executable, __file__], **pipes) for words in prefixes]
     try:
-        turns = [[take_turn(worker) for worker in workers] for _ in range(TURNS)][10:]
+        for worker in workers:
+            take_turn(worker)
+            share_cores(worker)
+        turns = [[take_turn(worker) for worker in workers] for _ in range(TURNS)][5:]
     except (BrokenPipeError, ValueError):
         print("skipped: needs PyTorch and a GPU")
         return 77
