@@ -159,18 +159,22 @@ TEST(flags_and_formats_follow_the_release)
     expect_invalid(create_texture((struct cudli_sampler){.reserved = {1}}));
 }
 
-TEST(physical_memory_accepts_unknown_properties_in_silence)
+static cudl_status create_physical(struct cudli_allocation_properties properties)
 {
     unsigned long long handle;
-    struct cudli_allocation_properties properties = {.type = CUDL_MEM_ALLOCATION_TYPE_PINNED,
-                                                     .handle_types = 0x40,
-                                                     .location = device_0,
-                                                     .usage = 0x80,
-                                                     .reserved = {1}};
-    assert_ok(cu->MemCreate(&handle, 2 << 20, &properties, 0));
-    expect_ok(cu->MemRelease(handle));
-    properties.location.type = 40;
-    expect_invalid(cu->MemCreate(&handle, 2 << 20, &properties, 0));
+    properties.type = CUDL_MEM_ALLOCATION_TYPE_PINNED;
+    properties.location = properties.location.type ? properties.location : device_0;
+    cudl_status status = cu->MemCreate(&handle, 2 << 20, &properties, 0);
+    return status == CUDL_SUCCESS ? cu->MemRelease(handle) : status;
+}
+
+TEST(physical_memory_accepts_unknown_properties_in_silence)
+{
+    expect_ok(create_physical((struct cudli_allocation_properties){.handle_types = 0x40}));
+    expect_ok(create_physical((struct cudli_allocation_properties){.usage = 0x80}));
+    expect_ok(create_physical((struct cudli_allocation_properties){.reserved = {0, 0, 0, 1}}));
+    expect_invalid(create_physical((struct cudli_allocation_properties){.reserved = {1}}));
+    expect_invalid(create_physical((struct cudli_allocation_properties){.location = {40, 0}}));
 }
 
 static cudl_status create_pool(struct cudli_pool_properties properties)

@@ -76,11 +76,15 @@ cudl_status sim_check_handle_types(unsigned types, bool strict)
     return types & fabric ? CUDL_ERROR_NOT_SUPPORTED : CUDL_SUCCESS;
 }
 
-/* Like the driver, this ignores `allocFlags` and any handle type that the release does not know. */
+/*
+ * Like the driver, this ignores usage flags and handle types that the release does not know, and
+ * checks only the first three of the reserved bytes.
+ */
 static cudl_status check_properties(const struct cudli_allocation_properties *properties)
 {
     if (!properties || properties->type != CUDL_MEM_ALLOCATION_TYPE_PINNED)
         return CUDL_ERROR_INVALID_VALUE;
+    CUDLI_RETURN_ON_ERROR(sim_check_reserved(properties->reserved, 3));
     if (properties->location.type == CUDL_MEM_LOCATION_TYPE_DEVICE)
         CUDLI_RETURN_ON_ERROR(sim_check_device(properties->location.id));
     CUDLI_RETURN_ON_ERROR(sim_check_allocation(properties->type, properties->location));
