@@ -192,7 +192,10 @@ cudl_status cudli_context_guard_enter(cudl_target *target, const char *call, con
 cudl_status cudli_context_guard_enter_strict(cudl_target *target, const char *call,
                                              const char *what, struct cudli_context_guard *guard)
 {
-    CUDLI_RETURN_ON_ERROR(check_all(target, call, what));
+    bool usable = target && !cudli_lost_threads() && target->watch.loss == CUDL_SUCCESS &&
+                  cudli_context_watch_probe(target) == CUDL_SUCCESS;
+    if (!usable)
+        CUDLI_RETURN_ON_ERROR(check_all(target, call, what));
     return open_guard(target, call, false, guard);
 }
 

@@ -163,10 +163,10 @@ static cudl_status commit(struct dispatch *dispatch)
 static cudl_status prepare_and_launch(struct dispatch *dispatch)
 {
     const struct cudli_destination *destination = &dispatch->destination;
-    if (dispatch->pin.count > 0) {
-        if (destination->capture.active ||
-            cudli_buffers_need_work(&dispatch->pin, destination->stream))
-            CUDLI_RETURN_ON_ERROR(cudli_context_guard_relax(&dispatch->guard));
+    if (dispatch->pin.count > 0 &&
+        (destination->capture.active ||
+         !cudli_buffers_are_ready(&dispatch->pin, destination->stream))) {
+        CUDLI_RETURN_ON_ERROR(cudli_context_guard_relax(&dispatch->guard));
         CUDLI_RETURN_ON_ERROR(
             cudli_buffers_prepare(dispatch->guard.target, &dispatch->pin, destination));
     }

@@ -126,7 +126,10 @@ static inline bool cudli_target_is_lost(const cudl_target *target)
 cudl_status cudli_context_guard_enter(cudl_target *target, const char *call, const char *what,
                                       struct cudli_context_guard *guard);
 
-/* The same, but leaves the capture mode alone until cudli_context_guard_relax(). */
+/*
+ * The same for a launch or a copy, where each driver call counts. It leaves the capture mode alone
+ * until cudli_context_guard_relax(), and leaves a new sticky error for the driver's call to report.
+ */
 cudl_status cudli_context_guard_enter_strict(cudl_target *target, const char *call,
                                              const char *what, struct cudli_context_guard *guard);
 cudl_status cudli_context_guard_relax(struct cudli_context_guard *guard);

@@ -150,7 +150,8 @@ cudl_status cudl_target_create(const cudl_target_options *options, cudl_target *
     if (!fresh)
         return cudli_error_prefix(__func__, cudli_fail_host_memory());
     init(fresh, &own);
-    cudl_status status = cudli_error_prefix(__func__, find_context(fresh, &own));
+    struct cudli_context_guard unopened = {.target = fresh, .call = __func__};
+    cudl_status status = cudli_context_guard_explain(&unopened, find_context(fresh, &own));
     if (status == CUDL_SUCCESS)
         status = start(fresh, __func__);
     if (status != CUDL_SUCCESS) {

@@ -212,8 +212,11 @@ struct cudli_destination {
     struct cudli_capture capture;
 };
 
-/* Whether cudli_buffers_prepare() would have to do more than check the pin. */
-bool cudli_buffers_need_work(const struct cudli_pin *pin, const struct cudli_stream_state *stream);
+/*
+ * Whether work on `stream`, which is not capturing, may use the pin's ranges just as they are. This
+ * is the usual case, and cudli_buffers_prepare() can then be skipped.
+ */
+bool cudli_buffers_are_ready(const struct cudli_pin *pin, const struct cudli_stream_state *stream);
 
 /*
  * Readies the pin's uses for work that is about to be queued: it places, uploads and orders them.

@@ -17,18 +17,40 @@ static bool is_elsewhere(struct cudli_sync_point point, const struct cudli_strea
     return point.stream != stream && !cudli_sync_point_done(point);
 }
 
-bool cudli_buffers_need_work(const struct cudli_pin *pin, const struct cudli_stream_state *stream)
+static bool has_room(const struct cudli_range_set *set, size_t changes)
 {
+    return changes <= set->capacity - set->count;
+}
+
+static bool is_ready_to_write(const struct cudli_storage *storage,
+                              const struct cudli_stream_state *stream, size_t changes)
+{
+    for (size_t i = 0; i < storage->readers.count; i++)
+        if (is_elsewhere(storage->readers.items[i], stream))
+            return false;
+    return (storage->temporary || storage->array.written) &&
+           has_room(&storage->host_stale, changes) && has_room(&storage->device_stale, changes);
+}
+
+static size_t count_writers(const struct cudli_pin *pin)
+{
+    size_t writers = 0;
+    for (size_t i = 0; i < pin->count; i++)
+        writers += writes(&pin->uses[i]);
+    return writers;
+}
+
+bool cudli_buffers_are_ready(const struct cudli_pin *pin, const struct cudli_stream_state *stream)
+{
+    size_t writers = count_writers(pin);
     for (const struct cudli_use *use = pin->uses; use < pin->uses + pin->count; use++) {
         const struct cudli_storage *storage = use->storage;
-        if (!storage->block || storage->transfer.active || storage->in_graph || needs_upload(use) ||
-            is_elsewhere(storage->written, stream))
-            return true;
-        for (size_t i = 0; writes(use) && i < storage->readers.count; i++)
-            if (is_elsewhere(storage->readers.items[i], stream))
-                return true;
+        if (!storage->block || storage->transfer.active || storage->in_graph || storage->loans ||
+            storage->abandoned || needs_upload(use) || is_elsewhere(storage->written, stream) ||
+            (writes(use) && !is_ready_to_write(storage, stream, writers)))
+            return false;
     }
-    return false;
+    return true;
 }
 
 /* `changes` is how many uses may change the storage's sets before this is called again. */
@@ -49,9 +71,7 @@ static cudl_status check_use(const struct cudli_use *use, cudl_stream stream, si
 
 static cudl_status check_uses(const struct cudli_pin *pin, cudl_stream stream)
 {
-    size_t writers = 0;
-    for (size_t i = 0; i < pin->count; i++)
-        writers += writes(&pin->uses[i]);
+    size_t writers = count_writers(pin);
     for (size_t i = 0; i < pin->count; i++)
         CUDLI_RETURN_ON_ERROR(check_use(&pin->uses[i], stream, writers));
     return CUDL_SUCCESS;
@@ -122,8 +142,6 @@ cudl_status cudli_buffers_prepare(cudl_target *target, struct cudli_pin *pin,
     CUDLI_RETURN_ON_ERROR(check_uses(pin, destination->handle));
     if (capturing)
         CUDLI_RETURN_ON_ERROR(check_capture(destination));
-    else if (!cudli_buffers_need_work(pin, stream))
-        return CUDL_SUCCESS;
     CUDLI_RETURN_ON_ERROR(cudli_buffers_place(target, pin, stream, capturing));
     for (size_t i = 0; i < pin->count; i++)
         CUDLI_RETURN_ON_ERROR(capturing ? prepare_captured(&pin->uses[i], pin->count, stream)

@@ -62,7 +62,10 @@ static void splice(struct cudli_range_set *set, size_t first, size_t past,
 
 void cudli_range_set_add(struct cudli_range_set *set, struct cudli_range range)
 {
-    if (range.start == range.end)
+    /* Most often a kernel writes a buffer that the one before it wrote too. */
+    bool is_there =
+        set->count > 0 && set->items->start <= range.start && range.end <= set->items->end;
+    if (is_there || range.start == range.end)
         return;
     size_t first = first_reaching(set, range.start);
     size_t past = first;
