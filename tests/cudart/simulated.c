@@ -214,6 +214,8 @@ TEST(threads_launch_while_images_come_and_go)
 
 TEST(closing_a_plugin_gives_back_all_that_its_runtime_took)
 {
+    if (ON_MUSL)
+        skip_because("musl never unloads a library");
     uint64_t objects = sim->count(CUDL_SIM_OBJECTS);
     uint64_t retains = sim->count(CUDL_SIM_PRIMARY_RETAINS);
     for (int keep_context = 0; keep_context < 2; keep_context++) {
@@ -230,8 +232,6 @@ TEST(closing_a_plugin_gives_back_all_that_its_runtime_took)
         assert_ok(run());
         assert_true(sim->count(CUDL_SIM_OBJECTS) > objects);
         dlclose(plugin);
-        if (ON_MUSL)
-            skip_because("musl never unloads a library");
         assert_int_equal(sim->count(CUDL_SIM_OBJECTS), objects);
         assert_int_equal(sim->count(CUDL_SIM_PRIMARY_RETAINS), retains);
     }
