@@ -1,5 +1,12 @@
 #include "call.h"
 
+const cudl_table *cudli_begin_call(void)
+{
+    if (!cudli_error_explains(CUDL_SUCCESS))
+        cudli_set_error("%s", cudl_last_error());
+    return cudli_table();
+}
+
 void cudli_hint_at_context(cudl_status status)
 {
     if (status != CUDL_ERROR_NOT_INITIALIZED && status != CUDL_ERROR_INVALID_CONTEXT)
@@ -44,7 +51,7 @@ cudl_status cudli_start_device(const char *call, cudl_device device)
 
 cudl_status cudli_device_read(const char *call, cudl_device device, int attribute, int *value)
 {
-    cudl_status status = cudli_table()->DeviceGetAttribute(value, attribute, device);
+    cudl_status status = cudli_begin_call()->DeviceGetAttribute(value, attribute, device);
     if (status == CUDL_SUCCESS)
         return CUDL_SUCCESS;
     *value = 0;

@@ -13,12 +13,18 @@
 #include <string.h>
 
 /*
+ * Returns the table, for a call whose failure will be reported. It first detaches the message of an
+ * earlier refusal, which would otherwise be given as the cause of a failure with the same code.
+ */
+const cudl_table *cudli_begin_call(void);
+
+/*
  * Calls a member of the driver's table. On failure, the message is "CALL: cannot FORMAT", followed
  * by the driver's reason. Pass NULL for `call` if a caller adds the public function's name later.
  */
 #define CUDLI_CALL_AS(call, member, arguments, format, ...)                               \
     __extension__({                                                                       \
-        cudl_status called = cudli_table()->member arguments;                             \
+        cudl_status called = cudli_begin_call()->member arguments;                        \
         if (called != CUDL_SUCCESS) {                                                     \
             cudli_fail_call(called, CUDLI_SLOT(member), "cannot " format, ##__VA_ARGS__); \
             cudli_name_failed_call(call, called);                                         \

@@ -103,7 +103,7 @@ cudl_status cudl_device_get_properties(cudl_device device, cudl_device_propertie
                                      "read the name of device %d", device));
     CUDLI_RETURN_ON_ERROR(CUDLI_CALL(DeviceTotalMem_v2, (&own.total_memory, device),
                                      "read the memory size of device %d", device));
-    cudl_status status = cudli_table()->DeviceGetUuid_v2(&own.uuid, device);
+    cudl_status status = cudli_begin_call()->DeviceGetUuid_v2(&own.uuid, device);
     if (status != CUDL_SUCCESS && status != CUDL_ERROR_NOT_SUPPORTED)
         return cudli_fail_call(status, CUDLI_SLOT(DeviceGetUuid_v2),
                                "%s: cannot read the UUID of device %d", __func__, device);

@@ -27,7 +27,7 @@ static cudl_status set_attributes(const char *call, cudl_graph_node node,
                                   const struct cudli_launch *launch)
 {
     const size_t slot = CUDLI_SLOT(GraphKernelNodeSetAttribute);
-    const cudl_table *table = cudli_table();
+    const cudl_table *table = cudli_begin_call();
     struct cudli_launch_attribute attribute = blank_attribute();
     attribute.number = 1;
     if (launch->config.flags & CUDL_LAUNCH_COOPERATIVE)
@@ -72,9 +72,9 @@ cudl_status cudl_graph_add_kernel(cudl_graph graph, const cudl_graph_node *after
     CUDLI_RETURN_ON_ERROR(cudli_node_begin(__func__, graph, after, count, node));
     CUDLI_RETURN_ON_ERROR(cudli_launch_read(__func__, config, &launch));
     struct cudli_kernel_node params = as_node(&launch);
-    CUDLI_RETURN_ON_ERROR(
-        checked(__func__, cudli_table()->GraphAddKernelNode_v2(&made, graph, after, count, &params),
-                CUDLI_SLOT(GraphAddKernelNode_v2), &launch));
+    CUDLI_RETURN_ON_ERROR(checked(
+        __func__, cudli_begin_call()->GraphAddKernelNode_v2(&made, graph, after, count, &params),
+        CUDLI_SLOT(GraphAddKernelNode_v2), &launch));
     cudl_status status = set_attributes(__func__, made, &launch);
     if (status == CUDL_SUCCESS)
         CUDLI_OPTIONAL_OUTPUT(node, made);
@@ -138,7 +138,7 @@ cudl_status cudl_graph_node_set_kernel(cudl_graph_node node, const cudl_launch_c
     struct cudli_launch launch;
     CUDLI_RETURN_ON_ERROR(read_change(__func__, node, config, &launch));
     struct cudli_kernel_node params = as_node(&launch);
-    return checked(__func__, cudli_table()->GraphKernelNodeSetParams_v2(node, &params),
+    return checked(__func__, cudli_begin_call()->GraphKernelNodeSetParams_v2(node, &params),
                    CUDLI_SLOT(GraphKernelNodeSetParams_v2), &launch);
 }
 
@@ -149,6 +149,7 @@ cudl_status cudl_graph_exec_set_kernel(cudl_graph_exec exec, cudl_graph_node nod
     CUDLI_RETURN_ON_ERROR(CUDLI_REQUIRE(exec));
     CUDLI_RETURN_ON_ERROR(read_change(__func__, node, config, &launch));
     struct cudli_kernel_node params = as_node(&launch);
-    return checked(__func__, cudli_table()->GraphExecKernelNodeSetParams_v2(exec, node, &params),
+    return checked(__func__,
+                   cudli_begin_call()->GraphExecKernelNodeSetParams_v2(exec, node, &params),
                    CUDLI_SLOT(GraphExecKernelNodeSetParams_v2), &launch);
 }

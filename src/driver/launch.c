@@ -64,7 +64,8 @@ static cudl_status launch_with_attributes(const struct cudli_launch *launch, cud
     }
     struct cudli_launch_config config = {own->grid, own->block, (unsigned)own->shared_bytes,
                                          stream,    attributes, count};
-    return cudli_table()->LaunchKernelEx(&config, own->function, own->arguments, launch->extra);
+    return cudli_begin_call()->LaunchKernelEx(&config, own->function, own->arguments,
+                                              launch->extra);
 }
 
 /* Each launch goes through the oldest call that can express it. */
@@ -80,14 +81,14 @@ cudl_status cudl_launch(const cudl_launch_config *config, cudl_stream stream)
     size_t slot;
     if (!own->cluster.x && !own->flags) {
         slot = CUDLI_SLOT(LaunchKernel);
-        status =
-            cudli_table()->LaunchKernel(own->function, grid.x, grid.y, grid.z, block.x, block.y,
-                                        block.z, shared, stream, own->arguments, launch.extra);
+        status = cudli_begin_call()->LaunchKernel(own->function, grid.x, grid.y, grid.z, block.x,
+                                                  block.y, block.z, shared, stream, own->arguments,
+                                                  launch.extra);
     } else if (!own->cluster.x && !launch.extra) {
         slot = CUDLI_SLOT(LaunchCooperativeKernel);
-        status = cudli_table()->LaunchCooperativeKernel(own->function, grid.x, grid.y, grid.z,
-                                                        block.x, block.y, block.z, shared, stream,
-                                                        own->arguments);
+        status = cudli_begin_call()->LaunchCooperativeKernel(own->function, grid.x, grid.y, grid.z,
+                                                             block.x, block.y, block.z, shared,
+                                                             stream, own->arguments);
     } else {
         slot = CUDLI_SLOT(LaunchKernelEx);
         status = launch_with_attributes(&launch, stream);

@@ -179,8 +179,8 @@ static void compare_with_parameters(struct inquiry *inquiry)
     size_t offset;
     size_t size;
     cudl_status status;
-    for (size_t i = 0; (status = cudli_table()->FuncGetParamInfo(config->function, i, &offset,
-                                                                 &size)) == CUDL_SUCCESS;
+    for (size_t i = 0; (status = cudli_begin_call()->FuncGetParamInfo(config->function, i, &offset,
+                                                                      &size)) == CUDL_SUCCESS;
          i++)
         needed = offset + size;
     if (status != CUDL_ERROR_INVALID_VALUE)
@@ -277,9 +277,14 @@ cudl_status cudli_launch_fail(const char *call, cudl_status status, size_t slot,
                         status == CUDL_ERROR_COOPERATIVE_LAUNCH_TOO_LARGE ||
                         status == CUDL_ERROR_INVALID_CLUSTER_SIZE ||
                         (status == CUDL_ERROR_NOT_SUPPORTED && cudli_slot_native(slot));
+    /* The inquiry's own calls would detach the reason for which cudl refused the launch. */
+    bool refused = cudli_error_explains(status);
+    char text[CUDLI_MESSAGE_SIZE / 2];
+    snprintf(text, sizeof text, "%s", cudl_last_error());
     if (over_a_limit && cudli_direct.CtxGetDevice_v2(&inquiry.device, NULL) == CUDL_SUCCESS)
         inquire(&inquiry);
-    char text[CUDLI_MESSAGE_SIZE / 2];
+    if (refused)
+        cudli_fail_entry(status, "%s", text);
     describe(&inquiry, sizeof text, text);
     cudli_fail_call(status, slot, "%s", text);
     cudli_hint_at_context(status);

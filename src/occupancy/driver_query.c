@@ -5,7 +5,7 @@
 #include "abi/constants.h"
 #include "abi/structs.h"
 #include "base/sized.h"
-#include "driver.h"
+#include "driver/call.h"
 #include "inputs.h"
 #include "rules.h"
 
@@ -20,7 +20,7 @@ enum {
 
 static cudl_status read_device(const char *call, cudl_device device, int attribute, int *value)
 {
-    cudl_status status = cudli_table()->DeviceGetAttribute(value, attribute, device);
+    cudl_status status = cudli_begin_call()->DeviceGetAttribute(value, attribute, device);
     if (status != CUDL_SUCCESS)
         return cudli_fail_call(status, CUDLI_SLOT(DeviceGetAttribute),
                                "%s: cannot read attribute %d of device %d", call, attribute,
@@ -69,7 +69,7 @@ cudl_status cudl_architecture_get_for_device(cudl_device device, cudl_architectu
 {
     cudl_architecture own;
     CUDLI_RETURN_ON_ERROR(cudli_sized_clear(architecture, "cudl_architecture"));
-    cudl_status status = cudli_table()->Init(0);
+    cudl_status status = cudli_begin_call()->Init(0);
     if (status != CUDL_SUCCESS)
         return cudli_fail_call(status, CUDLI_SLOT(Init), "%s: cannot start the driver", __func__);
     CUDLI_RETURN_ON_ERROR(read_architecture(__func__, device, &own));
@@ -79,7 +79,7 @@ cudl_status cudl_architecture_get_for_device(cudl_device device, cudl_architectu
 
 static cudl_status current_device(const char *call, cudl_device *device)
 {
-    cudl_status status = cudli_table()->CtxGetDevice_v2(device, NULL);
+    cudl_status status = cudli_begin_call()->CtxGetDevice_v2(device, NULL);
     if (status != CUDL_SUCCESS)
         return cudli_fail_call(status, CUDLI_SLOT(CtxGetDevice_v2),
                                "%s: the function's context must be current", call);
@@ -98,7 +98,7 @@ static cudl_status ask_blocks(const char *call, cudl_function function, int bloc
 {
     if (!blocks)
         return cudli_occupancy_no_output(call);
-    cudl_status status = cudli_table()->OccupancyMaxActiveBlocksPerMultiprocessorWithFlags(
+    cudl_status status = cudli_begin_call()->OccupancyMaxActiveBlocksPerMultiprocessorWithFlags(
         blocks, function, block_size, dynamic_shared, flags);
     if (status == CUDL_SUCCESS)
         return CUDL_SUCCESS;
@@ -127,7 +127,7 @@ static cudl_status read_function(const char *call, cudl_function function, cudl_
     };
     for (size_t i = 0; i < CUDLI_COUNT_OF(fields); i++) {
         cudl_status status =
-            cudli_table()->FuncGetAttribute(fields[i].value, fields[i].attribute, function);
+            cudli_begin_call()->FuncGetAttribute(fields[i].value, fields[i].attribute, function);
         if (status != CUDL_SUCCESS)
             return cudli_fail_call(status, CUDLI_SLOT(FuncGetAttribute),
                                    "%s: cannot read attribute %d of the function", call,
@@ -136,7 +136,7 @@ static cudl_status read_function(const char *call, cudl_function function, cudl_
     needs->static_shared = (size_t)static_shared;
     needs->max_dynamic_shared = (size_t)max_dynamic_shared;
     needs->flags = CUDL_NEEDS_MAX_DYNAMIC_SHARED | CUDL_NEEDS_CARVEOUT;
-    cudl_status status = cudli_table()->CtxGetCacheConfig(&preference);
+    cudl_status status = cudli_begin_call()->CtxGetCacheConfig(&preference);
     if (status != CUDL_SUCCESS)
         return cudli_fail_call(status, CUDLI_SLOT(CtxGetCacheConfig),
                                "%s: cannot read the context's cache preference", call);
@@ -240,7 +240,7 @@ cudl_status cudl_occupancy_query_block_size(cudl_function function, size_t dynam
     cudl_block_choice best = {0};
     CUDLI_RETURN_ON_ERROR(cudli_sized_clear(choice, "cudl_block_choice"));
     CUDLI_RETURN_ON_ERROR(current_sm_count(__func__, &sm_count));
-    cudl_status status = cudli_table()->OccupancyMaxPotentialBlockSizeWithFlags(
+    cudl_status status = cudli_begin_call()->OccupancyMaxPotentialBlockSizeWithFlags(
         &best.min_grid_size, &best.block_size, function, shared_for_block, dynamic_shared,
         max_block_size, 0);
     if (status != CUDL_SUCCESS)
@@ -282,7 +282,8 @@ cudl_status cudl_occupancy_query_clusters(cudl_function function, int block_size
     launch.grid = shape.cluster;
     launch.attributes = &shape;
     launch.attribute_count = 1;
-    cudl_status status = cudli_table()->OccupancyMaxActiveClusters(clusters, function, &launch);
+    cudl_status status =
+        cudli_begin_call()->OccupancyMaxActiveClusters(clusters, function, &launch);
     if (status == CUDL_SUCCESS)
         return CUDL_SUCCESS;
     *clusters = 0;
@@ -298,7 +299,7 @@ cudl_status cudl_occupancy_query_cluster_size(cudl_function function, int block_
     CUDLI_RETURN_ON_ERROR(
         start_cluster_query(__func__, block_size, dynamic_shared, &launch, cluster_size));
     cudl_status status =
-        cudli_table()->OccupancyMaxPotentialClusterSize(cluster_size, function, &launch);
+        cudli_begin_call()->OccupancyMaxPotentialClusterSize(cluster_size, function, &launch);
     if (status == CUDL_SUCCESS)
         return CUDL_SUCCESS;
     *cluster_size = 0;

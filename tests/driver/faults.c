@@ -218,6 +218,36 @@ TEST(graph_calls_fail_cleanly)
     assert_ok(cudl_graph_destroy(graph));
 }
 
+static const cudl_status refusal = CUDL_ERROR_INVALID_VALUE;
+
+/* Makes a call through the table that cudl refuses on every driver before CUDA 13.4. */
+static void be_refused(void)
+{
+    const cudl_table *table;
+    size_t bytes;
+    assert_ok(cudl_table_get(sizeof *table, &table));
+    assert_status(table->CtxGetLimit(&bytes, CUDL_LIMIT_PER_BLOCK_MEMORY_SIZE), refusal);
+    assert_non_null(strstr(cudl_last_error(), "needs CUDA"));
+}
+
+TEST(an_earlier_refusal_is_not_given_as_the_cause)
+{
+    int value;
+    cudl_architecture architecture = {.size = sizeof architecture};
+    if (driver_version() >= 13040)
+        skip_because("this driver knows every limit");
+    be_refused();
+    assert_ok(simulator()->inject("cuDeviceGetAttribute", 1, refusal));
+    assert_status(cudl_device_get_attribute(0, CUDL_DEVICE_ATTRIBUTE_WARP_SIZE, &value), refusal);
+    assert_null(strstr(cudl_last_error(), "needs CUDA"));
+
+    be_refused();
+    assert_ok(simulator()->inject("cuDeviceGetAttribute", 1, refusal));
+    assert_status(cudl_architecture_get_for_device(0, &architecture), refusal);
+    assert_null(strstr(cudl_last_error(), "needs CUDA"));
+    simulator()->clear_failures();
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
@@ -228,6 +258,7 @@ int main(void)
         CASE(links_and_checks_fail_cleanly),
         CASE(a_refused_launch_keeps_its_code_when_explaining_it_fails),
         CASE(graph_calls_fail_cleanly),
+        CASE(an_earlier_refusal_is_not_given_as_the_cause),
     };
     return RUN(tests);
 }
