@@ -45,6 +45,7 @@ TEST(every_spelling_of_an_include_is_found)
          "<b"},
         {"#if !defined(__CUDACC_RTC__) // c\n#include <a>\n#endif\n#include <b>", "<b"},
         {"#if !defined(__CUDACC_RTC__) /**/ || A\n#include <a>\n#endif", "<a"},
+        {"#if !_CCCL_COMPILER(NVRTC)\n#include <a>\n#endif\n#include <b>", "<b"},
         {"#ifndef __CUDACC_RTC__X\n#include <a>\n#endif", "<a"},
         {"#include <a//b>", "<a//b"},
         {"#include NAME // c\n#include STRING(a.h)", "<NAME <STRING(a.h)"},

@@ -57,7 +57,17 @@ bool cudli_cache_load(const struct cudli_cache *cache, struct cudli_view key,
                cudli_view_equal(entry.parts[CUDLI_ENTRY_KEY], key) &&
                cudli_dependencies_hold(entry.parts[CUDLI_ENTRY_DEPENDENCIES]);
     if (hit) {
+        /* The file's block becomes the image's. Fresh pages for a copy would cost more than a move.
+         */
+        struct cudli_view image = entry.parts[CUDLI_ENTRY_IMAGE];
+        entry.parts[CUDLI_ENTRY_IMAGE].size = 0;
         cudli_entry_unpack(&entry, compilation);
+        memmove(bytes, image.data, image.size);
+        bytes[image.size] = '\0';
+        cudli_bytes_free(&compilation->image);
+        compilation->image =
+            (struct cudli_bytes){.data = bytes, .size = image.size, .capacity = size};
+        bytes = NULL;
         cudli_file_touch(path);
     }
     free(bytes);

@@ -213,6 +213,7 @@ static void track_branches(struct scanner *scanner, struct cudli_view directive)
     else if (opens && scanner->visitor->in_toolkit)
         scanner->dead_depth =
             (is(directive, "if") && rest_of_line_is(scanner, "!defined(__CUDACC_RTC__)")) ||
+            (is(directive, "if") && rest_of_line_is(scanner, "!_CCCL_COMPILER(NVRTC)")) ||
             (is(directive, "ifndef") && rest_of_line_is(scanner, "__CUDACC_RTC__"));
 }
 

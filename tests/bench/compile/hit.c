@@ -5,8 +5,8 @@
 #include "fresh.h"
 
 enum {
-    ROUNDS = 9,
-    PEER_ROUNDS = 5,
+    ROUNDS = 5,
+    OWN_RUNS_PER_ROUND = 2,
 };
 
 static const char cub_source[] =
@@ -46,25 +46,24 @@ static int time_own(const char *cache, const char *source)
     return print_time_since(start);
 }
 
-/* The first run fills the cache. */
-static double median_hit(const char *folder, const char *const *command, size_t rounds)
-{
-    double samples[ROUNDS];
-    if (time_fresh(folder, command) == 0)
-        return 0;
-    for (size_t i = 0; i < rounds; i++)
-        samples[i] = time_fresh(folder, command);
-    return bench_median(samples, rounds);
-}
-
+/* The host's speed drifts, so the two take turns. The first run of each fills its cache. */
 static void compare(const char *folder, const char *self, const char *what, const char *source,
                     const char *peer_warm_up, double goal)
 {
-    double own = median_hit(folder, (const char *[]){self, folder, source, NULL}, ROUNDS);
-    double peer = median_hit(folder,
-                             (const char *[]){"/usr/bin/env", "python3", "-c", cupy_script, folder,
-                                              source, peer_warm_up, NULL},
-                             PEER_ROUNDS);
+    const char *own_command[] = {self, folder, source, NULL};
+    const char *peer_command[] = {"/usr/bin/env", "python3", "-c",         cupy_script,
+                                  folder,         source,    peer_warm_up, NULL};
+    double own_times[ROUNDS * OWN_RUNS_PER_ROUND] = {0};
+    double peer_times[ROUNDS] = {0};
+    bool own_runs = time_fresh(folder, own_command) > 0;
+    bool peer_runs = time_fresh(folder, peer_command) > 0;
+    for (size_t i = 0; own_runs && i < CUDLI_COUNT_OF(own_times); i++) {
+        own_times[i] = time_fresh(folder, own_command);
+        if (peer_runs && i % OWN_RUNS_PER_ROUND == 0)
+            peer_times[i / OWN_RUNS_PER_ROUND] = time_fresh(folder, peer_command);
+    }
+    double own = bench_median(own_times, CUDLI_COUNT_OF(own_times));
+    double peer = bench_median(peer_times, ROUNDS);
     if (own > 0 && peer > 0)
         bench_report(what, "ms", own, "CuPy's RawKernel", peer, goal);
     else if (own > 0)
