@@ -139,7 +139,8 @@ cudl_status cudli_jit_run(const char *call, const cudl_jit_options *options,
         cudl_jit_log_destroy(cached ? longer : own);
         own = cached ? own : longer;
     }
-    if (status != CUDL_SUCCESS && own->errors[0])
+    /* When cudl itself refuses an image, the log and the message hold the same reason. */
+    if (status != CUDL_SUCCESS && own->errors[0] && !strstr(cudl_last_error(), own->errors))
         cudli_set_error("%s\n%s", cudl_last_error(), own->errors);
     if (log)
         *log = own;

@@ -39,6 +39,17 @@ static cudl_linker *linker_with(const char *ptx)
     return linker;
 }
 
+TEST(a_refused_image_gives_its_reason_once)
+{
+    static const char tile_ir[64] = "\177TileIR";
+    cudl_module module;
+    if (driver_version() >= 13010)
+        skip_because("this driver takes Tile IR");
+    assert_refused(cudl_module_load(tile_ir, sizeof tile_ir, NULL, &module, NULL),
+                   CUDL_ERROR_INVALID_IMAGE, "needs CUDA 13.1");
+    assert_null(strstr(strstr(cudl_last_error(), "needs CUDA") + 1, "needs CUDA"));
+}
+
 TEST(a_global_has_its_size_and_first_value)
 {
     cudl_device_ptr address;
@@ -297,6 +308,7 @@ int main(void)
         CASE(a_cubin_loads_unless_it_is_cut_short),
         CASE(a_fatbin_loads_unless_it_is_cut_short),
         CASE(what_is_no_code_is_refused),
+        CASE(a_refused_image_gives_its_reason_once),
         CASE(errors_reach_the_log_and_the_message),
         CASE(a_log_of_over_a_mebibyte_is_whole),
         CASE(a_verbose_load_logs_its_kernels_and_time),
