@@ -23,12 +23,13 @@ cudaError_t cudli_rt_get_device(int *device)
     int ordinal = cudli_rt_thread.device;
     if (current && current != cudli_rt_devices[ordinal].primary) {
         cudaError_t status = cudli_rt_table->CtxGetDevice(&ordinal);
-        if (status == CUDL_ERROR_INVALID_CONTEXT || status == CUDL_ERROR_CONTEXT_IS_DESTROYED)
-            ordinal = cudli_rt_device_of_primary(current);
-        else if (status != cudaSuccess)
-            return status;
-        if (ordinal < 0)
-            return status;
+        if (status != cudaSuccess) {
+            bool dead =
+                status == CUDL_ERROR_INVALID_CONTEXT || status == CUDL_ERROR_CONTEXT_IS_DESTROYED;
+            ordinal = dead ? cudli_rt_device_of_primary(current) : -1;
+            if (ordinal < 0)
+                return status;
+        }
     }
     *device = ordinal;
     return cudaSuccess;

@@ -125,8 +125,7 @@ static void round_trip(const struct cudaResourceDesc *resource, struct cudaTextu
     struct cudaResourceDesc got_resource = {0};
     struct cudli_sampler native = {0};
     SEE(cudaGetTextureObjectResourceDesc(&got_resource, texture));
-    /* NOLINTNEXTLINE(bugprone-suspicious-memory-comparison,cert-exp42-c,cert-flp37-c): both were
-     * zeroed. */
+    /* NOLINTNEXTLINE(*-memory-comparison,cert-exp42-c,cert-flp37-c): both were zeroed. */
     SEE(memcmp(&got_resource.res.pitch2D, &resource->res.pitch2D, sizeof resource->res.pitch2D));
     SEE(cudaGetTextureObjectTextureDesc(&sampler, texture));
     memset(sampler.borderColor, 0, sizeof sampler.borderColor); /* NVIDIA's can be junk. */
