@@ -119,8 +119,9 @@ TEST(an_unknown_capability_is_estimated_from_the_nearest_earlier_row)
     assert_string_equal(named("9.5").name, "Hopper");
     assert_int_equal(named("9.5").minor, 5);
     assert_int_equal(named("4.0").registers_per_sm, named("3.7").registers_per_sm);
-    assert_int_equal(occupancy_on("14.0", NEEDS(.registers = 16), 32).blocks, 24);
-    assert_true(occupancy_on("14.0", NEEDS(.registers = 16), 32).estimated);
+    assert_int_equal(occupancy_on("9.5", NEEDS(.registers = 16), 32).blocks, 32);
+    /* Far past the table's end, so that a new row does not change the answer. */
+    assert_true(occupancy_on("50.0", NEEDS(.registers = 16), 32).estimated);
     assert_false(occupancy_on("12.1", NEEDS(.registers = 16), 32).estimated);
 }
 

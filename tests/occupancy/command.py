@@ -89,8 +89,8 @@ class Answers(unittest.TestCase):
         self.assertRegex(listed, r"9\.0 +Hopper +11\.8 +128 +64 +32 .*\n +H100 \(132\), ")
 
     def test_an_unknown_capability_is_called_an_estimate(self):
-        self.assertTrue(answer("--arch", "13.0", *KERNEL)["estimated"])
-        self.assertIn("is an estimate", occupancy("--arch", "13.0", *KERNEL).stdout)
+        self.assertTrue(answer("--arch", "9.5", *KERNEL)["estimated"])
+        self.assertIn("is an estimate", occupancy("--arch", "9.5", *KERNEL).stdout)
 
     def test_clusters_are_an_estimate_unless_groups_are_given(self):
         launch = ["--arch", "9.0", "--block", "1024", "--regs", "22", "--cluster", "3"]
