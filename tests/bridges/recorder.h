@@ -6,6 +6,7 @@
 
 #include "bridges/checks.h"
 
+/* H() makes a fake handle, and AT() turns a pointer into an argument's number. */
 #define H(number) ((void *)(uintptr_t)(number))
 #define AT(pointer) ((uint64_t)(uintptr_t)(pointer))
 #define ANY UINT64_MAX
@@ -46,11 +47,21 @@ void check_named(cudl_status status, cudl_status expected, const char *name, int
 /* Fails unless a test has bound every bridge for a new call, or else every other bridge. */
 void check_all_exercised(bool new_calls);
 
+/* Loads a driver of `version` on which `member` is bridged through `older`, which records. */
 #define BRIDGE(version, member, older) bind_driver(version, CUDLI_SLOT(member), CUDLI_SLOT(older))
+
+/* Like BRIDGE(), where `recording` is any call that the bridge makes, and not its `through`. */
 #define EMULATE(version, member, recording) \
     bind_emulation(version, CUDLI_SLOT(member), CUDLI_SLOT(recording))
+
+/* Puts a function of the test's own in the table that bridges call. */
 #define REPLACE(member, entry) \
     cudli_slot_set(&cudli_direct, CUDLI_SLOT(member), (cudl_entry_fn)(entry))
+
+/*
+ * Checks that `call` made the recording call once, with these first arguments, and returned its
+ * status. ANY matches every argument.
+ */
 #define FORWARDS(call, ...) \
     check_forwarded(call, (uint64_t[]){__VA_ARGS__}, sizeof((uint64_t[]){__VA_ARGS__}) / 8)
 
