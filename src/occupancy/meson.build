@@ -17,6 +17,7 @@ occupancy_log_reader = files(
   occupancy_cli_dir / 'log_cursor.c',
   occupancy_cli_dir / 'log_figures.c',
   occupancy_cli_dir / 'log_merge.c',
+  occupancy_cli_dir / 'log_names.c',
 )
 cli_sources += occupancy_log_reader + files(
   occupancy_cli_dir / 'charts.c',

@@ -3,6 +3,7 @@
 
 #include "base/error.h"
 #include "log_figures.h"
+#include "log_names.h"
 
 #include <ctype.h>
 #include <limits.h>
@@ -33,9 +34,9 @@ struct reader {
     size_t run_start;        /* the first kernel of the latest run of ptxas */
 
     /* The function whose properties ptxas last started, if no kernel of that name is waiting. */
-    char *stranger;
-    int stranger_spilled;
-    size_t described; /* else 1 + the index of that kernel */
+    char *unmatched_name;
+    int unmatched_spilled;
+    size_t described; /* 1 + the index of the waiting kernel whose properties started, or 0 */
 };
 
 static void remark(struct reader *reader, size_t line, const char *text)
@@ -97,62 +98,11 @@ static struct log_kernel *find_waiting(const struct reader *reader, enum log_too
     return NULL;
 }
 
-/* Whether a tool's next message starts here, so that a name which has not ended was cut. */
-static bool starts_message(struct log_cursor cursor)
-{
-    if (*cursor.at == 'F')
-        return strncmp(cursor.at, "Function ", strlen("Function ")) == 0 &&
-               !isalnum((unsigned char)cursor.at[-1]);
-    return strchr("PpNnRC", *cursor.at) &&
-           (cursor_sees(cursor, "ptxas info") || cursor_sees(cursor, "nvlink info") ||
-            cursor_sees(cursor, "Compiling entry function '") ||
-            (cursor_take(&cursor, "REG:") && cursor_take_number(&cursor, &(uint32_t){0})));
-}
-
-/* Whether the colon at the cursor ends a line, and is not half of a "::" that was wrapped. */
-static bool is_final_colon(struct log_cursor cursor, char previous)
-{
-    cursor_advance(&cursor);
-    return previous != ':' && !cursor_sees(cursor, ":") && cursor_at_line_end(&cursor);
-}
-
-/* Steps to the quote or the colon that ends a name. Returns false if the name was cut. */
-static bool find_name_end(struct log_cursor *cursor, char end)
-{
-    size_t first_line = cursor->line;
-    for (char previous = '\0'; *cursor->at; cursor_advance(cursor)) {
-        char letter = *cursor->at;
-        if (letter == end && (end != ':' || is_final_colon(*cursor, previous)))
-            return true;
-        if (letter == ' ' || letter == '\n')
-            continue;
-        if ((cursor->line > first_line || letter != 'F') && starts_message(*cursor))
-            return false;
-        previous = letter;
-    }
-    return false;
-}
-
-/* Reads a target such as sm_90a, which `closer` must follow. */
-static bool take_target(struct log_cursor *cursor, const char *closer, char target[16])
-{
-    uint32_t number;
-    struct log_cursor ahead = *cursor;
-    if (!cursor_take(&ahead, "sm_") || !cursor_take_number(&ahead, &number) || number > 999)
-        return false;
-    const char *suffix = cursor_take(&ahead, "a") ? "a" : cursor_take(&ahead, "f") ? "f" : "";
-    if (!cursor_take(&ahead, closer))
-        return false;
-    snprintf(target, 16, "sm_%u%s", (unsigned)number, suffix);
-    *cursor = ahead;
-    return true;
-}
-
 /* Adds the kernel whose name follows an opening quote. */
 static struct log_kernel *add_quoted(struct reader *reader, enum log_tool tool)
 {
     struct log_cursor start = reader->cursor;
-    bool whole = find_name_end(&reader->cursor, '\'');
+    bool whole = log_find_name_end(&reader->cursor, '\'');
     const char *end = whole ? reader->cursor.at++ : start.at;
     struct log_kernel *kernel = add(reader, tool, cursor_copy_name(start, end));
     if (!whole)
@@ -165,12 +115,12 @@ static void read_entry(struct reader *reader)
 {
     struct log_cursor *cursor = &reader->cursor;
     struct log_kernel *kernel = add_quoted(reader, LOG_PTXAS);
-    free(reader->stranger);
-    reader->stranger = NULL;
+    free(reader->unmatched_name);
+    reader->unmatched_name = NULL;
     reader->described = 0;
     if (!kernel)
         return;
-    if (cursor_take(cursor, "for '") ? !take_target(cursor, "'", kernel->target)
+    if (cursor_take(cursor, "for '") ? !log_take_target(cursor, "'", kernel->target)
                                      : !cursor_at_line_end(cursor) && *cursor->at == 'f')
         refuse(reader, "the kernel's target is cut short");
     /* An excerpt may start after a kernel's first line. One run of ptxas has one target. */
@@ -186,18 +136,8 @@ static void read_linker_properties(struct reader *reader)
     struct log_cursor *cursor = &reader->cursor;
     struct log_kernel *kernel = add_quoted(reader, LOG_NVLINK);
     if (kernel && cursor_take(cursor, ": (") &&
-        !(cursor_take(cursor, "target:") && take_target(cursor, ")", kernel->target)))
+        !(cursor_take(cursor, "target:") && log_take_target(cursor, ")", kernel->target)))
         refuse(reader, "the kernel's target is cut short");
-}
-
-/* A line that continues a wrapped mangled name has one word. */
-static bool next_line_continues_name(struct log_cursor cursor)
-{
-    cursor_skip_gaps(&cursor);
-    const char *word = cursor.at;
-    while (isalnum((unsigned char)*cursor.at) || *cursor.at == '_' || *cursor.at == '$')
-        cursor.at++;
-    return cursor.at > word && cursor_at_line_end(&cursor);
 }
 
 /* Function properties for NAME. ptxas prints this for device functions too. */
@@ -208,9 +148,9 @@ static void read_properties(struct reader *reader)
         read_linker_properties(reader);
         return;
     }
-    free(reader->stranger);
-    reader->stranger = NULL;
-    reader->stranger_spilled = 0;
+    free(reader->unmatched_name);
+    reader->unmatched_name = NULL;
+    reader->unmatched_spilled = 0;
     struct log_kernel *kernel = find_waiting(reader, LOG_PTXAS, cursor);
     reader->described = kernel ? 1 + (size_t)(kernel - reader->log->kernels) : 0;
     if (kernel) {
@@ -219,13 +159,9 @@ static void read_properties(struct reader *reader)
         return;
     }
     struct log_cursor start = *cursor;
-    do {
-        if (next_line_continues_name(*cursor))
-            cursor_skip_gaps(cursor);
-        cursor->at += strcspn(cursor->at, "\n");
-    } while (next_line_continues_name(*cursor));
-    reader->stranger = cursor_copy_name(start, cursor->at);
-    reader->out_of_memory |= !reader->stranger;
+    log_skip_bare_name(cursor);
+    reader->unmatched_name = cursor_copy_name(start, cursor->at);
+    reader->out_of_memory |= !reader->unmatched_name;
 }
 
 /* ... bytes stack frame, 60 bytes spill stores, 64 bytes spill loads */
@@ -238,7 +174,7 @@ static void read_spills(struct reader *reader)
     else if (reader->described)
         reader->log->kernels[reader->described - 1].spilled = (int)bytes;
     else
-        reader->stranger_spilled = (int)bytes;
+        reader->unmatched_spilled = (int)bytes;
 }
 
 /* The kernel that a "Used" line of ptxas belongs to, which is new if its first line is missing. */
@@ -248,13 +184,14 @@ static struct log_kernel *owner_of_usage(struct reader *reader)
     if (reader->described && is_waiting(&kernels[reader->described - 1], LOG_PTXAS))
         return &kernels[reader->described - 1];
     struct log_kernel *kernel = find_waiting(reader, LOG_PTXAS, NULL);
-    if (kernel && (!reader->stranger || kernel->state == LOG_DESCRIBED || !*kernel->name ||
-                   strncmp(kernel->name, reader->stranger, strlen(reader->stranger)) == 0))
+    if (kernel &&
+        (!reader->unmatched_name || kernel->state == LOG_DESCRIBED || !*kernel->name ||
+         strncmp(kernel->name, reader->unmatched_name, strlen(reader->unmatched_name)) == 0))
         return kernel;
-    kernel = add(reader, LOG_PTXAS, reader->stranger ? reader->stranger : strdup(""));
-    if (kernel && reader->stranger)
-        kernel->spilled = reader->stranger_spilled;
-    reader->stranger = NULL;
+    kernel = add(reader, LOG_PTXAS, reader->unmatched_name ? reader->unmatched_name : strdup(""));
+    if (kernel && reader->unmatched_name)
+        kernel->spilled = reader->unmatched_spilled;
+    reader->unmatched_name = NULL;
     return kernel;
 }
 
@@ -361,7 +298,7 @@ static void read_function(struct reader *reader)
     if (cursor_sees(start, ":"))
         return;
     struct log_cursor end = start;
-    if (!find_name_end(&end, ':')) {
+    if (!log_find_name_end(&end, ':')) {
         /* If this was a listing's line, its figures will be refused for want of a name. */
         reader->cursor.at += strcspn(start.at, "\n");
         return;
@@ -518,7 +455,7 @@ bool log_read(const char *text, struct build_log *log)
         while (reader.line_start > before && reader.line_start[-1] != '\n')
             reader.line_start--;
     }
-    free(reader.stranger);
+    free(reader.unmatched_name);
     if (log->count)
         remark_on_incomplete_kernels(&reader);
     log_merge_repeats(log);
