@@ -48,8 +48,7 @@ cudl_status cudli_leave_context(cudl_context context, cudl_status status);
 /* Fails as a native call does before cuInit, or for a device that does not exist. */
 cudl_status cudli_require_device(cudl_device device);
 
-/* Fails with CUDL_ERROR_INVALID_VALUE for a device that does not exist, as a location's check does.
- */
+/* Fails with CUDL_ERROR_INVALID_VALUE if `location` names a device that does not exist. */
 cudl_status cudli_require_location(size_t slot, cudl_memory_location location);
 
 /* Fails with CUDL_ERROR_STREAM_CAPTURE_UNSUPPORTED if `stream` is capturing. */

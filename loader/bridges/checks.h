@@ -35,16 +35,19 @@ cudl_status cudli_require_values(enum cudli_value_kind kind, const void *first, 
 
 /*
  * Decides on one attribute of a launch, a stream or a kernel node. On success, `keep` tells whether
- * the driver has the attribute. If it has not, the caller leaves the attribute out.
+ * the driver has the attribute. If not, the caller leaves the attribute out.
  */
 cudl_status cudli_vet_launch_attribute(int id, const void *value, bool *keep);
 
-/* In a longer list, a hint is refused in place of being dropped. */
+/* A guard can copy this many JIT options. In a longer list it cannot drop a hint, so refuses it. */
 enum {
     CUDLI_MOST_JIT_OPTIONS = 128
 };
 
-/* Room on a guard's stack for an argument with its hints removed. The caller's stays as it is. */
+/*
+ * Room on a guard's stack for a copy of an argument without its hints. A check that takes `scratch`
+ * may point the argument at that copy, and never writes to the program's own memory.
+ */
 union cudli_scratch {
     struct {
         int options[CUDLI_MOST_JIT_OPTIONS];

@@ -1,4 +1,4 @@
-/* Prepares an image for the loaded driver, and explains the driver's refusals.  */
+/* Prepares an image for the loaded driver, and explains the driver's refusals. */
 #ifndef CUDLI_BRIDGES_IMAGE_LOAD_H
 #define CUDLI_BRIDGES_IMAGE_LOAD_H
 
@@ -21,11 +21,14 @@ void cudli_guard_library_images(const struct cudli_state *state, cudl_table *tab
 /* Where the image is going, which decides the GPUs that it must suit. */
 enum cudli_image_use {
     CUDLI_FOR_MODULE,  /* the current context's GPU */
-    CUDLI_FOR_LINKER,  /* likewise */
+    CUDLI_FOR_LINKER,  /* the current context's GPU too */
     CUDLI_FOR_LIBRARY, /* every GPU */
 };
 
-/* One call that hands the driver an image. The caller sets the first fields, and zeroes the rest.
+/*
+ * The state of a call that hands the driver an image. The caller sets the fields from `slot` to
+ * `values` and zeroes the rest. It then calls cudli_image_load_data() or cudli_image_load_file(),
+ * the driver, and cudli_image_load_finish(), in that order.
  */
 struct cudli_image_load {
     size_t slot;
@@ -34,7 +37,7 @@ struct cudli_image_load {
     const int *options;
     void **values;
 
-    /* What to give the driver in place of the caller's image, or NULL to give that one. */
+    /* What to give the driver in place of the caller's image, or NULL if none is needed. */
     const void *replacement;
     size_t replacement_size;
 
@@ -45,13 +48,13 @@ struct cudli_image_load {
     struct cudli_bytes inputs; /* the wrapper's list of addresses, then the fatbins themselves */
 };
 
-/* Looks at an image in memory. `size` is 0 if the call gives none. */
+/* Sets `replacement` if an image in memory must be carried. `size` is 0 if it is not known. */
 cudl_status cudli_image_load_data(struct cudli_image_load *load, const void *image, size_t size);
 
-/* Looks at a file. One that cannot be read is left for the driver to report. */
+/* cudli_image_load_data() for a file. An unreadable file is left for the driver to report. */
 cudl_status cudli_image_load_file(struct cudli_image_load *load, const char *path);
 
-/* Takes the driver's answer, sets the message if it refused the code, and frees all. */
+/* Frees what `load` holds and returns the driver's `status`, with a message for a refusal. */
 cudl_status cudli_image_load_finish(struct cudli_image_load *load, cudl_status status);
 
 /* Fails for the call in `slot`, which found no code for the GPU in an image that is gone by now. */

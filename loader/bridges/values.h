@@ -54,7 +54,7 @@ extern const struct cudli_value_group cudli_value_groups[CUDLI_KIND_COUNT + 1];
 
 /*
  * Returns the row of `value` if a later release than `version` added it. Returns NULL if `version`
- * has the value, and also if no known release has. For a kind of flags, `value` is the whole word,
+ * has the value, or if the value is unknown. For a kind of flags, `value` is the whole word,
  * and the result is the row of its lowest flag that is too new. For a field, pass `field != 0`.
  */
 const struct cudli_value *cudli_value_too_new(enum cudli_value_kind kind, uint64_t value,

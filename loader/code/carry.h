@@ -1,4 +1,4 @@
-/* Carrying: making an image that an older driver takes out of one that it would refuse. */
+/* Carrying: turning an image that an older driver would refuse into an image that it loads. */
 #ifndef CUDLI_CODE_CARRY_H
 #define CUDLI_CODE_CARRY_H
 
@@ -18,8 +18,9 @@ cudl_status cudli_image_carry(struct cudli_view image, const struct cudli_recipi
                               struct cudli_bytes *carried);
 
 /*
- * Carries what a wrapper points to, and points it at the results, which lie in `fatbin` and
- * `inputs`. The caller zeroes and frees those two. A wrapper that needs nothing is left as it is.
+ * Carries the fatbins that `wrapper` points to, stores the results in `fatbin` and `inputs`, and
+ * points `wrapper` at them. The caller zeroes and frees `fatbin` and `inputs`. A wrapper whose
+ * code the driver already takes is not changed.
  */
 cudl_status cudli_wrapper_carry(struct cudli_fatbin_wrapper *wrapper,
                                 const struct cudli_recipient *recipient, struct cudli_bytes *fatbin,

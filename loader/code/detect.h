@@ -16,8 +16,8 @@ bool cudli_code_is_bitcode(struct cudli_view code);
 bool cudli_code_is_tile_ir(struct cudli_view code);
 
 /*
- * The form of any code. Text that is neither PTX nor NVVM IR counts as CUDA C. Bytes that are
- * neither text nor a known binary form give CUDL_CODE_AUTO.
+ * The form of any code. Text that is neither PTX nor NVVM IR counts as CUDA C. Returns
+ * CUDL_CODE_AUTO for bytes that are neither text nor a known binary form.
  */
 cudl_code_kind cudli_code_kind_of(struct cudli_view code);
 

@@ -64,7 +64,7 @@ size_t cudli_elf_measure(struct cudli_view bytes);
 /* The processor that the ELF file is for, or 0 if it ends before saying so. */
 unsigned cudli_elf_machine(struct cudli_view file);
 
-/* An index that is out of range gives an empty section with an empty name. */
+/* Returns an empty section with an empty name if the index is out of range. */
 struct cudli_elf_section cudli_elf_section_at(const struct cudli_elf *elf, size_t index);
 
 /* The first section with this name. Its index is 0 if there is none. */

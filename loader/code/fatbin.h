@@ -25,7 +25,7 @@ enum cudli_packing {
     CUDLI_PACKING_ZSTD,
 };
 
-/* Its views point into the fatbin. */
+/* One entry of a fatbin. `header` and `payload` point into the fatbin, and are not copies. */
 struct cudli_fatbin_entry {
     unsigned kind;
     struct cudli_code_target target;
@@ -65,7 +65,9 @@ struct cudli_view cudli_fatbin_entries_of(const char *fatbin);
 /* Takes the first entry off `entries`. Returns false if no whole entry is left. */
 bool cudli_fatbin_next(struct cudli_view *entries, struct cudli_fatbin_entry *entry);
 
-/* A driver uses the entry with the highest rank: cubins before PTX, then the newest. 0 is unusable.
+/*
+ * Ranks an entry as a driver does, which uses the highest: cubins before PTX, then the newest
+ * architecture. Returns 0 if the entry cannot run on `gpu`.
  */
 int cudli_fatbin_rank(const struct cudli_fatbin_entry *entry, int gpu);
 

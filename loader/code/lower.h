@@ -16,7 +16,8 @@ cudl_status cudli_ptx_lower(const char *ptx, int version, int architecture,
 
 /*
  * Fails with CUDL_ERROR_INVALID_PTX, as a driver of CUDA `release` does, if `ptx` uses a construct
- * that is newer than its own .version or that this driver lacks. It knows those of rules.c only.
+ * that is newer than its own .version or that this driver lacks. Only the constructs in rules.c
+ * are checked.
  */
 cudl_status cudli_ptx_check(const char *ptx, int release);
 

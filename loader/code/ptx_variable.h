@@ -23,7 +23,10 @@ struct cudli_ptx_variable {
  */
 bool cudli_ptx_read_variable(struct cudli_view *token, struct cudli_ptx_variable *variable);
 
-/* Likewise reads a further name of the same type, as after the comma of `.u32 a, b[4]`. */
+/*
+ * Reads a further name of a declaration, such as `b[4]` in `.u32 a, b[4]`. `variable` holds the
+ * type that cudli_ptx_read_variable() read, and the result is as for that function.
+ */
 bool cudli_ptx_read_next_variable(struct cudli_view *token, struct cudli_ptx_variable *variable);
 
 /* Places the variable after `*end` bytes of others. Moves `*end`, and returns the offset. */

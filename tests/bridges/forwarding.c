@@ -205,10 +205,10 @@ TEST(event_time_passes_straight_on)
     FORWARDS(cu->EventElapsedTime_v2(H(1), H(2), H(3)), 1, 2, 3);
 }
 
-static size_t slot_of(const char *call, const char *version, const char *twin)
+static size_t slot_of(const char *call, const char *version, const char *variant)
 {
     char name[64];
-    snprintf(name, sizeof name, "cuStream%s%s%s", call, version, twin);
+    snprintf(name, sizeof name, "cuStream%s%s%s", call, version, variant);
     return cudli_slot_find(name);
 }
 

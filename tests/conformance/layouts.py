@@ -1,6 +1,6 @@
 """Every constant and struct that cudl declares for itself agrees with every cuda.h.
 
-CUDL_X is held to CU_X or CUDA_X wherever that exists, and must have such a twin if its enum's
+CUDL_X is held to CU_X or CUDA_X wherever that exists, and must have such a match if its enum's
 comment says "Mirrors". A struct is held to the type after "Layout of", and a field to the member
 that its comment names.
 """
@@ -46,9 +46,9 @@ def constant_claims(text, names):
         rf"(?:{COMMENT}\s*)?(?:typedef )?enum \w* ?\{{(.*?)\}}", text, re.S
     ):
         for name in re.findall(r"^\s*CUDL_(\w+)", re.sub(COMMENT, "", body, flags=re.S), re.M):
-            twin = next((n for n in (f"CU_{name}", f"CUDA_{name}") if n in names), None)
-            if twin or "Mirrors" in comment:
-                yield f"(long long)CUDL_{name} == (long long){twin or 'CU_' + name}"
+            match = next((n for n in (f"CU_{name}", f"CUDA_{name}") if n in names), None)
+            if match or "Mirrors" in comment:
+                yield f"(long long)CUDL_{name} == (long long){match or 'CU_' + name}"
 
 
 def struct_claims(text):

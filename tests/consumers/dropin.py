@@ -39,7 +39,7 @@ class DropIn(unittest.TestCase):
                     self.assertEqual(done.returncode, 0, (header, how, driver, done.stderr))
                     self.assertIn("0 of 256 results are wrong", done.stdout)
 
-    def test_per_thread_streams_reach_the_twins_by_link_and_by_lookup(self):
+    def test_per_thread_streams_reach_the_variants_by_link_and_by_lookup(self):
         env = {"CUDL_DRIVER": harness.sim_driver("11.2"), "CUDL_TRACE": 1}
         trace = harness.run(self.build("13.0", "cc", PER_THREAD), env=env).stderr
         self.assertIn("cuLaunchKernel_ptsz(", trace)

@@ -1,3 +1,4 @@
+#include "base/error.h"
 #include "command.h"
 #include "json.h"
 
@@ -33,7 +34,7 @@ static const char *size_text(uint64_t bytes, char text[24])
     static const char *const units[] = {"B", "KiB", "MiB", "GiB", "TiB"};
     double amount = (double)bytes;
     size_t unit = 0;
-    for (; amount >= 1024 && unit + 1 < sizeof units / sizeof *units; unit++)
+    for (; amount >= 1024 && unit + 1 < CUDLI_COUNT_OF(units); unit++)
         amount /= 1024;
     snprintf(text, 24, "%.*f %s", unit > 0, amount, units[unit]);
     return text;

@@ -1,4 +1,4 @@
-/* Handing this process over to another program. A call that returns int gives 0 or an errno. */
+/* Replaces this process with another program. Each function returns 0 or an errno. */
 #ifndef CLI_EXEC_H
 #define CLI_EXEC_H
 
@@ -7,6 +7,7 @@
 /* The folder of this program's own file, with every link followed. */
 int cli_exec_own_folder(char folder[CUDLI_PATH_MAX]);
 
+/* Sets an environment variable for the next program. */
 int cli_exec_set(const char *variable, const char *value);
 
 /* Makes the next program's system loader look in `folder` first. */

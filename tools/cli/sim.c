@@ -1,5 +1,6 @@
 #include "../sim/core/gpus.h"
 #include "../sim/core/rows.h"
+#include "base/error.h"
 #include "base/paths.h"
 #include "base/settings.h"
 #include "command.h"
@@ -110,7 +111,7 @@ static int find_driver(int version, char folder[CUDLI_PATH_MAX], char driver[CUD
     int error = cli_exec_own_folder(own);
     if (error)
         return cli_fail(CLI_NO, "cannot find its own file: %s", strerror(error));
-    for (size_t i = 0; i < sizeof places / sizeof *places; i++) {
+    for (size_t i = 0; i < CUDLI_COUNT_OF(places); i++) {
         struct cudli_file_info info;
         if (cudli_path_format(place, "%s/%s/%d.%d", places[i][0] == '/' ? "" : own, places[i],
                               CUDLI_VERSION_PARTS(version)) &&
@@ -139,7 +140,7 @@ static int hand_over(const struct request *request, char **command)
         {"CUDL_SIM_FAIL", request->failures},
     };
     int error = cli_exec_prefer_libraries(folder);
-    for (size_t i = 0; !error && i < sizeof variables / sizeof *variables; i++)
+    for (size_t i = 0; !error && i < CUDLI_COUNT_OF(variables); i++)
         error = *variables[i][1] ? cli_exec_set(variables[i][0], variables[i][1]) : 0;
     if (error)
         return cli_fail(CLI_NO, "cannot put %s on the library path: %s", folder, strerror(error));

@@ -1,3 +1,4 @@
+#include "base/error.h"
 #include "base/settings.h"
 #include "command.h"
 #include "driver.h"
@@ -15,7 +16,7 @@ static const char *const part_names[] = {"nvrtc",     "nvrtc_builtins", "nvvm", 
                                          "nvjitlink", "runtime",        "headers", "libdevice"};
 
 enum {
-    PART_COUNT = sizeof part_names / sizeof *part_names
+    PART_COUNT = CUDLI_COUNT_OF(part_names)
 };
 
 struct request {

@@ -1,5 +1,6 @@
 #include "base/library.h"
 
+#include "base/error.h"
 #include "base/paths.h"
 #include "system.h"
 
@@ -36,7 +37,7 @@ static void explain(DWORD error, char *reason, size_t reason_size)
     wchar_t wide[256] = L"";
     DWORD length = FormatMessageW(FORMAT_MESSAGE_FROM_SYSTEM | FORMAT_MESSAGE_IGNORE_INSERTS |
                                       FORMAT_MESSAGE_MAX_WIDTH_MASK,
-                                  NULL, error, 0, wide, sizeof wide / sizeof *wide, NULL);
+                                  NULL, error, 0, wide, CUDLI_COUNT_OF(wide), NULL);
     while (length > 0 && wcschr(L". \r\n", wide[length - 1]))
         wide[--length] = L'\0';
     char *text = cudli_utf8_of(wide);

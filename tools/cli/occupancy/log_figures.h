@@ -16,15 +16,15 @@ struct log_figures {
 };
 
 /*
- * Each function returns NULL, or a phrase that says why the line cannot be read.
- *
- * This one reads what follows "Used" in the output of ptxas or nvlink:
+ * Reads what follows "Used" in the output of ptxas or nvlink. Returns NULL, or a phrase that says
+ * why the line cannot be read. The text looks like this:
  *     32 registers, used 1 barriers, 20000 bytes smem, 360 bytes cmem[0]
  */
 const char *log_read_usage(struct log_cursor *cursor, struct log_figures *figures);
 
 /*
- * This one reads what follows "REG:" in the output of cuobjdump:
+ * Reads what follows "REG:" in the output of cuobjdump. Returns NULL, or a phrase that says why the
+ * line cannot be read. The text looks like this:
  *     32 STACK:96 SHARED:20000 LOCAL:0 CONSTANT[0]:360 TEXTURE:0 SURFACE:0 SAMPLER:0
  */
 const char *log_read_resources(struct log_cursor *cursor, struct log_figures *figures);

@@ -30,7 +30,7 @@ struct report {
     int cluster_size;
     cudl_cluster_occupancy clusters;
 
-    /* How far each can rise without losing an active block. Unset if the launch cannot run. */
+    /* The most that the kernel can use and lose no active block. Unset if the launch cannot run. */
     int max_registers;
     size_t max_dynamic_shared;
 
@@ -60,6 +60,8 @@ struct phrase phrase_launch(const struct report *report);
 struct phrase phrase_limiters(const struct report *report);
 const char *bound_name(int bound);
 const char *kernel_name(const struct report *report);
+
+/* Sets `report->reason` to why the launch cannot run, or to "" if it can. */
 void report_word_reason(struct report *report);
 
 /* Occupancy as one input varies and the rest stay. */

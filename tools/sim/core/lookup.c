@@ -26,7 +26,7 @@ static bool knows(cudl_status code)
         {916, 916, 12080}, {36, 36, 13000},   {917, 917, 13010}, {918, 918, 13030},
         {47, 47, 13040},   {227, 227, 13040}, {919, 919, 13040},
     };
-    for (size_t i = 0; i < sizeof later / sizeof *later; i++)
+    for (size_t i = 0; i < CUDLI_COUNT_OF(later); i++)
         if (code >= later[i].first && code <= later[i].last)
             return sim_release >= later[i].since;
     return code <= CUDL_ERROR_UNKNOWN;

@@ -1,4 +1,5 @@
 /* Device attributes. */
+#include "base/error.h"
 #include "memory/memory.h"
 
 #include <stdio.h>
@@ -78,7 +79,7 @@ bool sim_device_describe(struct sim_device *device, const char *text)
         architecture->sm_count = h100[CUDL_DEVICE_ATTRIBUTE_MULTIPROCESSOR_COUNT];
     memcpy(device->attributes, h100, sizeof h100);
     take_limits(device->attributes, architecture);
-    for (size_t i = 0; i < sizeof first_in / sizeof *first_in; i++)
+    for (size_t i = 0; i < CUDLI_COUNT_OF(first_in); i++)
         if (architecture->major < first_in[i].major)
             device->attributes[first_in[i].attribute] = 0;
     if (architecture->major < 9)

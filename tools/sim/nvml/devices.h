@@ -1,5 +1,4 @@
-/* What the simulated NVML's calls share. Every fact about a device comes from the simulated driver.
- */
+/* What the simulated NVML's calls share. Facts about a device come from the simulated driver. */
 #ifndef SIM_NVML_DEVICES_H
 #define SIM_NVML_DEVICES_H
 
@@ -23,7 +22,7 @@ nvmlReturn_t sim_nvml_unsupported(void);
 /* Checks that NVML is initialised, and that the call's `output` pointer is not NULL. */
 nvmlReturn_t sim_nvml_enter(const void *output);
 
-/* The same, and describes the device. */
+/* Makes the checks of sim_nvml_enter(), then fills `report` for `device`. */
 nvmlReturn_t sim_nvml_describe(nvmlDevice_t device, const void *output,
                                struct sim_device_report *report);
 

@@ -1,6 +1,7 @@
 /* Finds simulated devices, and says what each one is. */
 #include "devices.h"
 
+#include "base/error.h"
 #include "nvml/uuid.h"
 
 #include <stdlib.h>
@@ -170,7 +171,7 @@ nvmlReturn_t nvmlDeviceGetArchitecture(nvmlDevice_t device, nvmlDeviceArchitectu
     SIM_NVML_RETURN_ON_ERROR(sim_nvml_enter(family));
     SIM_NVML_RETURN_ON_ERROR(nvmlDeviceGetCudaComputeCapability(device, &major, &minor));
     *family = NVML_DEVICE_ARCH_UNKNOWN;
-    for (size_t i = 0; i < sizeof families / sizeof *families; i++)
+    for (size_t i = 0; i < CUDLI_COUNT_OF(families); i++)
         if (families[i].first <= major * 10 + minor)
             *family = families[i].family;
     return NVML_SUCCESS;

@@ -1,6 +1,7 @@
 /* Starts and stops the simulated NVML, and answers for the machine as a whole. */
 #include "../devices.h"
 
+#include "base/error.h"
 #include "nvml/results.h"
 
 #include <dlfcn.h>
@@ -141,8 +142,7 @@ static int driver_branch(void)
         {580, 590, 595, 610, 615, 620},
     };
     size_t major = (size_t)(release / 1000 - 11);
-    int branch =
-        major < sizeof branches / sizeof *branches ? branches[major][release / 10 % 10] : 0;
+    int branch = major < CUDLI_COUNT_OF(branches) ? branches[major][release / 10 % 10] : 0;
     return branch ? branch : 999;
 }
 
