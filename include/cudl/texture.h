@@ -68,7 +68,7 @@ CUDL_API cudl_status cudl_texture_destroy(cudl_texture texture);
 
 /**
  * Get what a texture reads, and how. The driver does not report the border colour, so `border` is
- * left zero.
+ * known for textures that cudl_texture_create() made, and is zero for others.
  */
 CUDL_API cudl_status cudl_texture_get_config(cudl_texture texture, cudl_texture_config *config);
 

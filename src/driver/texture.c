@@ -1,6 +1,7 @@
 #include "element.h"
 
 #include "abi/formats.h"
+#include "border_colours.h"
 
 static cudl_status read_linear(const char *call, cudl_texture_config *config,
                                struct cudli_resource *resource)
@@ -77,19 +78,30 @@ cudl_status cudl_texture_create(const cudl_texture_config *config, cudl_texture 
         __func__, cudli_sized_read(&own, sizeof own, config, "cudl_texture_config")));
     CUDLI_RETURN_ON_ERROR(read_resource(__func__, &own, &resource));
     CUDLI_RETURN_ON_ERROR(read_sampler(__func__, &own, &sampler));
+    cudl_context context;
+    CUDLI_RETURN_ON_ERROR(CUDLI_CALL(CtxGetCurrent, (&context), "find the current context"));
     cudl_status status = CUDLI_CALL(TexObjectCreate, (texture, &resource, &sampler, NULL),
                                     "create a texture with flags %#x", own.flags);
     if (status == CUDL_ERROR_INVALID_VALUE && own.address)
         cudli_set_error("%s The address %#llx and the pitch %zu must be multiples of the device's "
                         "texture_alignment and texture_pitch_alignment.",
                         cudl_last_error(), own.address, resource.pitch);
-    return status;
+    if (status != CUDL_SUCCESS || cudli_border_colour_set(context, *texture, own.border))
+        return status;
+    cudli_table()->TexObjectDestroy(*texture);
+    *texture = 0;
+    return cudli_fail(CUDL_ERROR_OUT_OF_HOST_MEMORY, "%s: the host has no room for a texture.",
+                      __func__);
 }
 
 cudl_status cudl_texture_destroy(cudl_texture texture)
 {
     if (!texture)
         return CUDL_SUCCESS;
+    cudl_context context;
+    CUDLI_RETURN_ON_ERROR(CUDLI_CALL(CtxGetCurrent, (&context), "find the current context"));
+    /* The colour goes first, since another thread may get the handle as soon as it is free. */
+    cudli_border_colour_set(context, texture, NULL);
     return CUDLI_CALL(TexObjectDestroy, (texture), "destroy texture %llu", texture);
 }
 
@@ -127,6 +139,8 @@ cudl_status cudl_texture_get_config(cudl_texture texture, cudl_texture_config *c
                                      "describe texture %llu", texture));
     CUDLI_RETURN_ON_ERROR(
         CUDLI_CALL(TexObjectGetTextureDesc, (&sampler, texture), "describe texture %llu", texture));
+    cudl_context context;
+    CUDLI_RETURN_ON_ERROR(CUDLI_CALL(CtxGetCurrent, (&context), "find the current context"));
     cudl_texture_config own = {
         .address_mode = {sampler.address_mode[0], sampler.address_mode[1], sampler.address_mode[2]},
         .filter = sampler.filter,
@@ -138,6 +152,7 @@ cudl_status cudl_texture_get_config(cudl_texture texture, cudl_texture_config *c
         .max_mipmap_level = sampler.max_mipmap_level,
     };
     write_resource(&resource, &own);
+    cudli_border_colour_get(context, texture, own.border);
     cudli_sized_write(config, &own, sizeof own);
     return CUDL_SUCCESS;
 }

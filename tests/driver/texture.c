@@ -125,7 +125,7 @@ TEST(a_texture_gives_back_what_it_reads_and_how)
         .border = {7}};
     cudl_texture_config found = round_trip(&config);
     assert_true(found.array == config.array && found.filter == CUDL_TR_FILTER_MODE_LINEAR);
-    assert_true(found.address_mode[1] == CUDL_TR_ADDRESS_MODE_BORDER && found.border[0] == 0);
+    assert_true(found.address_mode[1] == CUDL_TR_ADDRESS_MODE_BORDER && found.border[0] == 7);
     assert_ok(cudl_array_destroy(config.array));
 
     config = (cudl_texture_config){.size = sizeof config,
