@@ -21,6 +21,13 @@ if not windows
       'gpu': true,
     },
     {
+      'name': 'nvml_rubin',
+      'sources': files('nvml.c'),
+      'dependencies': nvml_dep,
+      'drivers': ['13.5'],
+      'env': {'CUDL_SIM_GPU': 'sm_107'},
+    },
+    {
       'name': 'nvml_bridges',
       'sources': files('nvml_bridges.c'),
       'dependencies': nvml_dep,

@@ -66,6 +66,20 @@ TEST(each_device_is_the_one_that_the_driver_describes)
     }
 }
 
+TEST(a_simulated_device_has_the_family_of_its_architecture)
+{
+    if (!driver_is_simulated())
+        skip_because("the test must choose the GPU");
+    nvmlDeviceArchitecture_t family;
+    cudl_device_properties cuda = {.size = sizeof cuda};
+    assert_ok(cudl_device_get_properties(0, &cuda));
+    assert_nvml(nvmlDeviceGetArchitecture(handle_of(&cuda), &family));
+    int capability = cuda.major * 10 + cuda.minor;
+    assert_int_equal(family, capability == 107  ? NVML_DEVICE_ARCH_RUBIN
+                             : capability == 90 ? NVML_DEVICE_ARCH_HOPPER
+                                                : NVML_DEVICE_ARCH_AMPERE);
+}
+
 TEST(an_allocation_shows_in_the_memory_in_use_and_in_the_process_list)
 {
     if (!driver_is_simulated())
@@ -149,6 +163,7 @@ int main(void)
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(calls_fail_until_nvml_is_initialised_and_after_the_last_shutdown),
         cmocka_unit_test(each_device_is_the_one_that_the_driver_describes),
+        cmocka_unit_test(a_simulated_device_has_the_family_of_its_architecture),
         cmocka_unit_test(an_allocation_shows_in_the_memory_in_use_and_in_the_process_list),
         cmocka_unit_test(newer_versions_of_a_call_are_bridged),
         cmocka_unit_test(a_call_that_the_release_lacks_names_the_version_needed),

@@ -14,7 +14,8 @@ static cudl_status describe(int number, struct sim_device_report *report)
     while (sim.devices[ordinal].number != number)
         ordinal++;
     const struct sim_device *device = &sim.devices[ordinal];
-    *report = (struct sim_device_report){.total_bytes = device->total_bytes,
+    *report = (struct sim_device_report){.family = device->architecture.name,
+                                         .total_bytes = device->total_bytes,
                                          .used_bytes = device->used_bytes};
     _Static_assert(sizeof report->attributes == sizeof device->attributes, "copied whole");
     memcpy(report->attributes, device->attributes, sizeof report->attributes);

@@ -10,6 +10,7 @@
 
 struct sim_device_report {
     char name[256];
+    const char *family; /* such as "Hopper"; a static string */
     unsigned char uuid[16];
     int attributes[256]; /* indexed by CUdevice_attribute, whether or not the release has it */
     uint64_t total_bytes;

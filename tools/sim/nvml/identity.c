@@ -156,24 +156,25 @@ nvmlReturn_t nvmlDeviceGetCudaComputeCapability(nvmlDevice_t device, int *major,
 
 nvmlReturn_t nvmlDeviceGetArchitecture(nvmlDevice_t device, nvmlDeviceArchitecture_t *family)
 {
-    static const struct {
-        int first;
-        nvmlDeviceArchitecture_t family;
-    } families[] = {
-        {30, NVML_DEVICE_ARCH_KEPLER},     {50, NVML_DEVICE_ARCH_MAXWELL},
-        {60, NVML_DEVICE_ARCH_PASCAL},     {70, NVML_DEVICE_ARCH_VOLTA},
-        {75, NVML_DEVICE_ARCH_TURING},     {80, NVML_DEVICE_ARCH_AMPERE},
-        {89, NVML_DEVICE_ARCH_ADA},        {90, NVML_DEVICE_ARCH_HOPPER},
-        {100, NVML_DEVICE_ARCH_BLACKWELL},
+    /* NVML's number for each family name in loader/arch/gpus.tsv. */
+    static const char *const names[] = {
+        [NVML_DEVICE_ARCH_KEPLER] = "Kepler",
+        [NVML_DEVICE_ARCH_MAXWELL] = "Maxwell",
+        [NVML_DEVICE_ARCH_PASCAL] = "Pascal",
+        [NVML_DEVICE_ARCH_VOLTA] = "Volta",
+        [NVML_DEVICE_ARCH_TURING] = "Turing",
+        [NVML_DEVICE_ARCH_AMPERE] = "Ampere",
+        [NVML_DEVICE_ARCH_ADA] = "Ada",
+        [NVML_DEVICE_ARCH_HOPPER] = "Hopper",
+        [NVML_DEVICE_ARCH_BLACKWELL] = "Blackwell",
+        [NVML_DEVICE_ARCH_RUBIN] = "Rubin",
     };
-    int major;
-    int minor;
-    SIM_NVML_RETURN_ON_ERROR(sim_nvml_enter(family));
-    SIM_NVML_RETURN_ON_ERROR(nvmlDeviceGetCudaComputeCapability(device, &major, &minor));
+    struct sim_device_report report;
+    SIM_NVML_RETURN_ON_ERROR(sim_nvml_describe(device, family, &report));
     *family = NVML_DEVICE_ARCH_UNKNOWN;
-    for (size_t i = 0; i < CUDLI_COUNT_OF(families); i++)
-        if (families[i].first <= major * 10 + minor)
-            *family = families[i].family;
+    for (unsigned i = 0; i < CUDLI_COUNT_OF(names); i++)
+        if (names[i] && strcmp(names[i], report.family) == 0)
+            *family = i;
     return NVML_SUCCESS;
 }
 
