@@ -21,9 +21,8 @@ class Examples(unittest.TestCase):
             self.assertRegex(done.stdout, rf"cuCtxCreate_v4 +{how}")
             self.assertIn("runs no device code", done.stdout)
 
+    @harness.needs_trace
     def test_the_trace_has_one_line_for_each_call(self):
-        if "CUDL_WITH_TRACE 0" in (harness.BUILD / "loader" / "config.h").read_text():
-            self.skipTest("tracing is built out")
         done = on("11.0", TABLE, CUDL_TRACE="1")
         self.assertEqual(done.stderr.count("cudl: [thread "), 11)
         self.assertRegex(done.stderr, r"cuMemAlloc_v2\(0x\w+ -> 0x\w+, 128\) = CUDA_SUCCESS")

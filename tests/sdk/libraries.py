@@ -74,6 +74,7 @@ class Nvml(unittest.TestCase):
         self.assertEqual(done.stdout, "no GPU: no NVIDIA driver is loaded (9)\n")
         self.assertIn("CUDL_NVML names /nonexistent", done.stderr)
 
+    @harness.needs_trace
     def test_the_trace_shows_outputs_and_bridges_and_the_driver_is_not_loaded(self):
         trace = simulate(HERE / "nvml_report", CUDL_TRACE=1, CUDL_MAX_CUDA="11.4").stderr
         self.assertRegex(trace, r"nvmlDeviceGetCount_v2\(\w+ -> 1\) = NVML_SUCCESS")

@@ -52,6 +52,7 @@ class Running(unittest.TestCase):
             done = self.simulate("11.4", *RUN, *start, program)
             self.assertEqual((done.stdout, done.stderr), ("read back 4711\n", ""))
 
+    @harness.needs_trace
     def test_the_cap_and_the_trace_apply_however_the_program_finds_a_call(self):
         program = self.build(HERE / "reach.c", "-ldl")
         for name in ("libcuda.so.1", "libcuda.so"):
@@ -67,6 +68,7 @@ class Running(unittest.TestCase):
             done = self.simulate("13.0", *RUN, program, runtime, CUDL_MAX_CUDA="12.4")
             self.assertEqual(done.stdout, expected)
 
+    @harness.needs_trace
     def test_a_program_built_with_cudl_passes_over_the_library(self):
         driver = harness.sim_driver("12.4")
         for env in ({"CUDL_DRIVER": driver}, {"LD_LIBRARY_PATH": driver.parent}):
@@ -76,6 +78,7 @@ class Running(unittest.TestCase):
             self.assertEqual(json.loads(done.stdout)["driver"]["path"], str(driver))
             self.assertEqual(done.stderr.count("] cuLaunchKernel("), 1)
 
+    @harness.needs_trace
     def test_a_driver_in_the_programs_runpath_or_rpath_is_the_one_behind_the_library(self):
         harness.put(self.folder / "compat" / "libcuda.so.1", harness.sim_driver("11.4"))
         for tags in ("enable", "disable"):
@@ -95,6 +98,7 @@ class Running(unittest.TestCase):
         done = harness.run(program, env={**CLEAN, "CUDL_DRIVER": bundled})
         self.assertEqual(done.stdout, "no GPU: error 100\n")
 
+    @harness.needs_trace
     def test_calls_newer_than_cudl_reach_the_driver(self):
         flags = ["-shared", "-fPIC", "-Wl,-soname,libcuda.so.1,-Bsymbolic"]
         driver = self.build(FUTURE_DRIVER, *flags, name="future/libcuda.so.1")

@@ -25,6 +25,12 @@ if WINDOWS:
     os.environ[_SEARCHED] = f"{BUILD / 'src'};{os.environ.get(_SEARCHED, '')}"
 
 
+needs_trace = unittest.skipIf(
+    "CUDL_WITH_TRACE 0" in (BUILD / "loader" / "config.h").read_text(encoding="utf-8"),
+    "tracing is built out",
+)
+
+
 def sim_driver(version):
     return (
         BUILD
