@@ -96,13 +96,9 @@ cudaError_t cudli_rt_launch(const void *kernel, dim3 grid, dim3 block, void **ar
 {
     cudl_function function;
     CUDLI_RETURN_ON_ERROR(function_to_launch(kernel, &function));
-    struct cudli_launch_config config = {
-        .grid = grid, .block = block, .shared_bytes = narrow(shared_bytes), .stream = stream};
     cudaError_t status =
-        cudli_rt_launches_by_config
-            ? cudli_rt_table->LaunchKernelEx(&config, function, arguments, NULL)
-            : cudli_rt_table->LaunchKernel(function, grid.x, grid.y, grid.z, block.x, block.y,
-                                           block.z, config.shared_bytes, stream, arguments, NULL);
+        cudli_rt_table->LaunchKernel(function, grid.x, grid.y, grid.z, block.x, block.y, block.z,
+                                     narrow(shared_bytes), stream, arguments, NULL);
     return explain_shape(status, grid, block);
 }
 

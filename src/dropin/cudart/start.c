@@ -2,8 +2,6 @@
 #include "calls.h"
 #include "images.h"
 
-#include "base/settings.h"
-
 #include <stdlib.h>
 
 _Thread_local struct cudli_rt_thread cudli_rt_thread;
@@ -12,7 +10,6 @@ const cudl_table *cudli_rt_table;
 struct cudli_rt_device *cudli_rt_devices;
 int cudli_rt_devices_count;
 bool cudli_rt_driver_is_12;
-bool cudli_rt_launches_by_config;
 bool cudli_rt_in_child;
 atomic_bool cudli_rt_exiting;
 
@@ -64,8 +61,6 @@ static cudaError_t publish(const cudl_table *table, int count)
     cudl_driver_info driver = {.size = sizeof driver};
     cudl_driver_get_info(&driver);
     cudli_rt_driver_is_12 = driver.version >= 12000;
-    cudli_rt_launches_by_config =
-        cudli_rt_driver_is_12 && !driver.simulated && !cudli_trace_requested();
     cudli_rt_devices_count = count;
     cudli_rt_table = table;
     return cudaSuccess;

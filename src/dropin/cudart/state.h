@@ -83,12 +83,6 @@ extern struct cudli_rt_device *cudli_rt_devices;
 extern int cudli_rt_devices_count;
 extern bool cudli_rt_driver_is_12; /* The driver has libraries and context ids of its own. */
 
-/*
- * Whether a plain launch uses cuLaunchKernelEx, which takes the driver about 2% less time. A trace
- * and the simulator get cuLaunchKernel, whose shape a trace shows and whose name users give --fail.
- */
-extern bool cudli_rt_launches_by_config;
-
 /* Set in the child of a fork, which cannot use the driver and may have inherited a held lock. */
 extern bool cudli_rt_in_child;
 
