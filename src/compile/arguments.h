@@ -12,7 +12,7 @@ enum cudli_dialect {
     CUDLI_DIALECT_COUNT,
 };
 
-/* These three append to the string list `arguments`. */
+/* Each cudli_arguments_add_*() function appends to the string list `arguments`. */
 
 /* Appends the tool's option for each of the job's CUDL_COMPILE_* flags that it has one for. */
 void cudli_arguments_add_flags(const struct cudli_job *job, enum cudli_dialect dialect,

@@ -110,8 +110,8 @@ cudl_status cudli_job_find_device(const struct cudli_job *job, cudl_device *devi
  */
 cudl_status cudli_job_find_toolkit(struct cudli_job *job, unsigned required, unsigned wanted);
 
-/* The same search, among the toolkits that `accept` returns true for. If there is none, the job
- * keeps the toolkit that it had. */
+/* Searches as cudli_job_find_toolkit() does, among the toolkits that `accept` returns true for. If
+ * there is none, the job keeps the toolkit that it had. */
 bool cudli_job_find_toolkit_if(struct cudli_job *job, unsigned required, unsigned wanted,
                                bool (*accept)(const cudl_toolkit *toolkit, const void *user),
                                const void *user);

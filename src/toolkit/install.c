@@ -239,7 +239,7 @@ static void name_folders(const struct set_builder *builder)
     static const enum cudli_part libraries[] = {CUDLI_NVRTC, CUDLI_RUNTIME, CUDLI_NVJITLINK,
                                                 CUDLI_NVVM};
     cudl_toolkit *set = builder->set;
-    for (size_t i = 0; i < sizeof libraries / sizeof *libraries && !set->library_folder; i++) {
+    for (size_t i = 0; i < CUDLI_COUNT_OF(libraries) && !set->library_folder; i++) {
         const char *path = set->paths[libraries[i]];
         if (path)
             set->library_folder = keep(set, path, folder_length(path));

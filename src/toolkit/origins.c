@@ -51,7 +51,7 @@ static bool note_numbered(const char *path, void *user)
         return false;
     entry->version = cudli_version_parse(name + length);
     memcpy(entry->name, name, strlen(name) + 1);
-    return ++list->count == sizeof list->entries / sizeof *entry;
+    return ++list->count == CUDLI_COUNT_OF(list->entries);
 }
 
 static int newest_first(const void *first, const void *second)

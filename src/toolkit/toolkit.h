@@ -13,13 +13,14 @@
 cudl_status cudli_toolkit_find(const char *caller, const cudl_toolkit_options *options,
                                cudl_toolkit **toolkit);
 
-/* The same on the current stack, which must have 128 kB to spare. So must the next function's. */
+/* cudli_toolkit_find() on the current stack, which must have 128 kB to spare. */
 cudl_status cudli_toolkit_find_here(const char *caller, const cudl_toolkit_options *options,
                                     cudl_toolkit **toolkit);
 
 /*
  * Returns the first toolkit that suits and that `accept` returns true for, or NULL. A failure costs
- * no second search, because nothing explains it. `accept` may be NULL.
+ * no second search, because nothing explains it. `accept` may be NULL. The search runs on the
+ * current stack, which must have 128 kB to spare.
  */
 cudl_toolkit *cudli_toolkit_find_if(const cudl_toolkit_options *options,
                                     bool (*accept)(const cudl_toolkit *toolkit, const void *user),

@@ -57,7 +57,7 @@ static cudl_status choose_form(struct cudli_job *job, const struct nvrtc *nvrtc)
     int known[128];
     int count = 0;
     if (nvrtc->version < FIRST_WITH_LIST || nvrtc->calls.GetNumSupportedArchs(&count) != 0 ||
-        count > (int)(sizeof known / sizeof *known) || nvrtc->calls.GetSupportedArchs(known) != 0)
+        count > (int)CUDLI_COUNT_OF(known) || nvrtc->calls.GetSupportedArchs(known) != 0)
         return cudli_job_choose_form_by_version(job, CUDL_TOOLKIT_NVRTC);
     int best = 0;
     for (int i = 0; i < count; i++)

@@ -78,7 +78,7 @@ static bool has_file_stat(const struct cudli_file_stat *file_stat, struct cudli_
     const uint64_t now[] = {file_stat->size, file_stat->number, file_stat->modified_ns,
                             file_stat->changed_ns};
     bool same = numbers.size == sizeof now;
-    for (size_t i = 0; same && i < sizeof now / sizeof *now; i++)
+    for (size_t i = 0; same && i < CUDLI_COUNT_OF(now); i++)
         same = cudli_number_get(numbers.data + 8 * i, 8) == now[i];
     return same;
 }

@@ -1,3 +1,4 @@
+/* Shared by the Windows files that make folders. */
 #ifndef CUDLI_COMPILE_WINDOWS_PRIVATE_FOLDER_H
 #define CUDLI_COMPILE_WINDOWS_PRIVATE_FOLDER_H
 
