@@ -21,16 +21,16 @@ typedef struct cudl_kernel cudl_kernel;
  * Get a reference to the program for some CUDA C, NVVM IR, PTX, cubin or fatbin. For text, 0
  * `bytes` mean that it ends with a NUL. `options` may be NULL; their `device` is ignored.
  *
- * Compiled code is shared, and state is not. Code that has `__device__` or `__constant__` variables
- * gives a new program each time, with its own variables at their initial values. Other code gives
- * the same program for as long as the table holds one of the same code, options and headers. A
- * header that has changed on disk is always noticed.
+ * Compiled code is shared, and state is not. For code that has `__device__` or `__constant__`
+ * variables, the call returns a new program each time, with its own variables at their initial
+ * values. For other code, the call returns the same program for as long as the table holds one of
+ * the same code, options and headers. A header that has changed on disk is always noticed.
  *
  * Binaries, and PTX with default options, go straight to the driver and need no toolkit. Loading
  * may wait for the device, to unload released programs or, on a full device, to spill buffers.
  *
- * The caller releases `*program`. If the code does not build, the call fails but still gives a
- * program, which holds the log; asking again builds again. For bad arguments it gives NULL.
+ * The caller releases `*program`. If the code does not build, the call fails but still sets it to a
+ * program that holds the log; asking again builds again. For bad arguments, `*program` is NULL.
  */
 CUDL_API cudl_status cudl_program_create(cudl_target *target, cudl_code_kind kind, const void *code,
                                          size_t bytes, const cudl_compile_options *options,

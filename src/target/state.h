@@ -127,8 +127,9 @@ cudl_status cudli_context_guard_enter(cudl_target *target, const char *call, con
                                       struct cudli_context_guard *guard);
 
 /*
- * The same for a launch or a copy, where each driver call counts. It leaves the capture mode alone
- * until cudli_context_guard_relax(), and leaves a new sticky error for the driver's call to report.
+ * Like cudli_context_guard_enter(), for a launch or a copy, where each driver call counts. It
+ * leaves the capture mode alone until cudli_context_guard_relax(), and leaves a new sticky error
+ * for the driver's call to report.
  */
 cudl_status cudli_context_guard_enter_strict(cudl_target *target, const char *call,
                                              const char *what, struct cudli_context_guard *guard);

@@ -114,9 +114,11 @@ struct cudli_pin {
     bool exclusive; /* no other thread has a pin meanwhile */
 };
 
-/* These three run when no other thread uses the target, and need neither the lock nor a pin. */
+/* Setting up and freeing the buffers needs neither the lock nor a pin. */
 void cudli_buffers_init(struct cudli_buffers *buffers);
 void cudli_buffers_destroy(struct cudli_buffers *buffers);
+
+/* Whether only the device holds some changes. Only for a target that no other thread uses. */
 bool cudli_buffers_have_unsaved(const struct cudli_buffers *buffers);
 
 /* Copies every buffer's changes to its host array, and goes on after a failure. Needs no pin. */

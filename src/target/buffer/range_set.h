@@ -11,7 +11,7 @@ struct cudli_range {
     size_t end;
 };
 
-/* It points into itself, so it must not be moved. */
+/* A set points into itself, so it must not be moved or copied. */
 struct cudli_range_set {
     struct cudli_range *items;
     size_t count;

@@ -115,18 +115,23 @@ void cudli_program_hold(cudl_program *program);
 
 /*
  * Unloads the programs that have no reference and no pending launch, which may wait for the device.
- * Tells whether there were any. The caller has a guard and holds no lock, here and in the next
- * three.
+ * Tells whether there were any. The caller has a guard and holds no lock.
  */
 bool cudli_programs_unload_unused(cudl_target *target);
 
-/* The same, but only when many programs have piled up. It takes constant amortised time. */
+/*
+ * Like cudli_programs_unload_unused(), but only when many programs have piled up, so that it takes
+ * constant amortised time.
+ */
 void cudli_programs_limit_unused(cudl_target *target);
 
-/* Keeps a program loaded for a captured graph, until cudli_programs_untie(). */
+/* Keeps a program loaded for a captured graph, until cudli_programs_untie(). Takes locks. */
 void cudli_program_tie(cudl_program *program, uint64_t capture);
 
-/* Ends that for the programs of `capture`, whose graph is no longer in use after `released`. */
+/*
+ * Drops the references that the graph of `capture` holds. The graph is no longer in use after
+ * `released`. The caller has a guard and holds no lock.
+ */
 cudl_status cudli_programs_untie(cudl_target *target, uint64_t capture,
                                  struct cudli_sync_point released);
 

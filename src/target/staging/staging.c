@@ -161,7 +161,8 @@ static void add_workers(struct cudli_staging *staging)
 
 bool cudli_staging_suits(struct cudli_staging *staging, const struct cudli_copy *copy)
 {
-    if (copy->bytes < staging->least_staged)
+    /* The driver downloads faster than it uploads, so staging pays only from twice the size. */
+    if (copy->bytes < (copy->to_host ? 2 : 1) * staging->least_staged)
         return false;
     pthread_mutex_lock(&staging->mutex);
     if (staging->cpus == 0)

@@ -64,7 +64,7 @@ struct cudli_channel {
 
 struct cudli_staging {
     cudl_context context;
-    size_t least_staged; /* the smallest copy that is staged; tests lower it to stay quick */
+    size_t least_staged; /* the smallest upload that is staged; tests lower it to stay quick */
     pthread_mutex_t mutex;
     pthread_cond_t work;     /* workers wait here for a copy that can use them */
     pthread_cond_t progress; /* signalled when a thread leaves a copy, or a copy can begin */
