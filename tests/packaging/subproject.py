@@ -53,7 +53,8 @@ class Subproject(consumer.Consumer):
         )
         options = ("-Dprefer_static=true", "-Dcudl:trace=false")
         built, installed = self.build(self.folder, wrap, *options)
-        self.assertEqual([name for name in built if "libcudl.so" in name or "trace" in name], [])
+        compiled = [name for name in built if not name.endswith(".c")]
+        self.assertEqual([name for name in compiled if "libcudl.so" in name or "trace" in name], [])
         self.assertEqual(installed, {"api", "dropin"})
         self.check_programs(self.folder / "prefix" / "bin", shared=False)
 
