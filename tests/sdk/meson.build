@@ -40,7 +40,7 @@ if not windows
     {
       'script': 'running.py',
       'env': {'CUDL_TEST_SANITIZER': get_option('b_sanitize')},
-      'depends': shared_drivers,
+      'depends': shared_drivers + cudart_libraries,
     },
   ]
 endif

@@ -27,6 +27,17 @@ int cuGetProcAddress_v2(const char *name, void **address) {
 }
 """
 
+WHICH_RUNTIME = r"""
+#include <dlfcn.h>
+#include <stdio.h>
+int cudaRuntimeGetVersion(int *);
+int main(void) {
+    int linked, opened;
+    int (*get)(int *) = dlsym(dlopen("libcudart.so", RTLD_NOW), "cudaRuntimeGetVersion");
+    return cudaRuntimeGetVersion(&linked) || get(&opened) || !printf("%d %d\n", linked, opened);
+}
+"""
+
 
 class Running(unittest.TestCase):
     def setUp(self):
@@ -89,6 +100,34 @@ class Running(unittest.TestCase):
             self.assertEqual(done.stdout, "11040\n")
             self.assertIn("] cuDriverGetVersion(", done.stderr)
 
+    def test_a_space_in_cudls_own_path_does_not_let_an_rpath_win(self):
+        def copy(file):
+            return harness.put(self.folder / file.relative_to(harness.BUILD), file)
+
+        def old(name, call, version):
+            source = f"int {call}(int *version) {{ *version = {version}; return 0; }}"
+            flags = ["-shared", "-fPIC", f"-Wl,-soname,{name}"]
+            return self.build(source, *flags, name=f"old/{name}")
+
+        runtimes = [f for f in LIBRARY.parents[1].glob("cudart/1?/libcudart.so*") if f.is_file()]
+        if not runtimes:
+            self.skipTest("this build has no libcudart")
+        tool, *_ = map(copy, [harness.TOOL, LIBRARY, *runtimes])
+        tool.chmod(0o755)
+        links = tempfile.mkdtemp()
+        self.addCleanup(shutil.rmtree, links)
+        env = {**CLEAN, "TMPDIR": links, "CUDL_TRACE": 1}
+        rpath = "-Wl,--disable-new-dtags,-rpath,$ORIGIN/old"
+
+        driver = harness.put(self.folder / "old" / "libcuda.so.1", harness.sim_driver("11.4"))
+        done = harness.run(tool, "run", "--", self.build(WHICH_DRIVER, driver, rpath), env=env)
+        self.assertIn("] cuDriverGetVersion(", done.stderr)
+        for major, version in ((12, 12090), (13, 13000)):
+            runtime = old(f"libcudart.so.{major}", "cudaRuntimeGetVersion", 1)
+            program = self.build(WHICH_RUNTIME, runtime, rpath, "-ldl")
+            done = harness.run(tool, "run", "--runtime", "--", program, env=env)
+            self.assertEqual(done.stdout, f"{version} {version}\n", done.stderr)
+
     def test_a_bundled_library_needs_no_command(self):
         bundled = harness.put(self.folder / "lib" / "libcuda.so.1", LIBRARY)
         program = self.build(CUDA_13_PROGRAM, bundled, "-Wl,--disable-new-dtags,-rpath,$ORIGIN/lib")
@@ -139,10 +178,13 @@ class Running(unittest.TestCase):
         static = self.build("int main(void) { return 0; }", "-static", name="static")
         privileged = self.build("int main(void) { return 0; }", name="privileged")
         privileged.chmod(0o4755)
+        script = harness.put(self.folder / "script", b"#!/bin/sh\r\n")
+        script.chmod(0o755)
         alone = shutil.copy(harness.TOOL, self.folder)
         cases = [
             ([*RUN, static], 1, "statically linked.*env"),
-            ([*RUN, "privileged"], 1, "set-uid.*sudo cudl run"),
+            ([*RUN, "privileged"], 1, "set-uid.*sudo cudl run -- env privileged"),
+            ([*RUN, script], 2, "interpreter.*CRLF"),
             ([*RUN, "no-such-program"], 2, "cannot run no-such-program.*PATH"),
             ([*RUN, self.folder / "source.c"], 2, "may execute"),
             (RUN, 2, "needs a command"),

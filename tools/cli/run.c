@@ -54,7 +54,7 @@ static void reach_newer_calls(const char *driver, char folder[CUDLI_PATH_MAX])
     char newer[CUDLI_PATH_MAX];
     char links[CUDLI_PATH_MAX];
     bool present = cudli_path_format(newer, "%s/newer", folder) && holds(newer, cudli_driver_name);
-    int error = present ? cli_driver_make_link(driver, RUN_DRIVER_LINK, links) : ENOENT;
+    int error = present ? cli_make_private_link(driver, RUN_DRIVER_LINK, links) : ENOENT;
     if (!error)
         error = cli_exec_prefer_libraries(links);
     if (error)
@@ -79,14 +79,33 @@ static int check_driver(char folder[CUDLI_PATH_MAX])
     return CLI_FINE;
 }
 
-/* Only a preloaded library beats an RPATH. That list has no way to quote a space. */
-static int preload(const char *library)
+static int fail_to_prefer(const char *folder, int error)
+{
+    return cli_fail(CLI_NO,
+                    "cannot make the system loader prefer %s: %s. Install cudl in a folder whose "
+                    "path has no space, colon or semicolon",
+                    folder, strerror(error));
+}
+
+/*
+ * Only a preloaded library beats an RPATH. That list has no way to quote a space, so a library
+ * whose path has one is named through a link.
+ */
+static int preload(const char *folder, const char *name)
 {
     const char *rest = getenv("LD_PRELOAD");
+    char library[CUDLI_PATH_MAX];
+    char links[CUDLI_PATH_MAX];
     char list[2 * CUDLI_PATH_MAX];
-    if (strchr(library, ' '))
+    if (strchr(folder, ' ')) {
+        cudli_path_format(library, "%s/%s", folder, name);
+        CUDLI_RETURN_ON_ERROR(cli_make_private_link(library, name, links));
+        folder = links;
+    }
+    if (strpbrk(folder, " :"))
         return EINVAL;
-    int length = snprintf(list, sizeof list, "%s%s%s", rest ? rest : "", rest ? ":" : "", library);
+    int length =
+        snprintf(list, sizeof list, "%s%s%s/%s", rest ? rest : "", rest ? ":" : "", folder, name);
     return length < (int)sizeof list ? cli_exec_set("LD_PRELOAD", list) : E2BIG;
 }
 
@@ -98,46 +117,41 @@ static int put_in_front(const char *folder, enum cli_program_kind kind)
     if (!error)
         error = cli_exec_set("CUDL_RUN_LIBRARY", library);
     if (!error && kind == CLI_PROGRAM_OWN_DRIVER)
-        error = preload(library);
-    if (!error)
-        return CLI_FINE;
-    return cli_fail(CLI_NO,
-                    "cannot make the system loader prefer %s: %s. Install cudl in a folder whose "
-                    "path has no space, colon or semicolon",
-                    library, strerror(error));
+        error = preload(folder, cudli_driver_name);
+    return error ? fail_to_prefer(folder, error) : CLI_FINE;
 }
 
-/* The runtime is preloaded too, since wheels reach NVIDIA's by an RPATH or by its full path. */
-static int put_runtime_in_front(const struct private_library *runtime)
+/* The runtime is always preloaded, since wheels reach NVIDIA's by an RPATH or by its full path. */
+static int preload_runtime(const struct private_library *runtime, char folder[CUDLI_PATH_MAX])
 {
-    char folder[CUDLI_PATH_MAX];
-    char library[CUDLI_PATH_MAX];
     int status = find_folder(runtime, folder);
     if (status != CLI_FINE)
         return status;
-    cudli_path_format(library, "%s/%s", folder, runtime->name);
-    int error = cli_exec_prefer_libraries(folder);
-    if (!error)
-        error = preload(strchr(library, ' ') ? runtime->name : library);
-    return error ? cli_fail(CLI_NO, "cannot make the system loader prefer %s: %s", library,
-                            strerror(error))
-                 : CLI_FINE;
+    int error = preload(folder, runtime->name);
+    return error ? fail_to_prefer(folder, error) : CLI_FINE;
 }
 
 /*
  * Symbol versions give each library of the process the major version that it was linked with. A
- * lookup with no version takes the first, so the program's own goes first.
+ * lookup with no version, of a symbol or of libcudart.so, gets the program's own.
  */
 static int replace_runtime(const char *command)
 {
+    char own[CUDLI_PATH_MAX];
+    char other[CUDLI_PATH_MAX];
     bool needs_12 = cli_program_needs(command, runtimes[0].name);
     if (!needs_12 && !cli_program_needs(command, runtimes[1].name) &&
         cli_program_has_kernels(command))
         cli_warn("%s does not link libcudart 12 or 13 as a shared library, so its own kernels keep "
                  "their runtime. Link it with cudl-cudart12 or cudl-cudart13",
                  command);
-    int status = put_runtime_in_front(&runtimes[!needs_12]);
-    return status == CLI_FINE ? put_runtime_in_front(&runtimes[needs_12]) : status;
+    int status = preload_runtime(&runtimes[!needs_12], own);
+    if (status == CLI_FINE)
+        status = preload_runtime(&runtimes[needs_12], other);
+    if (status != CLI_FINE)
+        return status;
+    int error = cli_exec_prefer_libraries(own);
+    return error ? fail_to_prefer(own, error) : CLI_FINE;
 }
 
 static int check_program(const char *command, enum cli_program_kind kind)
@@ -145,8 +159,8 @@ static int check_program(const char *command, enum cli_program_kind kind)
     if (kind == CLI_PROGRAM_PRIVILEGED)
         return cli_fail(CLI_NO,
                         "%s is set-uid or set-gid, or has capabilities, so the system loader would "
-                        "ignore cudl's library. Run a plain copy of it, or gain the privilege "
-                        "first: sudo cudl run -- %s",
+                        "ignore cudl's library. Run a plain copy of it. If it runs as root, become "
+                        "root first: sudo cudl run -- env %s",
                         command, command);
     if (kind == CLI_PROGRAM_STATIC)
         return cli_fail(CLI_NO,
@@ -155,6 +169,16 @@ static int check_program(const char *command, enum cli_program_kind kind)
                         "-- env %s",
                         command, command);
     return CLI_FINE;
+}
+
+static const char *advice_for(const char *command, int error)
+{
+    if (error != ENOENT)
+        return "Check that it is a program that you may execute";
+    if (cli_program_exists(command))
+        return "The file exists, but its interpreter does not. In a script, check the #! line, and "
+               "that it does not end in CRLF";
+    return "Check its name; a program that is not on PATH needs a path, such as ./app";
 }
 
 static int run(int argc, char **argv)
@@ -183,9 +207,7 @@ static int run(int argc, char **argv)
         return status;
     int error = cli_exec_run(command);
     return cli_fail(CLI_USAGE, "cannot run %s: %s. %s", command[0], strerror(error),
-                    error == ENOENT ? "Check its name; a program that is not on PATH needs a path, "
-                                      "such as ./app"
-                                    : "Check that it is a program that you may execute");
+                    advice_for(command[0], error));
 }
 
 const struct cli_command cli_run = {

@@ -21,6 +21,9 @@ bool cli_program_needs(const char *command, const char *soname);
 /* Whether that program registers device code of its own with a runtime library. */
 bool cli_program_has_kernels(const char *command);
 
+/* Whether `command` names a file that the user may execute. */
+bool cli_program_exists(const char *command);
+
 /* Maps a 64-bit ELF file for the rest of the process's life. Returns false if it is not one. */
 bool cli_program_map(const char *path, struct cudli_elf *elf);
 
@@ -28,9 +31,9 @@ bool cli_program_map(const char *path, struct cudli_elf *elf);
 bool cli_driver_has_newer_calls(const char *driver);
 
 /*
- * Provides a folder, which only this user can change, that holds a link named `name` to `driver`.
+ * Provides a folder, which only this user can change, that holds a link named `name` to `library`.
  * The folder is reused by later runs. Returns 0 or an errno.
  */
-int cli_driver_make_link(const char *driver, const char *name, char folder[CUDLI_PATH_MAX]);
+int cli_make_private_link(const char *library, const char *name, char folder[CUDLI_PATH_MAX]);
 
 #endif

@@ -36,7 +36,7 @@ if with_run
   configure_file(output: 'run_config.h', configuration: run_config)
   cli_sources += files(
     '../../../tools/cli/run.c', '../../../tools/cli/posix/newer_driver.c',
-    '../../../tools/cli/posix/program.c',
+    '../../../tools/cli/posix/private_link.c', '../../../tools/cli/posix/program.c',
   )
   cli_sources += with_simulator ? [] : files('../../../tools/cli/posix/exec.c')
   cli_commands += 'run'

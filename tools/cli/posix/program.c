@@ -72,6 +72,13 @@ static bool map_command(const char *command, struct cudli_elf *elf)
     return locate(command, path, &info) && cli_program_map(path, elf);
 }
 
+bool cli_program_exists(const char *command)
+{
+    char path[CUDLI_PATH_MAX];
+    struct stat info;
+    return locate(command, path, &info);
+}
+
 bool cli_program_needs(const char *command, const char *soname)
 {
     struct cudli_elf elf;
