@@ -96,7 +96,10 @@ typedef struct cudl_sim {
      */
     cudl_status (*inject)(const char *symbol, uint64_t nth, cudl_status code);
 
-    /** Drop all failures that are still to come, those of CUDL_SIM_FAIL too. */
+    /**
+     * Drop all failures that are still to come, those of CUDL_SIM_FAIL too. A device that has had a
+     * sticky error takes new contexts again. Its existing contexts keep the error.
+     */
     void (*clear_failures)(void);
 
     /** The export that was last made to fail, or "". The string is static. */

@@ -108,7 +108,29 @@ TEST(memory_freed_under_pending_work_is_noticed)
     expect(sim->count(CUDL_SIM_BAD_ACCESSES) - bad, 1);
     expect_ok(cu->CtxDestroy_v2(context));
     expect_ok(cu->MemFree_v2(address));
+    sim->clear_failures();
     expect_ok(cu->CtxCreate_v2(&context, 0, 0));
+}
+
+TEST(a_fault_outlasts_a_reset_and_its_context)
+{
+    cudl_context other;
+    assert_ok(cu->DevicePrimaryCtxRetain(&other, 0));
+    cells = 8;
+    expect_ok(launch_scale(stream, 0, 1));
+    expect(cu->CtxSynchronize(), CUDL_ERROR_ILLEGAL_ADDRESS);
+    expect_ok(cu->CtxDestroy_v2(context));
+    expect_ok(cu->CtxPushCurrent_v2(other));
+    expect(cu->CtxSynchronize(), CUDL_ERROR_ILLEGAL_ADDRESS);
+    expect_ok(cu->CtxPopCurrent_v2(NULL));
+    expect_ok(cu->DevicePrimaryCtxReset_v2(0));
+    expect(cu->DevicePrimaryCtxRetain(&other, 0), CUDL_ERROR_ILLEGAL_ADDRESS);
+    expect(cu->CtxCreate_v2(&other, 0, 0), CUDL_ERROR_ILLEGAL_ADDRESS);
+    expect_ok(cu->DevicePrimaryCtxRelease_v2(0));
+
+    sim->clear_failures();
+    expect_ok(cu->CtxCreate_v2(&context, 0, 0));
+    expect_ok(cu->CtxSynchronize());
 }
 
 static cudl_status remember(const cudl_sim_launch *launch, void *user)
@@ -323,6 +345,7 @@ int main(void)
         CASE(held_work_runs_a_step_at_a_time_and_only_as_needed),
         CASE(a_frozen_wait_blocks_until_another_thread_steps),
         CASE(memory_freed_under_pending_work_is_noticed),
+        CASE(a_fault_outlasts_a_reset_and_its_context),
         CASE(a_body_sees_its_launch_and_can_fault),
         CASE(a_kernel_reaches_a_peer_only_once_that_is_enabled),
         CASE(features_follow_their_attributes),

@@ -167,6 +167,7 @@ TEST(a_fault_that_no_one_waited_for_keeps_a_pool_from_lending_the_target)
     assert_lost(cudl_target_pool_acquire(pool, &target), CUDL_ERROR_ILLEGAL_ADDRESS, "kernel fill");
     assert_null(target);
     assert_status(cudl_target_pool_destroy(pool), CUDL_ERROR_ILLEGAL_ADDRESS);
+    sim->clear_failures();
 }
 
 /* A GPU serves no more work to a process after a fault, so this test comes last. */

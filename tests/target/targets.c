@@ -138,7 +138,10 @@ TEST(a_fault_is_reported_and_the_target_is_still_freed)
     use(target, NULL);
     assert_status(cudl_target_synchronize(target), CUDL_ERROR_ILLEGAL_ADDRESS);
     assert_status(cudl_target_destroy(target), CUDL_ERROR_ILLEGAL_ADDRESS);
+    assert_status(cudl_target_create(NULL, &target), CUDL_ERROR_ILLEGAL_ADDRESS);
+    assert_contains(cudl_last_error(), "the process must restart");
     assert_int_equal(sim->count(CUDL_SIM_OBJECTS), 0);
+    sim->clear_failures();
 }
 
 TEST(a_pool_lends_each_device_once_and_the_best_first)

@@ -34,6 +34,8 @@ static void clear_failures(void)
 {
     sim_lock();
     sim.failure_count = 0;
+    for (size_t i = 0; i < SIM_MAX_DEVICES; i++)
+        sim.devices[i].fault = CUDL_SUCCESS;
     sim_unlock();
 }
 

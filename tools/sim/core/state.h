@@ -76,6 +76,7 @@ struct sim_device {
     struct sim_context *primary;
     unsigned primary_flags;
     unsigned retains;
+    cudl_status fault; /* the sticky error, with which no new context can be made */
     struct sim_pool *default_pool;
     struct sim_pool *current_pool;
     uint64_t graph_bytes;    /* what graphs hold, until cuDeviceGraphMemTrim */
@@ -212,6 +213,8 @@ cudl_status sim_require_context(void);
 /* Resolves a context handle, with the checks of sim_current(). NULL means the current context. */
 cudl_status sim_context_get(cudl_context handle, struct sim_context **context);
 struct sim_context *sim_context_new(cudl_device device, unsigned flags);
+/* Gives a sticky error to a device and to all its contexts. Does nothing for CUDL_SUCCESS. */
+void sim_device_fault(cudl_device device, cudl_status fault);
 /* Waits for the context's work, and destroys everything that belongs to the context. */
 void sim_context_close(struct sim_context *context);
 

@@ -70,6 +70,17 @@ struct sim_context *sim_context_new(cudl_device device, unsigned flags)
     return context;
 }
 
+void sim_device_fault(cudl_device device, cudl_status fault)
+{
+    if (fault == CUDL_SUCCESS)
+        return;
+    sim.devices[device].fault = fault;
+    struct sim_context *context;
+    for (size_t i = 0; (context = sim_object_next(SIM_CONTEXT, &i));)
+        if (context->device == device && !context->fault)
+            context->fault = fault;
+}
+
 /* Waits for the context's work, and destroys everything that belongs to the context. */
 void sim_context_close(struct sim_context *context)
 {
@@ -112,6 +123,7 @@ cudl_status sim_cuCtxCreate_v3(cudl_context *handle, void *affinities, int count
     CUDLI_RETURN_ON_ERROR(sim_check_device(device));
     CUDLI_RETURN_ON_ERROR(check_flags(flags));
     CUDLI_RETURN_ON_ERROR(check_compute_mode(device));
+    CUDLI_RETURN_ON_ERROR(sim.devices[device].fault);
     if (count && !sim_attribute(device, CUDL_DEVICE_ATTRIBUTE_MPS_ENABLED))
         return CUDL_ERROR_UNSUPPORTED_EXEC_AFFINITY;
     if (count &&
@@ -214,6 +226,8 @@ cudl_status sim_cuDevicePrimaryCtxRetain(cudl_context *handle, cudl_device ordin
     CUDLI_RETURN_ON_ERROR(sim_check_device(ordinal));
     CUDLI_RETURN_ON_ERROR(check_compute_mode(ordinal));
     struct sim_device *device = &sim.devices[ordinal];
+    if (!device->primary || !device->primary->alive)
+        CUDLI_RETURN_ON_ERROR(device->fault);
     if (!device->primary)
         device->primary = sim_object_new(SIM_CONTEXT, sizeof *device->primary, NULL, NULL);
     if (!device->primary)

@@ -105,6 +105,8 @@ cudl_status sim_cuGreenCtxCreate(cudl_green_context *handle,
     if (!handle || !description || flags > CUDL_GREEN_CTX_DEFAULT_STREAM)
         return CUDL_ERROR_INVALID_VALUE;
     CUDLI_RETURN_ON_ERROR(sim_check_release(CUDLI_KIND_GREEN_CONTEXT_FLAGS, flags));
+    CUDLI_RETURN_ON_ERROR(sim_check_device(device));
+    CUDLI_RETURN_ON_ERROR(sim.devices[device].fault);
     CUDLI_RETURN_ON_ERROR(sim_cuDevicePrimaryCtxRetain(&primary, device));
     struct sim_context *context = sim_context_new(device, 0);
     if (!context) {

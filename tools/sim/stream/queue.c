@@ -234,7 +234,7 @@ static void run(struct sim_queue *queue)
         break;
     default:
         if (!context->fault)
-            context->fault = run_on_device(queue);
+            sim_device_fault(context->device, run_on_device(queue));
     }
     if (operation->work.type != CUDL_GRAPH_NODE_TYPE_BATCH_MEM_OP ||
         ++operation->done * sizeof(struct cudli_memory_op) == operation->work.data_bytes)
