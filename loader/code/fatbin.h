@@ -82,6 +82,12 @@ bool cudli_fatbin_pick(struct cudli_view entries, int gpu, struct cudli_fatbin_e
 cudl_status cudli_fatbin_unpack(const struct cudli_fatbin_entry *entry, struct cudli_bytes *storage,
                                 struct cudli_view *code);
 
+/*
+ * Loads libzstd for the rest of the process's life, so that unpacking does not take the system
+ * loader's lock. For a caller that unpacks under a lock which a library's constructor may wait for.
+ */
+void cudli_fatbin_keep_zstd(void);
+
 /* An entry that holds bare PTX or a bare cubin, with an empty list of compiler options. */
 struct cudli_fatbin_entry cudli_fatbin_entry_of(unsigned kind, struct cudli_code_target target,
                                                 int version, struct cudli_view code);

@@ -3,6 +3,7 @@
 
 #include "base/library.h"
 
+#include <stdatomic.h>
 #include <string.h>
 
 static cudl_status fail_corrupt(const struct cudli_fatbin_entry *entry)
@@ -56,6 +57,10 @@ typedef size_t zstd_decompress_fn(void *out, size_t size, const void *frame, siz
 
 zstd_decompress_fn ZSTD_decompress;
 
+void cudli_fatbin_keep_zstd(void)
+{
+}
+
 static cudl_status unpack_zstd(const struct cudli_fatbin_entry *entry, char *out)
 {
     size_t size =
@@ -65,12 +70,24 @@ static cudl_status unpack_zstd(const struct cudli_fatbin_entry *entry, char *out
 
 #else
 
+static void *_Atomic kept_decompress;
+
+void cudli_fatbin_keep_zstd(void)
+{
+    char reason[1];
+    void *library = cudli_library_open(CUDL_ZSTD_LIBRARY, reason, sizeof reason);
+    if (library)
+        kept_decompress = cudli_library_resolve("ZSTD_decompress", library);
+}
+
 /* The library is closed again, so that a plugin which holds cudl leaves nothing behind. */
 static cudl_status unpack_zstd(const struct cudli_fatbin_entry *entry, char *out)
 {
     char reason[256] = "it has no ZSTD_decompress";
-    void *library = cudli_library_open(CUDL_ZSTD_LIBRARY, reason, sizeof reason);
-    void *address = library ? cudli_library_resolve("ZSTD_decompress", library) : NULL;
+    void *address = kept_decompress;
+    void *library = address ? NULL : cudli_library_open(CUDL_ZSTD_LIBRARY, reason, sizeof reason);
+    if (library)
+        address = cudli_library_resolve("ZSTD_decompress", library);
     zstd_decompress_fn *decompress;
     memcpy(&decompress, &address, sizeof decompress);
     size_t size = 0;

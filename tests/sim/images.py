@@ -3,6 +3,7 @@
 import ctypes
 import ctypes.util
 import struct
+import threading
 import unittest
 
 import harness
@@ -94,6 +95,26 @@ class Releases(unittest.TestCase):
     def test_zstandard_needs_cuda_12_4(self):
         image = fat((1, 75, ptx("7.0")), pack=zstd)
         self.assertEqual([status(release, image) for release in ("12.3", "12.4")], [200, 0])
+
+    def test_unpacking_does_not_wait_for_the_system_loader(self):
+        """A plugin's constructor calls the driver while its thread holds the loader's lock."""
+        driver, image, found = start("13.0"), fat((1, 75, ptx("7.0")), pack=zstd), []
+        context = ctypes.c_void_p()
+        driver.cuCtxGetCurrent(ctypes.byref(context))
+
+        def load():
+            driver.cuCtxSetCurrent(context)
+            found.append(driver.cuModuleLoadData(ctypes.byref(ctypes.c_void_p()), image))
+
+        @ctypes.CFUNCTYPE(ctypes.c_int)
+        def while_locked():
+            thread = threading.Thread(target=load)
+            thread.start()
+            thread.join(20)
+            return len(found) or -1
+
+        self.assertEqual(ctypes.CDLL(None).dl_iterate_phdr(while_locked, None), 1)
+        self.assertEqual(found, [0])
 
     def test_a_ptx_entry_needs_a_record_of_options(self):
         self.assertEqual(status("13.0", fat((1, 75, ptx("7.0")))), 0)

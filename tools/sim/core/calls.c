@@ -6,6 +6,7 @@
 
 #include "base/library.h"
 #include "base/process.h"
+#include "code/fatbin.h"
 
 #include <pthread.h>
 #include <time.h>
@@ -92,13 +93,14 @@ bool sim_is_exiting(void)
     return has_shut_down() || forked;
 }
 
-/* Opens this library once more. The simulator's lock must not be held with the system loader's. */
+/* The simulator's lock must never be held with the system loader's, so libzstd is loaded now. */
 void sim_stay_loaded(void)
 {
     char path[CUDLI_PATH_MAX];
     sim_unlock();
     if (cudli_library_path_of(&sim, path))
         cudli_library_open_loaded(path);
+    cudli_fatbin_keep_zstd();
     sim_lock();
 }
 

@@ -150,7 +150,7 @@ void sim_sleep(void);
 void sim_wake(void);
 /* True once the process is exiting, and in a child that was forked after cuInit. */
 bool sim_is_exiting(void);
-/* Keeps dlclose() from unloading the library. Releases the lock meanwhile. */
+/* Keeps this library and libzstd loaded for good. Releases the lock meanwhile. */
 void sim_stay_loaded(void);
 
 #define SIM_ASSERT_LOCKED() CUDLI_ASSERT(sim_thread.lock_depth > 0)
