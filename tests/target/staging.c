@@ -149,6 +149,32 @@ TEST(a_buffer_or_the_target_may_go_while_a_copy_runs)
     assert_true(counts_from(first, 8));
 }
 
+TEST(a_failed_copy_in_the_background_does_not_cost_the_last_write_back)
+{
+    need_simulator();
+    allow_cpus(2);
+    cudl_buffer *downloaded = tie(first, BYTES);
+    cudl_buffer *prefetched = tie(second, BYTES);
+    cudl_buffer *head;
+    count_from(first, 0);
+    count_from(second, 0);
+    assert_ok(cudl_buffer_create_view(prefetched, 0, 4, &head));
+    assert_ok(fill_buffer(fill_kernel, head, 1, 77, NULL, NULL));
+    assert_ok(fill_buffer(fill_kernel, downloaded, WORDS, 8, NULL, NULL));
+    uint64_t injected = sim->count(CUDL_SIM_INJECTED);
+    assert_ok(sim->inject("cuMemcpyHtoDAsync_v2", 1, INJECTED));
+    assert_ok(sim->inject("cuMemcpyDtoHAsync_v2", 1, INJECTED));
+    assert_ok(cudl_buffer_prefetch(prefetched));
+    assert_ok(cudl_buffer_download_async(downloaded));
+    assert_ok(cudl_target_synchronize(target));
+    assert_int_equal(sim->count(CUDL_SIM_INJECTED), injected + 2);
+    cudl_status status = cudl_target_destroy(target);
+    target = NULL;
+    assert_int_equal(second[0], 77);
+    assert_true(counts_from(first, 8));
+    assert_ok(status);
+}
+
 TEST(staging_leaves_a_capture_whole)
 {
     cudl_graph graph;
@@ -215,6 +241,7 @@ int main(void)
         TARGET_TEST(copies_overlap_with_a_kernel_on_another_buffer),
         TARGET_TEST(a_download_in_the_background_arrives_with_no_call_on_the_buffer),
         TARGET_TEST(a_buffer_or_the_target_may_go_while_a_copy_runs),
+        TARGET_TEST(a_failed_copy_in_the_background_does_not_cost_the_last_write_back),
         TARGET_TEST(staging_leaves_a_capture_whole),
         TARGET_TEST(any_one_failure_in_a_staged_copy_loses_nothing),
     };

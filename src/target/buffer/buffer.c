@@ -256,8 +256,11 @@ static cudl_status write_back_at_end(struct cudli_storage *storage)
 {
     storage->pinned = true;
     cudl_status status = storage->loans ? wait_for_borrowers(storage->target) : CUDL_SUCCESS;
-    if (status == CUDL_SUCCESS && !storage->abandoned)
+    if (status == CUDL_SUCCESS && !storage->abandoned && has_unsaved(storage)) {
+        /* There is no second try. A background copy that failed only leaves its range stale. */
+        (void)cudli_transfer_finish(storage);
         status = write_back(storage);
+    }
     cudli_transfer_cancel(storage);
     storage->pinned = false;
     return status;
