@@ -2,6 +2,8 @@
  */
 #include "fixture.h"
 
+#include <pthread.h>
+
 enum {
     WORDS = 4096,
     BYTES = 4 * WORDS,
@@ -139,6 +141,29 @@ TEST(a_use_that_would_race_with_a_borrower_is_refused)
     assert_status(cudl_buffer_return_address(borrowed, stream), CUDL_ERROR_INVALID_VALUE);
 }
 
+static void *fill_on_this_threads_stream(void *buffer)
+{
+    static cudl_status status;
+    status = fill_buffer(fill_kernel, buffer, WORDS, 5, CUDL_STREAM_PER_THREAD, NULL);
+    return &status;
+}
+
+TEST(another_threads_default_stream_is_another_stream_to_a_borrower)
+{
+    cudl_buffer *buffer = tie_zeros(0);
+    cudl_device_ptr address;
+    pthread_t thread;
+    void *status;
+    assert_ok(
+        cudl_buffer_borrow_address(buffer, CUDL_BUFFER_WRITE, CUDL_STREAM_PER_THREAD, &address));
+    assert_int_equal(pthread_create(&thread, NULL, fill_on_this_threads_stream, buffer), 0);
+    assert_int_equal(pthread_join(thread, &status), 0);
+    assert_status(*(cudl_status *)status, CUDL_ERROR_ILLEGAL_STATE);
+    assert_ok(fill_buffer(fill_kernel, buffer, WORDS, 9, CUDL_STREAM_PER_THREAD, NULL));
+    assert_ok(cudl_buffer_return_address(buffer, CUDL_STREAM_PER_THREAD));
+    assert_int_equal(word_at(buffer, 1), 10);
+}
+
 TEST(destroying_the_target_saves_a_borrowers_work)
 {
     cudl_stream stream = own_stream();
@@ -185,6 +210,7 @@ int main(void)
         TARGET_TEST(a_temporary_starts_as_zeros_is_never_copied_and_survives_a_spill),
         TARGET_TEST(a_borrowed_address_is_ordered_and_never_spilled),
         TARGET_TEST(a_use_that_would_race_with_a_borrower_is_refused),
+        TARGET_TEST(another_threads_default_stream_is_another_stream_to_a_borrower),
         TARGET_TEST(destroying_the_target_saves_a_borrowers_work),
         TARGET_TEST(page_locked_arrays_are_prefetched_and_downloaded_beside_a_kernel),
     };

@@ -1,14 +1,20 @@
 /* Lending a buffer's device address to the program, for work that cudl does not see. */
 #include "target/state.h"
 
+#include "base/process.h"
+
 struct borrowing {
     cudl_buffer *buffer;
     cudl_stream stream;
     cudl_device_ptr address;
 };
 
+/* Gives equal values for the same stream. The per-thread stream has one handle on all threads. */
 static cudl_stream normalised(cudl_stream stream)
 {
+    static CUDLI_PER_THREAD char this_thread;
+    if (stream == CUDL_STREAM_PER_THREAD)
+        return (cudl_stream)(void *)&CUDLI_OWN(this_thread);
     return stream == CUDL_STREAM_LEGACY ? NULL : stream;
 }
 

@@ -44,7 +44,7 @@ struct cudli_transfer {
 struct cudli_loan {
     struct cudli_loan *next;
     const cudl_buffer *buffer;
-    cudl_stream stream; /* NULL for the legacy stream */
+    cudl_stream stream; /* for comparing only; NULL for the legacy stream */
     unsigned access;
 };
 
