@@ -33,9 +33,6 @@ TEST(text_loses_its_marks_and_gets_plain_line_ends)
 
 TEST(utf16_becomes_utf8)
 {
-    const char *traits = getenv("CUDL_TEST_TRAITS");
-    if (traits && strstr(traits, "qemu"))
-        skip_because("the cross C library comes without iconv's converters");
     assert_text(VIEW("\xff\xfex\0\r\0\n\0\xe9\0\x3d\xd8\x00\xde"), "x\n\xc3\xa9\xf0\x9f\x98\x80");
     assert_text(VIEW("\xfe\xff\0x\0\n"), "x\n");
     assert_text(VIEW("\xff\xfex\0y"), NULL);

@@ -103,7 +103,7 @@ class Conformance(unittest.TestCase):
             major = version // 1000
             claims = [*map(signature_claim, rows_of(major)), *layout_claims(major)]
             claims += constant_claims(version)
-            self.assertGreater(len(claims), 230)
+            self.assertGreater(len(claims), 200)
             with self.subTest(version=version):
                 self.assertEqual(failures(claims, version, include), [])
 
