@@ -1,6 +1,8 @@
 /* A target whose context other code has reset or destroyed, or whose GPU has had a fault. */
 #include "fixture.h"
 
+#include <stdlib.h>
+
 static uint32_t words[2];
 
 /* One of each thing that a target hands out. */
@@ -120,6 +122,26 @@ TEST(destroy_may_be_the_first_call_after_a_reset)
         assert_int_equal(sim->count(CUDL_SIM_PRIMARY_RETAINS), 0);
 }
 
+TEST(a_reset_may_come_while_a_prefetch_is_under_way)
+{
+    const size_t bytes = 64 * MIB;
+    char *array = calloc(1, bytes);
+    assert_non_null(array);
+    for (int round = 0; round < 3; round++) {
+        meet_driver();
+        assert_ok(cudl_target_create(NULL, &target));
+        cudl_buffer *buffer = tie(array, bytes);
+        /* The first copy starts the workers, so that they are busy when the reset comes. */
+        assert_ok(cudl_buffer_prefetch(buffer));
+        assert_ok(cudl_buffer_use_on_host(buffer, CUDL_BUFFER_WRITE));
+        assert_ok(cudl_buffer_prefetch(buffer));
+        assert_ok(cudl_context_reset_primary(0));
+        assert_lost(cudl_target_synchronize(target), CUDL_ERROR_CONTEXT_IS_DESTROYED, "was reset");
+        assert_ok(cudl_target_destroy(target));
+    }
+    free(array);
+}
+
 TEST(a_borrowed_context_may_be_destroyed_and_its_handle_reused)
 {
     cudl_stream stream;
@@ -192,6 +214,7 @@ int main(void)
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(after_a_reset_calls_fail_and_the_next_users_objects_are_left_alone),
         cmocka_unit_test(destroy_may_be_the_first_call_after_a_reset),
+        cmocka_unit_test(a_reset_may_come_while_a_prefetch_is_under_way),
         cmocka_unit_test(a_borrowed_context_may_be_destroyed_and_its_handle_reused),
         cmocka_unit_test(a_target_pool_replaces_a_target_that_was_reset),
         cmocka_unit_test(a_fault_that_no_one_waited_for_keeps_a_pool_from_lending_the_target),

@@ -89,7 +89,7 @@ TEST(a_bad_copy_is_refused_whole)
 TEST(a_copy_succeeds_without_page_locked_memory_streams_or_workers)
 {
     need_simulator();
-    const char *const symbols[] = {"cuStreamCreate", "cuEventCreate", "cuMemHostAlloc",
+    const char *const symbols[] = {"cuStreamCreate", "cuEventCreate", "cuMemHostRegister_v2",
                                    "cuCtxSetCurrent"};
     allow_cpus(3);
     for (size_t i = 0; i < 4; i++) {

@@ -4,12 +4,15 @@
 #include <cudl/event.h>
 #include <cudl/stream.h>
 
+#include <stdlib.h>
+
 #ifdef __SSE2__
 #include <emmintrin.h>
 #endif
 
 enum {
-    RAMP_BYTES = 384 << 10 /* each of an upload's first chunks is this much longer than the last */
+    LARGEST_PAGE = 64 << 10,
+    RAMP_BYTES = 384 << 10, /* each of an upload's first chunks is this much longer than the last */
 };
 
 /* Calls the driver unless an earlier call has failed. Yields whether all calls so far worked. */
@@ -18,10 +21,24 @@ enum {
      ((failure)->slot = CUDLI_SLOT(member), \
       (failure)->status = cudli_table()->member arguments) == CUDL_SUCCESS)
 
+/*
+ * The slots are cudl's own memory, which the driver only locks. Other code may reset the context
+ * while a worker fills a slot, and a reset would unmap memory from cuMemHostAlloc.
+ */
+static void lock_slots(struct cudli_channel *channel)
+{
+    size_t bytes = 2 * (size_t)CUDLI_SLOT_BYTES;
+    channel->memory = channel->memory ? channel->memory : malloc(bytes + LARGEST_PAGE);
+    if (!channel->memory)
+        return;
+    char *slots = channel->memory + -(uintptr_t)channel->memory % LARGEST_PAGE;
+    if (cudli_table()->MemHostRegister_v2(slots, bytes, 0) == CUDL_SUCCESS)
+        channel->slots = slots;
+}
+
 bool cudli_channel_open(struct cudli_channel *channel)
 {
     const cudl_table *table = cudli_table();
-    void *slots;
     cudl_stream stream;
     cudl_event event;
     if (!channel->stream && table->StreamCreate(&stream, CUDL_STREAM_NON_BLOCKING) == CUDL_SUCCESS)
@@ -30,9 +47,8 @@ bool cudli_channel_open(struct cudli_channel *channel)
         if (!channel->copied[i] &&
             table->EventCreate(&event, CUDL_EVENT_DISABLE_TIMING) == CUDL_SUCCESS)
             channel->copied[i] = event;
-    if (channel->stream && channel->copied[0] && channel->copied[1] && !channel->slots &&
-        table->MemHostAlloc(&slots, 2 * (size_t)CUDLI_SLOT_BYTES, 0) == CUDL_SUCCESS)
-        channel->slots = slots;
+    if (channel->stream && channel->copied[0] && channel->copied[1] && !channel->slots)
+        lock_slots(channel);
     return channel->slots != NULL;
 }
 
@@ -40,7 +56,8 @@ cudl_status cudli_channel_close(struct cudli_channel *channel)
 {
     cudl_status statuses[4] = {CUDL_SUCCESS};
     if (channel->slots)
-        statuses[0] = CUDLI_CALL_AS(NULL, MemFreeHost, (channel->slots), "free page-locked memory");
+        statuses[0] =
+            CUDLI_CALL_AS(NULL, MemHostUnregister, (channel->slots), "unlock host memory");
     if (channel->stream)
         statuses[1] = CUDLI_CALL_AS(NULL, StreamDestroy_v2, (channel->stream), "free a stream");
     for (size_t i = 0; i < 2; i++)

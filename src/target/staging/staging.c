@@ -5,6 +5,8 @@
 
 #include <cudl/capture.h>
 
+#include <stdlib.h>
+
 /* docs/reference/benchmarks.md has the measurements behind these. */
 enum {
     LEAST_STAGED = 2 << 20,
@@ -167,9 +169,12 @@ bool cudli_staging_suits(struct cudli_staging *staging, const struct cudli_copy 
     pthread_mutex_lock(&staging->mutex);
     if (staging->cpus == 0)
         staging->cpus = (unsigned)clamp(cudli_usable_cpus(), 1, CUDLI_MOST_CHANNELS);
-    bool has_spare_cpu = staging->cpus > 1;
+    unsigned cpus = staging->cpus;
     pthread_mutex_unlock(&staging->mutex);
-    return has_spare_cpu && cudli_is_pageable(copy->host);
+    /* With only two threads, a download has to be four times as large again. */
+    if (cpus == 2 && copy->to_host && copy->bytes < 8 * staging->least_staged)
+        return false;
+    return cpus > 1 && cudli_is_pageable(copy->host);
 }
 
 bool cudli_is_pageable(const void *host)
@@ -261,8 +266,10 @@ cudl_status cudli_staging_destroy(struct cudli_staging *staging, bool context_ex
     for (size_t i = 0; i < staging->worker_count; i++)
         pthread_join(staging->workers[i], NULL);
     cudl_status status = CUDL_SUCCESS;
-    for (size_t i = 0; context_exists && i < CUDLI_MOST_CHANNELS; i++) {
-        cudl_status closed = cudli_channel_close(&staging->channels[i]);
+    for (size_t i = 0; i < CUDLI_MOST_CHANNELS; i++) {
+        cudl_status closed =
+            context_exists ? cudli_channel_close(&staging->channels[i]) : CUDL_SUCCESS;
+        free(staging->channels[i].memory);
         status = closed == CUDL_SUCCESS ? status : closed;
     }
     pthread_cond_destroy(&staging->progress);

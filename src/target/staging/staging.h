@@ -55,7 +55,8 @@ struct cudli_staged_copy {
 };
 
 struct cudli_channel {
-    char *slots; /* two of CUDLI_SLOT_BYTES each, page-locked */
+    char *memory; /* from malloc(); it outlives the context */
+    char *slots;  /* two of CUDLI_SLOT_BYTES each, within `memory`, page-locked */
     cudl_stream stream;
     cudl_event copied[2]; /* follows the GPU's latest copy to or from each slot */
     size_t used[2];       /* where the latest chunk in each slot ends */
