@@ -15,7 +15,7 @@ static uint32_t first[WORDS], second[WORDS];
 static void allow_cpus(unsigned cpus)
 {
     target->staging.cpus = cpus;
-    target->staging.least_staged = MIB / 2;
+    target->staging.least_staged = cpus == 2 ? MIB / 8 : MIB / 2; /* so that BYTES are staged */
 }
 
 static void count_from(uint32_t *array, uint32_t from)
