@@ -100,6 +100,7 @@ class Running(unittest.TestCase):
             self.assertEqual(done.stdout, "11040\n")
             self.assertIn("] cuDriverGetVersion(", done.stderr)
 
+    @harness.needs_trace
     def test_a_space_in_cudls_own_path_does_not_let_an_rpath_win(self):
         def copy(file):
             return harness.put(self.folder / file.relative_to(harness.BUILD), file)
