@@ -167,7 +167,8 @@ cudl_status cudli_image_load_file(struct cudli_image_load *load, const char *pat
 }
 
 /* A construct that rules.c does not list shows only in the compiler's log, so this asks for one. */
-static void explain_lowered_ptx(const struct cudli_image_load *load, const char *ptx)
+static void explain_lowered_ptx(const struct cudli_image_load *load,
+                                struct cudli_recipient recipient, const char *ptx)
 {
     char log[512] = "";
     int options[] = {CUDL_JIT_ERROR_LOG_BUFFER, CUDL_JIT_ERROR_LOG_BUFFER_SIZE_BYTES};
@@ -183,8 +184,7 @@ static void explain_lowered_ptx(const struct cudli_image_load *load, const char 
 
     /* Checking the original leaves a message that names the release which takes it as it is. */
     cudli_set_error("%s", "");
-    int gpus[CUDLI_MAX_GPU_KINDS];
-    struct cudli_recipient recipient = loaded_recipient(load->use, gpus);
+    recipient.release = cudli_state->version;
     struct cudli_view entries;
     if (cudli_code_binary_kind(load->original) != CUDL_CODE_FATBIN)
         cudli_image_check(load->original, &recipient);
@@ -215,7 +215,7 @@ static void explain_refusal(const struct cudli_image_load *load, cudl_status sta
                (kind == CUDL_CODE_AUTO ||
                 (cudli_fatbin_open(given, &entries) == CUDL_SUCCESS &&
                  cudli_fatbin_pick(entries, gpus[0], &entry) && entry.kind == CUDLI_ENTRY_PTX))) {
-        explain_lowered_ptx(load, entry.payload.data);
+        explain_lowered_ptx(load, recipient, entry.payload.data);
         fail_image(load, status);
     } else {
         cudli_set_error("%s: the driver refused the code. Its JIT error log may say why.",

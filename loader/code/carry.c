@@ -8,7 +8,7 @@
 
 #include <stdlib.h>
 
-static cudl_status fail_carry_memory(void)
+cudl_status cudli_carry_fail_memory(void)
 {
     return cudli_fail(CUDL_ERROR_OUT_OF_MEMORY, "the host has no room for a copy of the code.");
 }
@@ -92,7 +92,7 @@ static cudl_status add_carried_entry(struct cudli_fatbin_entry entry,
         cudli_fatbin_end_entry(fatbin, &entry, start);
     else
         fatbin->size = size_before;
-    return fatbin->failed ? fail_carry_memory() : status;
+    return fatbin->failed ? cudli_carry_fail_memory() : status;
 }
 
 struct candidate {
@@ -206,12 +206,12 @@ static cudl_status carry_fatbin(struct cudli_view fatbin, const struct cudli_rec
 
     struct selection selection = {.recipient = recipient, .fatbin = carried};
     status = list_candidates(entries, &selection) ? serve_gpus(&selection, recipient)
-                                                  : fail_carry_memory();
+                                                  : cudli_carry_fail_memory();
     /* A link may have been started with CU_JIT_TARGET, for a GPU other than the current one. */
     if (status == CUDL_SUCCESS && recipient->linking)
         serve_gpus(&selection, &(struct cudli_recipient){.release = recipient->release});
     free(selection.candidates);
-    return carried->failed ? fail_carry_memory() : status;
+    return carried->failed ? cudli_carry_fail_memory() : status;
 }
 
 static cudl_status carry_bare_entry(struct cudli_view image, struct cudli_fatbin_entry entry,
@@ -229,7 +229,7 @@ static cudl_status carry_bare_entry(struct cudli_view image, struct cudli_fatbin
     struct cudli_view text = {entry.payload.data, entry.payload.size - 1};
     CUDLI_RETURN_ON_ERROR(add_carried_ptx(&entry, text, entry.target, recipient, carried));
     if (carried->failed)
-        return fail_carry_memory();
+        return cudli_carry_fail_memory();
     if (cudli_view_equal(cudli_bytes_view(carried), cudli_view_part(image, 0, carried->size)))
         cudli_bytes_free(carried);
     return CUDL_SUCCESS;

@@ -30,4 +30,7 @@ cudl_status cudli_wrapper_carry(struct cudli_fatbin_wrapper *wrapper,
 cudl_status cudli_object_carry(struct cudli_view file, const struct cudli_recipient *recipient,
                                struct cudli_bytes *carried);
 
+/* Fails with CUDL_ERROR_OUT_OF_MEMORY, for the parts of cudli_image_carry(). */
+cudl_status cudli_carry_fail_memory(void);
+
 #endif

@@ -59,7 +59,7 @@ static cudl_status carry_link_inputs(struct cudli_fatbin_wrapper *wrapper,
             return status;
     }
     if (inputs->failed)
-        return cudli_fail(CUDL_ERROR_OUT_OF_MEMORY, "the host has no room for a copy of the code.");
+        return cudli_carry_fail_memory();
     if (inputs->size == list_size && kept == count)
         return CUDL_SUCCESS;
 

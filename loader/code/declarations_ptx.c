@@ -314,8 +314,7 @@ cudl_status cudli_declarations_read_ptx(const char *ptx, struct cudli_declaratio
 {
     struct cudli_ptx_header header;
     if (!cudli_ptx_read_header(ptx, &header))
-        return cudli_fail(CUDL_ERROR_INVALID_PTX,
-                          "the PTX does not start with a valid .version and .target.");
+        return cudli_ptx_fail_header();
     struct ptx_reader reader = {
         .ptx = ptx, .declarations = declarations, .target = header.target.architecture};
     cudl_status status = read_ptx_module(&reader);

@@ -153,12 +153,6 @@ static cudl_status fail_construct(const struct lowering *pass, cudl_status statu
     return status;
 }
 
-static cudl_status fail_header(void)
-{
-    return cudli_fail(CUDL_ERROR_INVALID_PTX,
-                      "the PTX does not start with a valid .version and .target.");
-}
-
 static cudl_status fail_lowering_memory(void)
 {
     return cudli_fail(CUDL_ERROR_OUT_OF_MEMORY, "the host has no room to lower the PTX.");
@@ -168,7 +162,7 @@ cudl_status cudli_ptx_lower(const char *ptx, int version, int architecture, stru
 {
     struct cudli_ptx_header header;
     if (!cudli_ptx_read_header(ptx, &header))
-        return fail_header();
+        return cudli_ptx_fail_header();
     struct lowering pass = {.ptx = ptx, .out = out, .copied = ptx};
     for (size_t i = 0; i < cudli_rule_count; i++)
         if (cudli_rules[i].since > version)
@@ -197,7 +191,7 @@ cudl_status cudli_ptx_check(const char *ptx, int release)
 {
     struct cudli_ptx_header header;
     if (!cudli_ptx_read_header(ptx, &header))
-        return fail_header();
+        return cudli_ptx_fail_header();
     int newest = cudli_ptx_of_cuda(release);
     struct lowering pass = {.ptx = ptx};
     for (size_t i = 0; i < cudli_rule_count; i++) {

@@ -243,6 +243,12 @@ bool cudli_ptx_read_header(const char *ptx, struct cudli_ptx_header *header)
     return header->target.architecture > 0 && at == token.data + token.size;
 }
 
+cudl_status cudli_ptx_fail_header(void)
+{
+    return cudli_fail(CUDL_ERROR_INVALID_PTX,
+                      "the PTX does not start with a valid .version and .target.");
+}
+
 bool cudli_ptx_add_text(struct cudli_bytes *ptx, struct cudli_view raw)
 {
     size_t start = ptx->size;

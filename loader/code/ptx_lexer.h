@@ -69,6 +69,9 @@ struct cudli_ptx_header {
 /* Returns false if the text does not start with the two directives. Sets no message. */
 bool cudli_ptx_read_header(const char *ptx, struct cudli_ptx_header *header);
 
+/* Fails with CUDL_ERROR_INVALID_PTX, for text that cudli_ptx_read_header() refused. */
+cudl_status cudli_ptx_fail_header(void);
+
 /*
  * Appends PTX as a user saved it, in the form that NVIDIA's assemblers take: as cudli_text_add()
  * does, and with `?` for each byte outside ASCII, which they refuse even in a comment.

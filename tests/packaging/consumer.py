@@ -26,6 +26,16 @@ def exports(path):
 class Consumer(unittest.TestCase):
     tool = harness.TOOL
 
+    @classmethod
+    def install(cls, sanitizer, prefix):
+        """Installs the build in a temporary folder. Returns that folder, and the prefix within it."""
+        if sanitizer != "none":
+            raise unittest.SkipTest("a sanitized library serves only sanitized programs")
+        folder = Path(cls.enterClassContext(tempfile.TemporaryDirectory()))
+        command = ("meson", "install", "-C", harness.BUILD, "--no-rebuild")
+        harness.run(*command, "--destdir", folder / "stage", check=True)
+        return folder, folder / "stage" / prefix.lstrip("/")
+
     def project(self, name, *programs):
         """A fresh copy of one project. Skips the test unless `programs` are installed."""
         for program in programs:

@@ -1,10 +1,6 @@
 """An installed tree, after it was moved, serves pkg-config, CMake and Meson projects."""
 
-import shutil
 import sys
-import tempfile
-import unittest
-from pathlib import Path
 
 import consumer
 import harness
@@ -15,14 +11,9 @@ SANITIZER, PREFIX, LIBDIR = sys.argv[1:]
 class Installed(consumer.Consumer):
     @classmethod
     def setUpClass(cls):
-        if SANITIZER != "none":
-            raise unittest.SkipTest("a sanitized library serves only sanitized programs")
-        folder = Path(tempfile.mkdtemp())
-        cls.addClassCleanup(shutil.rmtree, folder)
-        install = ["meson", "install", "-C", harness.BUILD, "--no-rebuild"]
-        harness.run(*install, "--destdir", folder / "stage", check=True)
+        folder, prefix = cls.install(SANITIZER, PREFIX)
         # No accent here: pkgconf escapes each of its bytes, which Meson cannot read.
-        cls.prefix = (folder / "stage" / PREFIX.lstrip("/")).rename(folder / "moved here")
+        cls.prefix = prefix.rename(folder / "moved here")
         cls.tool = cls.prefix / "bin" / "cudl"
         cls.lib = cls.prefix / LIBDIR
         cls.at_run_time = {"LD_LIBRARY_PATH": cls.lib}

@@ -1,10 +1,6 @@
 """An unchanged project builds on an installed cudl-sdk, with each build system's own settings."""
 
-import shutil
 import sys
-import tempfile
-import unittest
-from pathlib import Path
 
 import consumer
 import harness
@@ -15,14 +11,7 @@ SANITIZER, PREFIX, LIBDIR, SHARED = sys.argv[1:]
 class SdkBuilds(consumer.Consumer):
     @classmethod
     def setUpClass(cls):
-        if SANITIZER != "none":
-            raise unittest.SkipTest("a sanitized library serves only sanitized programs")
-        stage = Path(tempfile.mkdtemp())
-        cls.addClassCleanup(shutil.rmtree, stage)
-        harness.run(
-            "meson", "install", "-C", harness.BUILD, "--no-rebuild", "--destdir", stage, check=True
-        )
-        cls.prefix = stage / PREFIX.lstrip("/")
+        _, cls.prefix = cls.install(SANITIZER, PREFIX)
         cls.lib, cls.tool = cls.prefix / LIBDIR, cls.prefix / "bin" / "cudl"
         cls.root = cls.lib / "cudl" / "sdk"
         cls.env = {**consumer.CLEAN, "PKG_CONFIG_PATH": cls.lib / "pkgconfig"}

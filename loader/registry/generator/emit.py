@@ -137,18 +137,23 @@ def _traced(row: Row, place: int) -> tuple[str, str]:
     return output or traced_input(kind, name)
 
 
+def trace_arguments(traced: list[tuple[str, str]]) -> str:
+    """The last arguments of a trace call: a letter for each value, and then the values."""
+    letters = "".join(letter for letter, _ in traced)
+    return ", ".join([f'"{letters}"', *(value for _, value in traced)])
+
+
 def trace_source(rows: list[Row]) -> str:
     """The wrappers that time and log each call."""
 
     def wrapper(row: Row) -> str:
         traced = [_traced(row, place) for place in range(len(row.signature.parameters))]
-        letters = "".join(letter for letter, _ in traced)
-        values = "".join(f", {value}" for _, value in traced)
+        values = trace_arguments(traced)
         return (
             f"static {row.signature.declare(f't{row.slot}')}\n{{\n"
             "    uint64_t start = cudli_clock_ns();\n"
             f"    cudl_status status = cudli_direct.{row.member}({row.signature.arguments});\n"
-            f'    return cudli_trace_call({row.slot}, start, status, "{letters}"{values});\n}}'
+            f"    return cudli_trace_call({row.slot}, start, status, {values});\n}}"
         )
 
     return source(

@@ -28,13 +28,12 @@ def _nvml_wrapper(row: Row) -> str:
         counted = any(kind == Type("uint") for kind in kinds[:-1])
         output = None if counted else emit.traced_output(kinds[-1], f"a{len(kinds) - 1}")
         traced[-1] = output or traced[-1]
-    letters = "".join(letter for letter, _ in traced)
-    values = "".join(f", {value}" for _, value in traced)
+    values = emit.trace_arguments(traced)
     return (
         f"static {row.prototype.declare(f't{row.slot}')}\n{{\n"
         "    uint64_t start = cudli_clock_ns();\n"
         f"    int result = cudli_nvml.served.{row.member}({row.signature.arguments});\n"
-        f'    return cudli_nvml_trace_call({row.slot}, start, result, "{letters}"{values});\n}}'
+        f"    return cudli_nvml_trace_call({row.slot}, start, result, {values});\n}}"
     )
 
 
