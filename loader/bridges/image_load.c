@@ -82,13 +82,24 @@ static cudl_status refuse_load(struct cudli_image_load *load, cudl_status status
     return cudli_image_load_finish(load, status);
 }
 
-static bool wrapper_is_old_enough(const struct cudli_fatbin_wrapper *wrapper)
+/* Under a cap, PTX of an old version can still hold a construct that only a newer driver takes. */
+static bool passes_at_a_glance(const char *image, bool linking)
 {
-    bool old_enough = cudli_image_is_old_enough(wrapper->fatbin, cudli_state->version, false);
+    int release = cudli_state->version;
+    if (!cudli_image_is_old_enough(image, release, linking))
+        return false;
+    if (release == cudli_state->search.version || *image == '\177')
+        return true;
+    return *image != CUDLI_FATBIN_MAGIC[0] && cudli_ptx_check(image, release) == CUDL_SUCCESS;
+}
+
+static bool wrapper_passes_at_a_glance(const struct cudli_fatbin_wrapper *wrapper)
+{
+    bool passes = passes_at_a_glance(wrapper->fatbin, false);
     const char *const *input = wrapper->version == 2 ? wrapper->inputs : NULL;
-    for (; old_enough && input && *input; input++)
-        old_enough = cudli_image_is_old_enough(*input, cudli_state->version, true);
-    return old_enough;
+    for (; passes && input && *input; input++)
+        passes = passes_at_a_glance(*input, true);
+    return passes;
 }
 
 static cudl_status carry_original(struct cudli_image_load *load)
@@ -118,17 +129,6 @@ static cudl_status carry_original(struct cudli_image_load *load)
     return CUDL_SUCCESS;
 }
 
-/* Under a cap, PTX of an old version can still hold a construct that only a newer driver takes. */
-static bool passes_at_a_glance(const char *image, bool linking)
-{
-    int release = cudli_state->version;
-    if (!cudli_image_is_old_enough(image, release, linking))
-        return false;
-    if (release == cudli_state->search.version || *image == '\177')
-        return true;
-    return *image != CUDLI_FATBIN_MAGIC[0] && cudli_ptx_check(image, release) == CUDL_SUCCESS;
-}
-
 cudl_status cudli_image_load_data(struct cudli_image_load *load, const void *image, size_t size)
 {
     load->original = (struct cudli_view){image, size};
@@ -138,7 +138,7 @@ cudl_status cudli_image_load_data(struct cudli_image_load *load, const void *ima
     if (may_be_wrapper && cudli_image_starts(image, CUDLI_WRAPPER_MAGIC)) {
         memcpy(&load->wrapper, image, sizeof load->wrapper);
         load->original = (struct cudli_view){load->wrapper.fatbin, 0};
-        bool passes = !load->wrapper.fatbin || wrapper_is_old_enough(&load->wrapper);
+        bool passes = !load->wrapper.fatbin || wrapper_passes_at_a_glance(&load->wrapper);
         return passes ? CUDL_SUCCESS : carry_original(load);
     }
     if (size && cudli_image_check_whole(load->original) != CUDL_SUCCESS)

@@ -200,6 +200,19 @@ TEST(old_ptx_may_not_call_a_function_that_the_driver_lacks)
     cudl_module module;
     assert_status(cu->ModuleLoadData(&module, image.data), CUDL_ERROR_INVALID_PTX);
     assert_contains(cudl_last_error(), "of CUDA 12.3");
+    if (driver_version() < 12000 || cudli_state->version == cudli_state->search.version)
+        return;
+
+    /* Under a cap only cudl can refuse the function, and it must do so behind a wrapper too. */
+    struct cudli_bytes fatbin = {0};
+    add_ptx(&fatbin, image, CUDLI_PACKING_LZ4);
+    image = fatbin;
+    struct cudli_fatbin_wrapper wrapper = {.version = 1, .fatbin = image.data};
+    memcpy(wrapper.magic, CUDLI_WRAPPER_MAGIC, sizeof wrapper.magic);
+    cudl_library library;
+    assert_status(cu->LibraryLoadData(&library, &wrapper, NULL, NULL, 0, NULL, NULL, 0),
+                  CUDL_ERROR_INVALID_PTX);
+    assert_contains(cudl_last_error(), "of CUDA 12.3");
 }
 
 TEST(a_cubin_of_cuda_13_is_refused_before_that_release)
